@@ -1,0 +1,1 @@
+//! The pattern compiler behind the `matchregex` crate.

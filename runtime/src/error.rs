@@ -1,0 +1,147 @@
+//! What can go wrong while events flow.
+
+use crate::time::Elapsed;
+use std::fmt;
+
+/// Why a call refused an event or lost a run. The operator stays usable after any of these.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Error {
+    /// An event was older than the clock. It was not consumed.
+    Late {
+        /// How much older.
+        behind: Elapsed,
+        /// How far the call got.
+        progress: Progress,
+    },
+    /// An event was further ahead of the clock than `with_max_jump` allows. It was not consumed.
+    TooFarAhead {
+        /// How far ahead.
+        ahead: Elapsed,
+        /// How far the call got.
+        progress: Progress,
+    },
+    /// A `Sum` or `Delta` did not fit its type. The run that read it has ended; the event was consumed.
+    Overflow {
+        /// The aggregator, as the matcher spells it.
+        aggregator: &'static str,
+        /// How far the call got.
+        progress: Progress,
+    },
+    /// The event would have left its partition with more runs than the limit. It was not consumed.
+    TooManyRuns {
+        /// The limit for one partition.
+        limit: usize,
+        /// How far the call got.
+        progress: Progress,
+    },
+    /// The event would have opened one partition more than the limit. It was not consumed.
+    TooManyPartitions {
+        /// The limit.
+        limit: usize,
+        /// How far the call got.
+        progress: Progress,
+    },
+    /// The operator already holds back as many events as it may. The event was not consumed.
+    BufferFull {
+        /// The limit, in events.
+        limit: usize,
+        /// How far the call got.
+        progress: Progress,
+    },
+}
+
+/// How far a failed call got.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Progress {
+    /// How many of the call's events were consumed.
+    pub consumed: usize,
+    /// How many more errors the call met after this one, as when one event overflows several runs.
+    pub further_errors: usize,
+}
+
+macro_rules! progress_of {
+    ($error:expr) => {{
+        let (Error::Late { progress, .. }
+        | Error::TooFarAhead { progress, .. }
+        | Error::Overflow { progress, .. }
+        | Error::TooManyRuns { progress, .. }
+        | Error::TooManyPartitions { progress, .. }
+        | Error::BufferFull { progress, .. }) = $error;
+        progress
+    }};
+}
+
+impl Error {
+    /// How many of the call's events were consumed: `&events[error.consumed()..]` is what remains.
+    pub fn consumed(&self) -> usize {
+        progress_of!(self).consumed
+    }
+
+    /// The same error, from a call that consumed `count` events.
+    #[must_use]
+    pub fn with_consumed(mut self, count: usize) -> Self {
+        progress_of!(&mut self).consumed = count;
+        self
+    }
+
+    /// The same error, from a batch that consumed `earlier` events before the call that failed.
+    #[cold]
+    pub(crate) fn after(self, earlier: usize) -> Self {
+        let consumed = earlier + self.consumed();
+        self.with_consumed(consumed)
+    }
+
+    /// Keeps the first error of a call that must carry on, and counts the others in it.
+    #[cold]
+    pub(crate) fn record(self, first: &mut Option<Error>) {
+        match first {
+            Some(first) => progress_of!(first).further_errors += 1 + progress_of!(self).further_errors,
+            None => *first = Some(self),
+        }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Late { behind, .. } => write!(
+                f,
+                "late event: {behind} older than the clock; admit bounded disorder with `reorder(span)`, or, if a \
+                 corrupt timestamp moved the clock ahead, refuse such events with `with_max_jump(span)`"
+            ),
+            Self::TooFarAhead { ahead, .. } => write!(
+                f,
+                "the event is {ahead} ahead of the clock, more than `with_max_jump` allows; if its time is right, \
+                 call `advance_to` with it first"
+            ),
+            Self::Overflow { aggregator, .. } => write!(
+                f,
+                "`{aggregator}` does not fit its type, so the run that read it has ended; aggregate a wider \
+                 attribute, made with `let`"
+            ),
+            Self::TooManyRuns { limit, .. } => write!(
+                f,
+                "a partition would exceed its limit of {limit} runs; add or shorten `within`, use `->` instead of \
+                 `~>`, narrow the starting predicate, or raise the limit with `with_max_runs`"
+            ),
+            Self::TooManyPartitions { limit, .. } => write!(
+                f,
+                "the matcher is at its limit of {limit} partitions; add or shorten `within`, drop finished keys with \
+                 `clear_partition`, or raise the limit with `with_max_partitions`"
+            ),
+            Self::BufferFull { limit, .. } => write!(
+                f,
+                "the buffer is at its limit of {limit} events; shorten the span, move the clock with `advance_to`, \
+                 or raise the limit with `with_max_buffered`"
+            ),
+        }?;
+        match progress_of!(self).further_errors {
+            0 => Ok(()),
+            count => write!(f, " (and {count} more in the same call)"),
+        }
+    }
+}
+
+impl std::error::Error for Error {}

@@ -1,0 +1,17 @@
+//! Complex event processing, compiled.
+#![forbid(unsafe_code)]
+#![warn(missing_docs)]
+
+mod error;
+mod operator;
+mod sink;
+pub mod time;
+
+pub use error::{Error, Progress};
+pub use operator::{Keyed, Operator};
+pub use sink::Sink;
+
+/// Everything that a program with matchers needs in scope.
+pub mod prelude {
+    pub use crate::{Operator, Sink};
+}

@@ -1,0 +1,40 @@
+//! Where an operator's outputs go.
+
+/// Receives outputs, and the window punctuation that follows each match.
+///
+/// Closures serve callers who want only the outputs. Pass a `Sink` to the `_to` methods of
+/// [`Operator`](crate::Operator) to see the punctuation too, or to stop a batch early.
+pub trait Sink<T> {
+    /// Takes one output.
+    fn emit(&mut self, output: T);
+
+    /// Takes a window punctuation: one after each match, and one for each that the operator was given.
+    fn emit_punctuation(&mut self) {}
+
+    /// Whether [`wants_stop`](Sink::wants_stop) can ever be true. If not, a batch may run ahead of its outputs.
+    fn may_stop(&self) -> bool {
+        false
+    }
+
+    /// Ends a batch after the current event, whose remaining outputs still arrive.
+    fn wants_stop(&self) -> bool {
+        false
+    }
+}
+
+impl<T> Sink<T> for Vec<T> {
+    #[inline]
+    fn emit(&mut self, output: T) {
+        self.push(output);
+    }
+}
+
+/// A closure as a sink. A blanket impl would break the inference of the closure's argument.
+pub(crate) struct Callback<F>(pub F);
+
+impl<T, F: FnMut(T)> Sink<T> for Callback<F> {
+    #[inline(always)]
+    fn emit(&mut self, output: T) {
+        (self.0)(output);
+    }
+}
