@@ -2,6 +2,7 @@
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
 
+pub mod adapt;
 mod error;
 mod operator;
 mod sink;
@@ -13,5 +14,6 @@ pub use sink::Sink;
 
 /// Everything that a program with matchers needs in scope.
 pub mod prelude {
+    pub use crate::adapt::IteratorMatches;
     pub use crate::{Operator, Sink};
 }

@@ -1,0 +1,3 @@
+//! Everything that wraps an operator: adapters, reordering and chains.
+
+mod iterator;
