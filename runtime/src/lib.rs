@@ -3,6 +3,7 @@
 #![warn(missing_docs)]
 
 pub mod adapt;
+pub mod chain;
 mod error;
 mod operator;
 mod sink;

@@ -1,7 +1,8 @@
 //! The one trait that matchers and stream operators share.
 
+use crate::chain::{Filter, Map, Reorder, SharedTime, Then};
 use crate::sink::Callback;
-use crate::time::{Time, Unit};
+use crate::time::{Span, Time, Timestamp, Unit};
 use crate::{Error, Sink};
 use std::hash::Hasher;
 
@@ -79,13 +80,7 @@ pub trait Operator {
     /// # Errors
     /// As for `push_all`.
     fn push_all_to(&mut self, events: &[Self::Input<'_>], sink: &mut impl Sink<Self::Output>) -> Result<usize, Error> {
-        for (index, event) in events.iter().enumerate() {
-            self.push_to(event, sink).map_err(|error| error.after(index))?;
-            if sink.wants_stop() {
-                return Ok(index + 1);
-            }
-        }
-        Ok(events.len())
+        push_each(self, events, sink)
     }
 
     /// [`advance_to`](Operator::advance_to), into a sink.
@@ -124,10 +119,79 @@ pub trait Operator {
     fn output_floor(&mut self) -> Option<Self::Time> {
         None
     }
+
+    /// How many ticks [`output_floor`](Operator::output_floor) trails the clock by even when nothing is held back, as
+    /// it does behind `reorder`. A chain adds this to the deadlines of its later stages.
+    fn floor_lag(&self) -> u128 {
+        0
+    }
+
+    /// Admits events that are up to `span` older than the latest time seen: holds each for that long, then passes them
+    /// on in time order, and equal times in arrival order. An event older still is [`Error::Late`].
+    ///
+    /// Each event is cloned once. It costs O(1) if the input is nearly sorted, and at worst O(log n) for n held events.
+    ///
+    /// # Panics
+    /// If `span` is a `Duration` and the time is an integer with no unit.
+    #[track_caller]
+    fn reorder(self, span: impl Span<Self::Time>) -> Reorder<Self>
+    where
+        Self: Sized,
+        Self::Time: Timestamp,
+        Self::Input<'static>: Clone,
+    {
+        Reorder::new(self, span)
+    }
+
+    /// Feeds this operator's outputs and punctuation to `next`.
+    ///
+    /// If both have a time, `next` gets the outputs in the order of their own times, each as soon as no earlier one can
+    /// come, and its clock follows [`output_floor`](Operator::output_floor). Both must then have the same time type and
+    /// unit, or the program does not build.
+    fn then<Next>(self, next: Next) -> Then<Self, Next>
+    where
+        Self: Sized,
+        Next: Operator<Input<'static> = Self::Output>,
+        Self::Time: SharedTime<Next::Time>,
+    {
+        Then::new(self, next)
+    }
+
+    /// Transforms each output. The function keeps no state, so partitions stay independent.
+    fn map<T, F: Fn(Self::Output) -> T>(self, function: F) -> Map<Self, F>
+    where
+        Self: Sized,
+    {
+        Map::new(self, function)
+    }
+
+    /// Keeps the outputs that `predicate` accepts, and all punctuation.
+    fn filter<F: Fn(&Self::Output) -> bool>(self, predicate: F) -> Filter<Self, F>
+    where
+        Self: Sized,
+    {
+        Filter::new(self, predicate)
+    }
 }
 
 /// An operator whose events fall into partitions that never affect each other, so that copies of it can share a stream.
 pub trait Keyed: Operator {
     /// Feeds the event's key to `hasher`; nothing, if the operator has only one partition.
     fn hash_key(&self, event: &Self::Input<'_>, hasher: &mut impl Hasher);
+}
+
+/// A batch, one event at a time.
+#[inline(always)]
+pub(crate) fn push_each<O: Operator + ?Sized>(
+    operator: &mut O,
+    events: &[O::Input<'_>],
+    sink: &mut impl Sink<O::Output>,
+) -> Result<usize, Error> {
+    for (index, event) in events.iter().enumerate() {
+        operator.push_to(event, sink).map_err(|error| error.after(index))?;
+        if sink.wants_stop() {
+            return Ok(index + 1);
+        }
+    }
+    Ok(events.len())
 }

@@ -1,0 +1,16 @@
+//! Operators made of other operators. The methods of [`Operator`](crate::Operator) build them; their types are here for
+//! naming a chain in a field or a signature.
+
+mod buffer;
+mod outputs;
+mod queue;
+mod relay;
+mod reorder;
+mod shared_time;
+mod sorter;
+mod then;
+
+pub use outputs::{Filter, Map};
+pub use reorder::Reorder;
+pub use shared_time::SharedTime;
+pub use then::Then;

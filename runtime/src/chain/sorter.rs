@@ -1,0 +1,109 @@
+//! Stands between two timed stages. The first emits a match when it is sure of it, which is not the order of the times
+//! that the matches carry; the second needs that order.
+
+use super::buffer::Buffer;
+use super::relay::Relay;
+use crate::time::{Tick, Time};
+use crate::{Operator, Sink};
+
+/// The outputs that the first stage may still precede with an earlier one.
+pub(super) type Waiting<B, E> = Buffer<<<B as Operator>::Time as Time>::Tick, E>;
+
+/// The sink for one call of the first stage, whose floor can only be read once that call is over.
+///
+/// The newest output stays out of the buffer: most calls have at most one, and it is usually due at once.
+pub(super) struct Sorter<'a, B: Operator> {
+    second: &'a B,
+    waiting: &'a mut Waiting<B, B::Input<'static>>,
+    newest: Newest<B::Input<'static>>,
+}
+
+/// The last output of a call, and whether a punctuation came last of all.
+pub(super) struct Newest<E> {
+    output: Option<E>,
+    is_punctuated: bool,
+}
+
+impl<'a, B: Operator> Sorter<'a, B> {
+    #[inline(always)]
+    pub fn new(second: &'a B, waiting: &'a mut Waiting<B, B::Input<'static>>) -> Self {
+        Self { second, waiting, newest: Newest { output: None, is_punctuated: false } }
+    }
+
+    /// Puts the last punctuation behind all that waits. It is the caller's, not that of the output before it.
+    pub fn detach_punctuation(&mut self) {
+        let is_punctuated = std::mem::take(&mut self.newest.is_punctuated);
+        self.newest.hold(self.second, self.waiting);
+        self.newest.is_punctuated = is_punctuated;
+    }
+
+    #[inline(always)]
+    pub fn into_newest(self) -> Newest<B::Input<'static>> {
+        self.newest
+    }
+}
+
+impl<B: Operator> Sink<B::Input<'static>> for Sorter<'_, B> {
+    #[inline(always)]
+    fn emit(&mut self, output: B::Input<'static>) {
+        if !self.newest.is_empty() {
+            self.newest.hold(self.second, self.waiting);
+        }
+        self.newest.output = Some(output);
+    }
+
+    #[inline(always)]
+    fn emit_punctuation(&mut self) {
+        if self.newest.is_punctuated {
+            self.newest.hold(self.second, self.waiting);
+        }
+        self.newest.is_punctuated = true;
+    }
+}
+
+impl<E> Newest<E> {
+    #[inline(always)]
+    fn is_empty(&self) -> bool {
+        self.output.is_none() && !self.is_punctuated
+    }
+
+    #[inline(always)]
+    fn tick<B: Operator<Input<'static> = E>>(&self, second: &B) -> Option<<B::Time as Time>::Tick> {
+        second.time_of(self.output.as_ref()?).map(Time::to_tick)
+    }
+
+    /// Moves into the buffer. A match's punctuation takes the match's time, and so stays right behind it.
+    fn hold<B: Operator<Input<'static> = E>>(&mut self, second: &B, waiting: &mut Waiting<B, E>) {
+        let tick = self.tick(second).unwrap_or_else(|| waiting.last_tick());
+        if let Some(output) = self.output.take() {
+            waiting.hold(tick, output);
+        }
+        if std::mem::take(&mut self.is_punctuated) {
+            waiting.hold_punctuation(tick);
+        }
+    }
+
+    /// Gives the second stage all that is due at `floor`, and keeps the rest waiting. With no floor, all is due.
+    #[inline(always)]
+    pub fn release<B, S>(mut self, floor: Option<B::Time>, waiting: &mut Waiting<B, E>, relay: &mut Relay<'_, B, S>)
+    where
+        B: Operator<Input<'static> = E>,
+        S: Sink<B::Output>,
+    {
+        let floor = floor.map_or(Tick::MAX, Time::to_tick);
+        if waiting.is_empty() && self.tick(relay.operator).is_none_or(|tick| tick <= floor) {
+            if let Some(output) = self.output {
+                relay.emit(output);
+            }
+            if self.is_punctuated {
+                relay.emit_punctuation();
+            }
+            return;
+        }
+        if !self.is_empty() {
+            self.hold(relay.operator, waiting);
+        }
+        waiting.release_until(floor, relay);
+        waiting.release_excess(relay);
+    }
+}
