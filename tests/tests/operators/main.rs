@@ -1,3 +1,6 @@
 //! Everything that wraps an operator: adapters, reordering and chains.
 
+mod chain;
+mod fixtures;
 mod iterator;
+mod reorder;
