@@ -4,6 +4,8 @@
 
 pub mod adapt;
 pub mod chain;
+#[cfg(feature = "env")]
+pub mod env;
 mod error;
 mod operator;
 mod sink;

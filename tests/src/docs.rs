@@ -1,1 +1,5 @@
 //! Runs the code blocks of the manual as doctests.
+
+#[cfg(all(doctest, feature = "env"))]
+#[doc = include_str!("../../docs/env.md")]
+struct Env;
