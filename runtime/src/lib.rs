@@ -9,6 +9,7 @@ pub mod env;
 mod error;
 mod operator;
 mod sink;
+pub mod temporal;
 pub mod time;
 
 pub use error::{Error, Progress};

@@ -3,3 +3,7 @@
 #[cfg(all(doctest, feature = "env"))]
 #[doc = include_str!("../../docs/env.md")]
 struct Env;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/temporal.md")]
+struct Temporal;
