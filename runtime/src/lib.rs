@@ -4,6 +4,8 @@
 
 pub mod adapt;
 pub mod chain;
+#[cfg(feature = "timely")]
+pub mod dataflow;
 #[cfg(feature = "env")]
 pub mod env;
 mod error;
@@ -19,5 +21,9 @@ pub use sink::Sink;
 /// Everything that a program with matchers needs in scope.
 pub mod prelude {
     pub use crate::adapt::IteratorMatches;
+    #[cfg(feature = "futures")]
+    pub use crate::adapt::StreamMatches;
+    #[cfg(feature = "timely")]
+    pub use crate::dataflow::DataflowMatches;
     pub use crate::{Operator, Sink};
 }

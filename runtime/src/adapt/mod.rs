@@ -2,5 +2,13 @@
 
 mod feed;
 mod iter;
+#[cfg(feature = "futures")]
+mod stream;
+#[cfg(feature = "tokio")]
+mod timer;
 
 pub use iter::{IteratorMatches, Matches};
+#[cfg(feature = "futures")]
+pub use stream::{MatchStream, StreamMatches};
+#[cfg(feature = "tokio")]
+pub use timer::ClockedStream;

@@ -1,8 +1,9 @@
 //! Small operators whose behaviour is plain, and ways to drive any operator.
 
 use matchregex::prelude::*;
-use matchregex::time::{Clock, NoTime, Time, Timestamp};
-use matchregex::{Error, Progress};
+use matchregex::time::{Clock, NoTime, Time, Timestamp, Unit};
+use matchregex::{Error, Keyed, Progress};
+use std::hash::Hasher;
 
 /// The id of an event that `Echo` and `Untimed` refuse.
 pub const POISON: u32 = u32::MAX;
@@ -42,6 +43,11 @@ impl<T: Timestamp> Operator for Echo<T> {
     fn output_floor(&mut self) -> Option<T> {
         self.0.now()
     }
+}
+
+/// One partition.
+impl<T: Timestamp> Keyed for Echo<T> {
+    fn hash_key(&self, _: &(T, u32), _: &mut impl Hasher) {}
 }
 
 /// `Echo` without a clock.
@@ -95,6 +101,7 @@ impl Operator for Delay {
     type Input<'a> = (u64, u32);
     type Output = (u64, u32);
     type Time = u64;
+    const UNIT: Option<Unit> = Some(Unit::Millis);
 
     fn push_to(&mut self, event: &(u64, u32), sink: &mut impl Sink<(u64, u32)>) -> Result<(), Error> {
         self.clock.check(event.0)?;

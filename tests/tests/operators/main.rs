@@ -1,6 +1,10 @@
-//! Everything that wraps an operator: adapters, reordering and chains.
+//! Everything that wraps an operator: adapters, reordering, chains and dataflows.
 
 mod chain;
+#[cfg(feature = "timely")]
+mod dataflow;
 mod fixtures;
 mod iterator;
 mod reorder;
+#[cfg(feature = "tokio")]
+mod stream;

@@ -1,0 +1,85 @@
+//! The order in which events reach an operator, and what becomes of those that it refuses.
+
+use super::{collect, on_threads, run_to_end};
+use crate::fixtures::{POISON, echo, refusal};
+use matchregex::Error;
+use matchregex::dataflow::Failure;
+use matchregex::prelude::*;
+use std::time::{Duration, SystemTime};
+use timely::dataflow::InputHandleVec;
+
+/// Batches of ten time units, each in disorder and reaching into the next. Ids count up in the order sent.
+fn batches(worker: usize) -> Vec<Vec<(u64, u32)>> {
+    let mut random = fastrand::Rng::with_seed(worker as u64);
+    let mut ids = worker as u32 * 1_000_000..;
+    let mut batch = |start| ids.by_ref().take(700).map(|id| (start + random.u64(..25), id)).collect();
+    (0..20).map(|index| batch(index * 10)).collect()
+}
+
+#[test]
+fn events_go_by_time_then_by_sender_then_as_sent_to_one_worker() {
+    let mut seen = on_threads(3, |worker| {
+        let mut input = InputHandleVec::<u64, _>::new();
+        let outputs = worker.dataflow(|scope| collect(input.to_stream(scope).matches(echo::<u64>()).outputs));
+        for mut batch in batches(worker.index()) {
+            batch.drain(..).for_each(|event| input.send(event));
+            input.advance_to(input.time() + 10);
+            if input.time() % 30 == 0 {
+                worker.step();
+            }
+        }
+        drop(input);
+        run_to_end(worker);
+        outputs.take()
+    });
+    let mut expected: Vec<_> = (0..3).flat_map(batches).flatten().collect();
+    expected.sort_unstable();
+    seen.retain(|outputs| !outputs.is_empty());
+    assert!(seen == [expected]);
+}
+
+#[test]
+fn every_error_comes_out_once_with_the_event_if_it_was_refused() {
+    let results = on_threads(2, |worker| {
+        let mut input = InputHandleVec::new();
+        let (outputs, errors) = worker.dataflow(|scope| {
+            let matched = input.to_stream(scope).matches(echo::<u64>());
+            (collect(matched.outputs), collect(matched.errors))
+        });
+        if worker.index() == 1 {
+            input.advance_to(10);
+            input.send_batch(&mut vec![(10, POISON), (11, 1), (7, 2), (12, POISON), (13, POISON), (14, 3)]);
+        }
+        drop(input);
+        run_to_end(worker);
+        (outputs.take(), errors.take())
+    });
+    let (outputs, errors): (Vec<_>, Vec<_>) = results.into_iter().unzip();
+    assert_eq!(outputs.concat(), [(11, 1), (14, 3)]);
+    let mut errors = errors.concat();
+    errors.sort_by_key(|failure| failure.event);
+    assert!(
+        matches!(errors[0], Failure { error: Error::Late { behind, .. }, event: Some((7, 2)) } if behind.ticks() == 3)
+    );
+    assert_eq!(errors[1..], [10, 12, 13].map(|time| Failure { error: refusal(0), event: Some((time, POISON)) }));
+}
+
+#[test]
+fn a_duration_since_the_epoch_stamps_a_date() {
+    let at = |seconds| SystemTime::UNIX_EPOCH + Duration::from_secs(seconds);
+    let results = on_threads(1, move |worker| {
+        let mut input = InputHandleVec::new();
+        let (outputs, errors) = worker.dataflow(|scope| {
+            let matched = input.to_stream(scope).matches(echo::<SystemTime>());
+            (collect(matched.outputs), collect(matched.errors))
+        });
+        input.advance_to(Duration::from_secs(100));
+        input.send_batch(&mut vec![(at(101), 1), (at(99), 2), (at(100), 3)]);
+        drop(input);
+        run_to_end(worker);
+        (outputs.take(), errors.take())
+    });
+    let (outputs, errors) = &results[0];
+    assert_eq!(*outputs, [(at(100), 3), (at(101), 1)]);
+    assert!(errors.len() == 1 && errors[0].to_string().starts_with("late event: 1s older than the timestamp"));
+}
