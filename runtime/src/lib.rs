@@ -9,6 +9,7 @@ pub mod dataflow;
 #[cfg(feature = "env")]
 pub mod env;
 mod error;
+pub mod groups;
 mod operator;
 mod sink;
 pub mod temporal;

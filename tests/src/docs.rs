@@ -7,3 +7,7 @@ struct Env;
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/temporal.md")]
 struct Temporal;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/resource-groups.md")]
+struct ResourceGroups;

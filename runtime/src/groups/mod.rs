@@ -1,0 +1,10 @@
+//! Resource groups, after Siddhi: several rules judge the same thing, and their results are wanted together.
+
+mod batch;
+mod collector;
+mod registry;
+mod timeline;
+
+pub use batch::{Batch, Status};
+pub use collector::ResourceBatch;
+pub use registry::{ResourceGroup, Rule, RuleResult};
