@@ -29,8 +29,8 @@ macro_rules! builder {
         }
     };
     (with_max_delay: $($pending:ident).+) => {
-        /// Emits the part of a lifetime that is already certain once its start is more than `span` behind the clock,
-        /// and goes on with the rest. The pieces cover the same instants, and later operators never wait longer.
+        /// Once a held start is more than `span` behind the clock, emits that key's events as far as the clock, and
+        /// goes on with the rest. The pieces cover the same instants, and later operators never wait longer.
         #[must_use]
         #[track_caller]
         pub fn with_max_delay(mut self, span: impl $crate::time::Span<T>) -> Self {

@@ -1,6 +1,7 @@
 //! The keys that have something pending, each under an id that timers and events can refer to.
 
 use super::lists::{Id, List, Slab};
+use crate::time::Tick;
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 use std::hash::{BuildHasher, Hash};
@@ -10,8 +11,11 @@ pub struct Group<Tk> {
     hash: u64,
     /// The key's held events, in order of arrival.
     pub members: List,
-    /// The last tick of the right events that hide the members.
-    pub cover: Option<Tk>,
+    /// That of the event which last found the group without members.
+    pub serial: u64,
+    /// All of the members before this tick has been emitted, or is hidden by a right event.
+    pub free_from: Tk,
+    pub is_hidden_forever: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -26,17 +30,13 @@ impl<K, Tk> Groups<K, Tk> {
         Self { ids: HashTable::new(), hasher: RandomState::default(), by_id: Slab::new() }
     }
 
-    #[inline(always)]
-    pub fn remove_if_idle(&mut self, id: Id) {
-        let group = &self.by_id[id];
-        if group.members.first().is_none() && group.cover.is_none() {
-            let hash = self.by_id.remove(id).hash;
-            self.ids.find_entry(hash, |entry| entry.1 == id).ok().expect("every group has its key").remove();
-        }
+    pub fn remove(&mut self, id: Id) {
+        let hash = self.by_id.remove(id).hash;
+        self.ids.find_entry(hash, |entry| entry.1 == id).ok().expect("every group has its key").remove();
     }
 }
 
-impl<K: Hash + Eq, Tk> Groups<K, Tk> {
+impl<K: Hash + Eq, Tk: Tick> Groups<K, Tk> {
     #[inline(always)]
     pub fn find(&self, key: &K) -> Option<Id> {
         self.ids.find(self.hasher.hash_one(key), |entry| entry.0 == *key).map(|entry| entry.1)
@@ -47,9 +47,16 @@ impl<K: Hash + Eq, Tk> Groups<K, Tk> {
         self.find(&key).unwrap_or_else(|| self.add(key))
     }
 
+    #[inline(never)]
     fn add(&mut self, key: K) -> Id {
         let hash = self.hasher.hash_one(&key);
-        let id = self.by_id.insert(Group { hash, members: List::EMPTY, cover: None });
+        let id = self.by_id.insert(Group {
+            hash,
+            members: List::EMPTY,
+            serial: 0,
+            free_from: Tk::ZERO,
+            is_hidden_forever: false,
+        });
         self.ids.insert_unique(hash, (key, id), |entry| self.hasher.hash_one(&entry.0));
         id
     }

@@ -28,7 +28,7 @@ impl<V> Slab<V> {
 
     #[inline(always)]
     pub fn get(&self, id: Id) -> Option<&V> {
-        self.slots[id as usize].as_ref()
+        self.slots.get(id as usize)?.as_ref()
     }
 
     #[inline(always)]

@@ -1,10 +1,9 @@
 //! Events that are held until it is certain where their lifetime, or a stretch of it, ends.
 //!
-//! A held event is *showing*, or hidden by its key's cover. Stretches begin in the order of the clock, so the showing
-//! events form a list by age whose head is the earliest start that an output may still have.
+//! Queue entries are never updated or removed in place. Each is checked against its subject when it reaches the front.
 
 use super::groups::Groups;
-use super::lists::{Id, Links, List, Slab};
+use super::lists::{Id, Links, Slab};
 use super::timers::Timers;
 use crate::temporal::Interval;
 use crate::temporal::interval::instant_after;
@@ -12,31 +11,31 @@ use crate::time::{Clock, Span, Tick, Time};
 use crate::{Error, Sink};
 use std::hash::Hash;
 
-/// How many slots, or timers of events that have left, are too few to be worth freeing.
+/// How many slots are too few to be worth freeing.
 const SLACK: usize = 1024;
 
 #[derive(Clone, Debug)]
 struct Held<Tk, P> {
     start: Tk,
-    /// Where the stretch that has not been emitted begins.
-    from: Tk,
     last: Tk,
-    /// The order of arrival, which also tells a timer whether its id has been reused.
+    /// The order of arrival, which also tells an entry whether its id has been reused.
     serial: u64,
     group: Id,
     payload: P,
 }
 
-/// Fires once the clock is past `due`.
+/// The place in a queue of an event or a group.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-struct Timer<Tk> {
-    due: Tk,
-    /// The serial of the event that ends, or [`UNCOVER`] for a group, which comes first among equals.
+struct Entry<Tk> {
+    tick: Tk,
     serial: u64,
     id: Id,
 }
 
-const UNCOVER: u64 = 0;
+#[inline(always)]
+fn event_of<'a, Tk, P>(events: &'a Slab<Held<Tk, P>>, entry: &Entry<Tk>) -> Option<&'a Held<Tk, P>> {
+    events.get(entry.id).filter(|held| held.serial == entry.serial)
+}
 
 #[derive(Clone, Debug)]
 pub struct Pending<T: Time, K, P> {
@@ -44,14 +43,17 @@ pub struct Pending<T: Time, K, P> {
     max_delay: T::Tick,
     /// Time brings nothing until the clock is past this.
     quiet_until: T::Tick,
-    last_serial: u64,
+    arrivals: u64,
     events: Slab<Held<T::Tick, P>>,
     groups: Groups<K, T::Tick>,
-    by_key: Links,
-    by_age: Links,
-    showing: List,
-    ends: Timers<Timer<T::Tick>>,
-    uncovers: Timers<Timer<T::Tick>>,
+    members: Links,
+    /// The events that end, by their last tick.
+    ends: Timers<Entry<T::Tick>>,
+    /// The groups without members, by the last tick that they hide.
+    vacant: Timers<(T::Tick, Id)>,
+    /// The groups with members, by where their next stretch begins or an earlier tick.
+    /// Kept only once something has asked for it.
+    starts: Option<Timers<Entry<T::Tick>>>,
 }
 
 impl<T: Time, K, P> Pending<T, K, P> {
@@ -60,21 +62,20 @@ impl<T: Time, K, P> Pending<T, K, P> {
             clock: Clock::new(T::UNIT),
             max_delay: Tick::MAX,
             quiet_until: Tick::MAX,
-            last_serial: UNCOVER,
+            arrivals: 0,
             events: Slab::new(),
             groups: Groups::new(),
-            by_key: Links::default(),
-            by_age: Links::default(),
-            showing: List::EMPTY,
+            members: Links::default(),
             ends: Timers::new(),
-            uncovers: Timers::new(),
+            vacant: Timers::new(),
+            starts: None,
         }
     }
 
     #[track_caller]
     pub fn set_max_delay(&mut self, span: impl Span<T>) {
         self.max_delay = span.ticks(T::UNIT);
-        self.quiet_until = Tick::ZERO;
+        self.quiet_until = self.quiet_until.min(self.delay_due());
     }
 
     pub fn len(&self) -> usize {
@@ -82,25 +83,58 @@ impl<T: Time, K, P> Pending<T, K, P> {
     }
 
     #[inline]
-    pub fn floor(&self) -> Option<T> {
-        self.showing.first().map_or_else(|| self.clock.now(), |oldest| T::from_tick(self.events[oldest].from))
+    pub fn floor(&mut self) -> Option<T> {
+        match self.oldest_stretch() {
+            Some(oldest) if oldest.tick < self.clock.tick() => T::from_tick(oldest.tick),
+            _ => self.clock.now(),
+        }
     }
 
     pub fn next_deadline(&self) -> Option<T> {
-        instant_after(self.next_due())
+        instant_after(self.quiet_until)
     }
 
-    #[inline(always)]
-    fn next_due(&self) -> T::Tick {
-        let delayed = self.showing.first().map_or(Tick::MAX, |oldest| self.events[oldest].from.plus(self.max_delay));
-        self.next_timer().map_or(delayed, |timer| timer.due.min(delayed))
+    /// The group whose next stretch begins first.
+    #[inline]
+    fn oldest_stretch(&mut self) -> Option<Entry<T::Tick>> {
+        let (groups, events) = (&self.groups.by_id, &self.events);
+        let current = |id| {
+            let group = groups.get(id)?;
+            let tick = events[group.members.first()?].start.max(group.free_from);
+            Some(Entry { tick, serial: group.serial, id })
+        };
+        let starts = self.starts.get_or_insert_with(|| (0..groups.peak() as Id).filter_map(current).collect());
+        loop {
+            let entry = starts.peek()?;
+            let actual = current(entry.id).filter(|actual| actual.serial == entry.serial);
+            if actual == Some(entry) {
+                return actual;
+            }
+            starts.pop_if(|_| true);
+            actual.inspect(|&actual| starts.push(actual));
+        }
     }
 
+    /// The tick after which the oldest stretch has waited too long.
     #[inline(always)]
-    fn next_timer(&self) -> Option<Timer<T::Tick>> {
-        match (self.ends.peek(), self.uncovers.peek()) {
-            (Some(end), Some(uncover)) => Some(end.min(uncover)),
-            (end, uncover) => end.or(uncover),
+    fn delay_due(&mut self) -> T::Tick {
+        let oldest = if self.max_delay == Tick::MAX { None } else { self.oldest_stretch() };
+        oldest.map_or(Tick::MAX, |oldest| oldest.tick.plus(self.max_delay))
+    }
+
+    /// Forgets a group without members, as soon as it hides nothing.
+    #[inline(always)]
+    fn vacate(&mut self, id: Id) {
+        let group = &self.groups.by_id[id];
+        if group.members.first().is_some() || group.is_hidden_forever {
+            return;
+        }
+        if group.free_from <= self.clock.tick() {
+            self.groups.remove(id);
+        } else {
+            let last = group.free_from.minus(Tick::ONE);
+            self.vacant.push((last, id));
+            self.quiet_until = self.quiet_until.min(last);
         }
     }
 
@@ -129,7 +163,7 @@ impl<T: Time, K: Hash + Eq, P: Clone> Pending<T, K, P> {
     pub fn clip(&mut self, key: &K, sink: &mut impl Sink<Interval<T, P>>) {
         if let Some(group) = self.groups.find(key) {
             self.clip_in(group, sink);
-            self.groups.remove_if_idle(group);
+            self.vacate(group);
         }
     }
 
@@ -137,17 +171,15 @@ impl<T: Time, K: Hash + Eq, P: Clone> Pending<T, K, P> {
     #[inline(always)]
     pub fn replace(&mut self, key: K, event: Interval<T, P>, sink: &mut impl Sink<Interval<T, P>>) {
         let (group, now) = (self.groups.find_or_add(key), event.first);
-        // In a signal one open event takes the place of another, and then no timer or list of the key changes.
-        if let Some(id) = self.groups.by_id[group].members.only()
+        // In a signal one open event takes the place of another, and then no queue or list changes.
+        let state = &self.groups.by_id[group];
+        if let Some(id) = state.members.only()
             && let held = &mut self.events[id]
-            && held.from < now
+            && held.start.max(state.free_from) < now
             && held.last.min(event.last) == Tick::MAX
         {
-            held.start = now;
-            let first = std::mem::replace(&mut held.from, now);
+            let first = std::mem::replace(&mut held.start, now).max(state.free_from);
             let payload = std::mem::replace(&mut held.payload, event.payload);
-            self.by_age.remove(&mut self.showing, id);
-            self.by_age.append(&mut self.showing, id);
             return sink.emit(Interval { first, last: now.minus(Tick::ONE), payload });
         }
         self.clip_in(group, sink);
@@ -158,45 +190,61 @@ impl<T: Time, K: Hash + Eq, P: Clone> Pending<T, K, P> {
     #[inline(always)]
     pub fn cover(&mut self, key: K, last: T::Tick, sink: &mut impl Sink<Interval<T, P>>) {
         let id = self.groups.find_or_add(key);
+        self.emit_stretches(id, sink);
         let group = &mut self.groups.by_id[id];
-        let mut member = match group.cover {
-            Some(cover) if cover >= last => return,
-            Some(_) => None,
-            None => group.members.first(),
-        };
-        group.cover = Some(last);
-        while let Some(held) = member {
-            self.emit_stretch(held, sink);
-            member = self.by_key.after(held);
+        if group.free_from > last {
+            return;
         }
-        // The tick after the cover is known to be free only once it has passed, so covers that touch count as one.
-        if last != Tick::MAX {
-            let due = last.plus(Tick::ONE);
-            self.uncovers.push(Timer { due, serial: UNCOVER, id });
-            self.quiet_until = self.quiet_until.min(due);
+        (group.free_from, group.is_hidden_forever) =
+            (last.plus(Tick::ONE), group.is_hidden_forever || last == Tick::MAX);
+        while group.is_hidden_forever
+            && let Some(member) = group.members.first()
+        {
+            self.members.remove(&mut group.members, member);
+            self.events.remove(member);
+        }
+        self.vacate(id);
+    }
+
+    /// Emits what the group's members have had up to now. Covers that overlap or touch leave nothing between them.
+    #[inline(always)]
+    fn emit_stretches(&self, id: Id, sink: &mut impl Sink<Interval<T, P>>) {
+        let (group, now) = (&self.groups.by_id[id], self.clock.tick());
+        let mut next = group.members.first().filter(|_| group.free_from < now);
+        while let Some(member) = next {
+            let Held { start, payload, .. } = &self.events[member];
+            if *start < now {
+                let first = group.free_from.max(*start);
+                sink.emit(Interval { first, last: now.minus(Tick::ONE), payload: payload.clone() });
+            }
+            next = self.members.after(member);
         }
     }
 
     #[inline(always)]
     fn hold_in(&mut self, group: Id, Interval { first, last, payload }: Interval<T, P>) {
         let state = &mut self.groups.by_id[group];
-        if state.cover.is_some_and(|cover| cover >= last) {
+        if state.free_from > last || state.is_hidden_forever {
             return;
         }
-        self.last_serial += 1;
-        let serial = self.last_serial;
-        let id = self.events.insert(Held { start: first, from: first, last, serial, group, payload });
-        self.by_key.append(&mut state.members, id);
-        if state.cover.is_none() {
-            self.by_age.append(&mut self.showing, id);
-        }
-        self.quiet_until = self.quiet_until.min(last).min(first.plus(self.max_delay));
-        if last != Tick::MAX {
-            self.ends.push(Timer { due: last, serial, id });
-            if self.ends.len() > 2 * self.events.len() + SLACK {
-                self.ends.retain(|timer| self.events.get(timer.id).is_some_and(|held| held.serial == timer.serial));
+        self.arrivals += 1;
+        let serial = self.arrivals;
+        let id = self.events.insert(Held { start: first, last, serial, group, payload });
+        self.members.append(&mut state.members, id);
+        if state.members.only().is_some() {
+            state.serial = serial;
+            if let Some(starts) = &mut self.starts {
+                let groups = &self.groups.by_id;
+                starts.push(Entry { tick: first, serial, id: group });
+                starts
+                    .clear_spent(groups.len(), |entry| groups.get(entry.id).is_some_and(|g| g.serial == entry.serial));
             }
         }
+        if last != Tick::MAX {
+            self.ends.push(Entry { tick: last, serial, id });
+            self.ends.clear_spent(self.events.len(), |entry| event_of(&self.events, entry).is_some());
+        }
+        self.quiet_until = self.quiet_until.min(last).min(first.plus(self.max_delay));
     }
 
     #[inline(always)]
@@ -207,28 +255,15 @@ impl<T: Time, K: Hash + Eq, P: Clone> Pending<T, K, P> {
         }
     }
 
-    /// Emits what a showing event has had up to now, and takes it off the list by age.
-    #[inline(always)]
-    fn emit_stretch(&mut self, id: Id, sink: &mut impl Sink<Interval<T, P>>) {
-        let (now, held) = (self.clock.tick(), &mut self.events[id]);
-        let first = std::mem::replace(&mut held.from, now);
-        self.by_age.remove(&mut self.showing, id);
-        if first < now {
-            sink.emit(Interval { first, last: now.minus(Tick::ONE), payload: held.payload.clone() });
-        }
-    }
-
-    /// Forgets an event, and emits its stretch through `last` if it is showing.
+    /// Forgets an event, and emits what is left of it through `last`.
     #[inline(always)]
     fn release(&mut self, id: Id, last: T::Tick, sink: &mut impl Sink<Interval<T, P>>) {
-        let Held { from: first, group, payload, .. } = self.events.remove(id);
-        let group = &mut self.groups.by_id[group];
-        self.by_key.remove(&mut group.members, id);
-        if group.cover.is_none() {
-            self.by_age.remove(&mut self.showing, id);
-            if first <= last {
-                sink.emit(Interval { first, last, payload });
-            }
+        let held = self.events.remove(id);
+        let group = &mut self.groups.by_id[held.group];
+        let first = held.start.max(group.free_from);
+        self.members.remove(&mut group.members, id);
+        if first <= last {
+            sink.emit(Interval { first, last, payload: held.payload });
         }
     }
 }
@@ -244,55 +279,39 @@ impl<T: Time, K: Hash + Eq, P: Clone> Pending<T, K, P> {
     }
 
     pub fn finish(&mut self, sink: &mut impl Sink<Interval<T, P>>) {
-        while let Some(timer) = self.next_timer() {
-            self.fire(timer, sink);
-        }
-        while let Some(open) = self.showing.first() {
-            self.release(open, Tick::MAX, sink);
+        while let Some(Entry { id, .. }) = self.oldest_stretch() {
+            while let Some(member) = self.groups.by_id[id].members.first() {
+                self.release(member, self.events[member].last, sink);
+            }
         }
         self.forget_all();
     }
 
+    #[inline]
     fn catch_up(&mut self, sink: &mut impl Sink<Interval<T, P>>) {
         let now = self.clock.tick();
-        while let Some(timer) = self.next_timer().filter(|timer| timer.due < now) {
-            self.fire(timer, sink);
+        while let Some(end) = self.ends.pop_if(|end| end.tick < now) {
+            if let Some(&Held { group, .. }) = event_of(&self.events, &end) {
+                self.release(end.id, end.tick, sink);
+                self.vacate(group);
+            }
         }
-        while let Some(id) = self.showing.first().filter(|&id| self.events[id].from.plus(self.max_delay) < now) {
-            self.emit_stretch(id, sink);
-            self.by_age.append(&mut self.showing, id);
+        while let Some((_, id)) = self.vacant.pop_if(|(last, _)| last < now) {
+            if self.groups.by_id.get(id).is_some_and(|group| group.free_from <= now) {
+                self.vacate(id);
+            }
         }
-        self.quiet_until = self.next_due();
+        while self.delay_due() < now
+            && let Some(Entry { id, .. }) = self.oldest_stretch()
+        {
+            self.emit_stretches(id, sink);
+            self.groups.by_id[id].free_from = now;
+        }
+        let next_end = self.ends.peek().map_or(Tick::MAX, |end| end.tick);
+        let next_vacancy = self.vacant.peek().map_or(Tick::MAX, |(last, _)| last);
+        self.quiet_until = self.delay_due().min(next_end).min(next_vacancy);
         if self.groups.by_id.len() == 0 && self.events.peak().max(self.groups.by_id.peak()) > SLACK {
             self.forget_all();
-        }
-    }
-
-    #[inline(always)]
-    fn fire(&mut self, Timer { due, serial, id }: Timer<T::Tick>, sink: &mut impl Sink<Interval<T, P>>) {
-        if serial == UNCOVER {
-            self.uncovers.pop();
-            return self.uncover(id, due);
-        }
-        self.ends.pop();
-        if let Some(&Held { group, .. }) = self.events.get(id).filter(|held| held.serial == serial) {
-            self.release(id, due, sink);
-            self.groups.remove_if_idle(group);
-        }
-    }
-
-    /// Shows a group's events again from `tick` on, unless its cover has grown since the timer was set.
-    #[inline(always)]
-    fn uncover(&mut self, id: Id, tick: T::Tick) {
-        let group = &mut self.groups.by_id[id];
-        if group.cover.take_if(|cover| *cover < tick).is_some() {
-            let mut member = group.members.first();
-            while let Some(held) = member {
-                self.events[held].from = tick;
-                self.by_age.append(&mut self.showing, held);
-                member = self.by_key.after(held);
-            }
-            self.groups.remove_if_idle(id);
         }
     }
 }

@@ -14,10 +14,6 @@ impl<E: Ord + Copy> Timers<E> {
         Self { in_order: VecDeque::new(), others: BinaryHeap::new() }
     }
 
-    pub fn len(&self) -> usize {
-        self.in_order.len() + self.others.len()
-    }
-
     #[inline(always)]
     pub fn push(&mut self, entry: E) {
         match self.in_order.back() {
@@ -34,17 +30,31 @@ impl<E: Ord + Copy> Timers<E> {
         }
     }
 
-    /// Removes what [`peek`](Self::peek) gives.
+    /// Removes the least entry, if it is due.
     #[inline(always)]
-    pub fn pop(&mut self) {
-        match self.others.peek() {
-            Some(Reverse(other)) if self.in_order.front().is_none_or(|first| other < first) => _ = self.others.pop(),
-            _ => _ = self.in_order.pop_front(),
+    pub fn pop_if(&mut self, is_due: impl FnOnce(E) -> bool) -> Option<E> {
+        let least = self.peek().filter(|&least| is_due(least))?;
+        if self.others.peek() == Some(&Reverse(least)) {
+            self.others.pop();
+        } else {
+            self.in_order.pop_front();
         }
+        Some(least)
     }
 
-    pub fn retain(&mut self, keep: impl Fn(&E) -> bool) {
-        self.in_order.retain(&keep);
-        self.others.retain(|entry| keep(&entry.0));
+    /// Drops the entries that are no longer needed, once they must far outnumber the `at_most` that are.
+    #[inline(always)]
+    pub fn clear_spent(&mut self, at_most: usize, is_needed: impl Fn(&E) -> bool) {
+        if self.in_order.len() + self.others.len() > 2 * at_most + 1024 {
+            self.in_order.retain(&is_needed);
+            self.others.retain(|entry| is_needed(&entry.0));
+        }
+    }
+}
+
+impl<E: Ord> FromIterator<E> for Timers<E> {
+    #[cold]
+    fn from_iter<I: IntoIterator<Item = E>>(entries: I) -> Self {
+        Self { in_order: VecDeque::new(), others: entries.into_iter().map(Reverse).collect() }
     }
 }
