@@ -3,19 +3,27 @@
 #![warn(missing_docs)]
 
 pub mod adapt;
+mod aggregate;
 pub mod chain;
 #[cfg(feature = "timely")]
 pub mod dataflow;
+mod engine;
 #[cfg(feature = "env")]
 pub mod env;
 mod error;
 pub mod groups;
+mod matcher;
 mod operator;
+mod plan;
 mod sink;
 pub mod temporal;
 pub mod time;
 
+pub use aggregate::Aggregate;
+pub use engine::{Explanation, Growth, LiveRun, PlanKind as Plan, Stats};
 pub use error::{Error, Progress};
+#[doc(hidden)]
+pub use matcher::__private;
 pub use operator::{Keyed, Operator};
 pub use sink::Sink;
 
@@ -26,5 +34,5 @@ pub mod prelude {
     pub use crate::adapt::StreamMatches;
     #[cfg(feature = "timely")]
     pub use crate::dataflow::DataflowMatches;
-    pub use crate::{Operator, Sink};
+    pub use crate::{Aggregate, Operator, Sink, fragment, matchregex};
 }

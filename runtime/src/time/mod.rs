@@ -4,6 +4,7 @@ mod clock;
 mod types;
 
 pub use clock::Clock;
+pub(crate) use types::duration_from_nanos;
 
 use std::fmt::{self, Debug};
 use std::hash::Hash;
@@ -148,7 +149,7 @@ pub struct Elapsed {
 }
 
 impl Elapsed {
-    fn new(ticks: impl Tick, unit: Option<Unit>) -> Self {
+    pub(crate) fn new(ticks: impl Tick, unit: Option<Unit>) -> Self {
         let ticks: u128 = ticks.into();
         Self { ticks: [(ticks >> 64) as u64, ticks as u64], unit }
     }
@@ -160,7 +161,7 @@ impl Elapsed {
 
     /// The distance as a `Duration`, if the time has a unit and the distance fits.
     pub fn duration(self) -> Option<Duration> {
-        types::duration_from_nanos(self.ticks().checked_mul(self.unit?.nanos())?)
+        duration_from_nanos(self.ticks().checked_mul(self.unit?.nanos())?)
     }
 }
 

@@ -55,12 +55,21 @@ macro_rules! timestamp {
         }
 
         impl Timestamp for $type {}
+
+        impl crate::aggregate::Difference for $type {
+            type Output = f64;
+
+            #[inline]
+            fn since(self, first: Self) -> Option<f64> {
+                Some(self.to_tick().wrapping_sub(first.to_tick()).cast_signed() as f64 / 1e9)
+            }
+        }
     };
 }
 
 const NANOS_PER_SECOND: i128 = 1_000_000_000;
 
-pub(super) fn duration_from_nanos(nanos: u128) -> Option<Duration> {
+pub(crate) fn duration_from_nanos(nanos: u128) -> Option<Duration> {
     let second = NANOS_PER_SECOND.unsigned_abs();
     Some(Duration::new((nanos / second).try_into().ok()?, (nanos % second) as u32))
 }

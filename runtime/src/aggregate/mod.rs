@@ -1,0 +1,72 @@
+//! Aggregators: summaries of a run's events, updated one event at a time.
+
+mod collections;
+mod column;
+mod numbers;
+mod values;
+
+pub use collections::{Collect, Distinct, FloatBits};
+pub use column::{Column, Cover, ManyLanes, OneLane, Update};
+pub use numbers::{Count, Difference, Number, Overflow, Sum};
+pub use values::{First, Last, Max, Min, PlainLast, PlainMax, PlainMin, Trail};
+
+/// A summary of a run's values of type `T`, for `Fold::<A>(x)`. The built-in aggregators implement it too.
+///
+/// A run starts from `Default`, and is cloned where it forks. For a `&str` attribute, `T` is `str`.
+///
+/// ```
+/// use matchregex::prelude::*;
+///
+/// #[derive(Clone, Default)]
+/// struct Flags(u8);
+///
+/// impl Aggregate<u8> for Flags {
+///     type Output = u8;
+///
+///     fn add(&mut self, flags: &u8) {
+///         self.0 |= flags;
+///     }
+///
+///     fn value(&self) -> u8 {
+///         self.0
+///     }
+/// }
+///
+/// matchregex! {
+///     struct Triples {
+///         input: flags: u8;
+///         pattern: . . .;
+///         output: u8 = Fold::<Flags>(flags);
+///     }
+/// }
+///
+/// let mut seen = Vec::new();
+/// Triples::new().push_all(&[1, 4, 1], |flags| seen.push(flags))?;
+/// assert_eq!(seen, [5]);
+/// # Ok::<(), matchregex::Error>(())
+/// ```
+pub trait Aggregate<T: ?Sized>: Default + Clone {
+    /// What `Fold` gives.
+    type Output;
+
+    /// Whether adding is so cheap and harmless that it may be done and then thrown away, to save a branch.
+    #[doc(hidden)]
+    const SPECULATIVE: bool = false;
+
+    /// Takes in the value of one more event.
+    fn add(&mut self, value: &T);
+
+    /// The summary so far.
+    fn value(&self) -> Self::Output;
+
+    /// Readies a finished run's state for a new run. Override it to keep a buffer.
+    #[inline(always)]
+    fn reset(&mut self) {
+        *self = Self::default();
+    }
+}
+
+/// Whether copying a `T` costs less than a mispredicted branch.
+const fn is_small<T>() -> bool {
+    !std::mem::needs_drop::<T>() && size_of::<T>() <= 16
+}

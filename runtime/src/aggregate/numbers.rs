@@ -1,0 +1,261 @@
+//! Counts, sums, averages and differences. Integers accumulate wide, and never wrap.
+
+use super::Aggregate;
+use crate::time::duration_from_nanos;
+use crate::{Error, Progress};
+use std::hash::Hasher;
+use std::time::Duration;
+
+/// A `Sum` or `Delta`, as the user spelled it, that does not fit its type.
+#[derive(Clone, Copy, Debug)]
+pub struct Overflow(pub &'static str);
+
+impl Overflow {
+    #[cold]
+    pub(crate) fn record(self, first: &mut Option<Error>) {
+        Error::Overflow { aggregator: self.0, progress: Progress::default() }.record(first);
+    }
+}
+
+/// How many events were taken.
+#[derive(Clone, Copy, Default)]
+pub struct Count(pub usize);
+
+impl Aggregate<()> for Count {
+    type Output = usize;
+    const SPECULATIVE: bool = true;
+
+    #[inline(always)]
+    fn add(&mut self, (): &()) {
+        // No run takes 2^64 events, but one may take 2^32.
+        self.0 = if usize::BITS < 64 { self.0.saturating_add(1) } else { self.0.wrapping_add(1) };
+    }
+
+    fn value(&self) -> usize {
+        self.0
+    }
+}
+
+/// What `Sum` and `Average` can add up.
+#[diagnostic::on_unimplemented(
+    message = "`Sum` and `Average` cannot add up `{Self}`",
+    note = "they take integers, floats and `Duration`; convert with a `let`, or write an `Aggregate` and use `Fold`"
+)]
+pub trait Number: Copy {
+    /// A running total with room to spare.
+    type Total: Copy + Default;
+
+    /// `total + self`.
+    fn add_to(self, total: Self::Total) -> Self::Total;
+
+    /// The total, if it fits.
+    fn narrow(total: Self::Total) -> Option<Self>;
+
+    /// The mean of `count` values, which is at least 1.
+    fn mean(total: Self::Total, count: usize) -> Self;
+
+    /// Writes bytes that are equal only for equal totals.
+    fn identify(total: Self::Total, bytes: &mut impl Hasher);
+}
+
+/// The running total of `Sum` and `Average`.
+#[derive(Clone, Copy)]
+pub struct Sum<T: Number>(T::Total);
+
+impl<T: Number> Default for Sum<T> {
+    #[inline(always)]
+    fn default() -> Self {
+        Self(T::Total::default())
+    }
+}
+
+impl<T: Number> Sum<T> {
+    /// The total, if it fits.
+    #[inline(always)]
+    pub fn total(&self) -> Option<T> {
+        T::narrow(self.0)
+    }
+
+    /// The mean, unless nothing was added.
+    #[inline(always)]
+    pub fn mean(&self, count: usize) -> Option<T> {
+        (count > 0).then(|| T::mean(self.0, count))
+    }
+
+    /// Writes bytes that are equal only for equal totals.
+    pub fn identify(&self, bytes: &mut impl Hasher) {
+        T::identify(self.0, bytes);
+    }
+}
+
+impl<T: Number> Aggregate<T> for Sum<T> {
+    type Output = Option<T>;
+    const SPECULATIVE: bool = true;
+
+    #[inline(always)]
+    fn add(&mut self, value: &T) {
+        self.0 = value.add_to(self.0);
+    }
+
+    fn value(&self) -> Option<T> {
+        self.total()
+    }
+}
+
+/// What `Delta` can subtract.
+#[diagnostic::on_unimplemented(
+    message = "`Delta` cannot subtract `{Self}`",
+    note = "it takes numbers and time types; write the difference out with `Last` and `First`"
+)]
+pub trait Difference: Copy {
+    /// A number's own type; seconds for a time.
+    type Output;
+
+    /// `self - first`, if it fits.
+    fn since(self, first: Self) -> Option<Self::Output>;
+}
+
+macro_rules! narrow_integers {
+    ($($integer:ty)*) => {$(
+        impl Number for $integer {
+            type Total = i128;
+
+            #[inline(always)]
+            fn add_to(self, total: i128) -> i128 {
+                total.wrapping_add(self as i128)
+            }
+
+            #[inline(always)]
+            fn narrow(total: i128) -> Option<Self> {
+                total.try_into().ok()
+            }
+
+            #[inline(always)]
+            fn mean(total: i128, count: usize) -> Self {
+                // A 64-bit division is several times faster.
+                match (i64::try_from(total), i64::try_from(count)) {
+                    (Ok(total), Ok(count)) => (total / count) as Self,
+                    _ => (total / count as i128) as Self,
+                }
+            }
+
+            fn identify(total: i128, bytes: &mut impl Hasher) {
+                bytes.write_i128(total);
+            }
+        }
+    )*};
+}
+
+narrow_integers!(u8 u16 u32 u64 usize i8 i16 i32 i64 isize);
+
+/// A 192-bit two's complement total.
+#[derive(Clone, Copy, Default)]
+pub struct WideTotal {
+    low: u128,
+    high: i64,
+}
+
+impl WideTotal {
+    fn plus(self, bits: u128, is_negative: bool) -> Self {
+        let (low, carry) = self.low.overflowing_add(bits);
+        Self { low, high: self.high + i64::from(carry) - i64::from(is_negative) }
+    }
+
+    /// The quotient's low 128 bits, rounded toward zero.
+    fn divided(self, count: usize) -> u128 {
+        if self.high < 0 {
+            return Self { low: !self.low, high: !self.high }.plus(1, false).divided(count).wrapping_neg();
+        }
+        let count = count as u128;
+        let upper = (self.high as u128 % count) << 64 | self.low >> 64;
+        let lower = (upper % count) << 64 | u128::from(self.low as u64);
+        ((upper / count) << 64) | (lower / count)
+    }
+}
+
+macro_rules! wide {
+    ($type:ty, |$value:ident| $bits:expr, $is_negative:expr, |$low:ident| $from_bits:expr) => {
+        impl Number for $type {
+            type Total = WideTotal;
+
+            #[inline]
+            fn add_to(self, total: WideTotal) -> WideTotal {
+                let $value = self;
+                total.plus($bits, $is_negative)
+            }
+
+            #[inline]
+            fn narrow(total: WideTotal) -> Option<Self> {
+                let $low = total.low;
+                $from_bits.filter(|narrow: &Self| narrow.add_to(WideTotal::default()).high == total.high)
+            }
+
+            fn mean(total: WideTotal, count: usize) -> Self {
+                let $low = total.divided(count);
+                $from_bits.expect("a mean lies between its values")
+            }
+
+            fn identify(total: WideTotal, bytes: &mut impl Hasher) {
+                bytes.write_u128(total.low);
+                bytes.write_i64(total.high);
+            }
+        }
+    };
+}
+
+wide!(u128, |value| value, false, |bits| Some(bits));
+wide!(i128, |value| value.cast_unsigned(), value < 0, |bits| Some(bits.cast_signed()));
+wide!(Duration, |value| value.as_nanos(), false, |bits| duration_from_nanos(bits));
+
+macro_rules! integer_differences {
+    ($($integer:ty)*) => {$(
+        impl Difference for $integer {
+            type Output = Self;
+
+            #[inline(always)]
+            fn since(self, first: Self) -> Option<Self> {
+                self.checked_sub(first)
+            }
+        }
+    )*};
+}
+
+integer_differences!(u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize);
+
+macro_rules! floats {
+    ($($float:ty)*) => {$(
+        impl Number for $float {
+            type Total = Self;
+
+            #[inline(always)]
+            fn add_to(self, total: Self) -> Self {
+                total + self
+            }
+
+            #[inline(always)]
+            fn narrow(total: Self) -> Option<Self> {
+                Some(total)
+            }
+
+            #[inline(always)]
+            fn mean(total: Self, count: usize) -> Self {
+                total / count as Self
+            }
+
+            fn identify(total: Self, bytes: &mut impl Hasher) {
+                bytes.write(&total.to_ne_bytes());
+            }
+        }
+
+        impl Difference for $float {
+            type Output = Self;
+
+            #[inline(always)]
+            fn since(self, first: Self) -> Option<Self> {
+                Some(self - first)
+            }
+        }
+    )*};
+}
+
+floats!(f32 f64);

@@ -1,0 +1,108 @@
+//! Wakes partitions when they may have a deadline.
+//!
+//! A partition has one timer, which may be early but is never late. An event sets it a fixed span ahead, so those
+//! timers arrive in order and need only a queue; a timer that is set again when it fires goes into a heap.
+
+use super::table::Slot;
+use crate::time::Tick;
+use std::cmp::Reverse;
+use std::collections::{BinaryHeap, VecDeque};
+
+/// The serial number orders equal ticks, and tells a timer from the one that replaced it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Timer<T> {
+    tick: T,
+    serial: u32,
+    slot: u32,
+}
+
+#[derive(Clone, Default)]
+pub struct Timers<T> {
+    queue: VecDeque<Timer<T>>,
+    heap: BinaryHeap<Reverse<Timer<T>>>,
+    /// Each partition's current tick and serial number.
+    current: Vec<(T, u32)>,
+    serial: u32,
+}
+
+impl<T: Tick> Timers<T> {
+    /// Makes sure that the partition is woken once the clock is past `tick`, which is no earlier than in any call before.
+    #[inline(always)]
+    pub fn set_in_order(&mut self, slot: Slot, tick: T) {
+        if self.current.get(slot).is_none_or(|current| tick < current.0) {
+            let timer = self.replace(slot, tick);
+            self.queue.push_back(timer);
+        }
+    }
+
+    /// Sets the timer of a partition that has none.
+    #[inline]
+    pub fn set(&mut self, slot: Slot, tick: T) {
+        if tick != T::MAX {
+            let timer = self.replace(slot, tick);
+            self.heap.push(Reverse(timer));
+        }
+    }
+
+    #[inline]
+    fn replace(&mut self, slot: Slot, tick: T) -> Timer<T> {
+        if slot >= self.current.len() {
+            self.current.resize(slot + 1, (T::MAX, 0));
+        }
+        if self.heap.len() > 2 * self.current.len() + 64 {
+            self.heap.retain(|Reverse(timer)| self.current[timer.slot as Slot] == (timer.tick, timer.serial));
+        }
+        self.serial = self.serial.wrapping_add(1);
+        self.current[slot] = (tick, self.serial);
+        Timer { tick, serial: self.serial, slot: slot as u32 }
+    }
+
+    /// The first timer's tick, or the last tick.
+    #[inline(always)]
+    pub fn first(&self) -> T {
+        let queued = self.queue.front().map_or(T::MAX, |timer| timer.tick);
+        self.heap.peek().map_or(queued, |Reverse(timer)| timer.tick.min(queued))
+    }
+
+    /// Takes the first timer that `now` is past.
+    #[inline]
+    pub fn pop_due(&mut self, now: T) -> Option<(Slot, T)> {
+        while self.first() < now {
+            let is_in_heap =
+                self.heap.peek().is_some_and(|timer| self.queue.front().is_none_or(|front| timer.0 < *front));
+            let timer = if is_in_heap { self.heap.pop()?.0 } else { self.queue.pop_front()? };
+            let current = &mut self.current[timer.slot as Slot];
+            if *current == (timer.tick, timer.serial) {
+                current.0 = T::MAX;
+                return Some((timer.slot as Slot, timer.tick));
+            }
+        }
+        None
+    }
+
+    /// A bound on the first deadline, given each partition's own. It is exact unless very many timers are early.
+    pub fn first_deadline(&self, deadline_of: impl Fn(Slot) -> T) -> T {
+        const PATIENCE: usize = 64;
+        let exact = |timer: &Timer<T>| deadline_of(timer.slot as Slot);
+        let mut first = match self.heap.peek() {
+            Some(Reverse(timer)) if self.heap.len() > PATIENCE => timer.tick,
+            _ => self.heap.iter().map(|timer| exact(&timer.0)).min().unwrap_or(T::MAX),
+        };
+        for (index, timer) in self.queue.iter().enumerate() {
+            if timer.tick >= first {
+                break;
+            }
+            first = first.min(if index < PATIENCE { exact(timer) } else { timer.tick });
+        }
+        first
+    }
+
+    /// Follows the partitions to their new slots; `kept` lists the old slot of each.
+    pub fn follow(&mut self, kept: &[Slot]) {
+        let current: Vec<_> = kept.iter().map(|&old| self.current.get(old).copied().unwrap_or((T::MAX, 0))).collect();
+        let timers = (0..).zip(&current).map(|(slot, &(tick, serial))| Reverse(Timer { tick, serial, slot }));
+        self.heap = timers.filter(|timer| timer.0.tick != T::MAX).collect();
+        self.queue = VecDeque::new();
+        self.current = current;
+    }
+}

@@ -1,0 +1,196 @@
+//! What happens between events: deadlines are met, idle partitions freed, and the input ended.
+
+use super::limits::NO_LIMIT;
+use super::report::Direct;
+use super::table::Table;
+use super::timers::Timers;
+use super::{Core, Engine, Pattern, Report, TickOf, trace};
+use crate::plan::Plan;
+use crate::time::{Tick, Time};
+use crate::{Error, Sink};
+use std::ops::ControlFlow;
+
+/// After this many events or timers, a sample tells whether a sweep would pay.
+const REVIEW_EVERY: u64 = 4096;
+
+/// With no more entries than this, looking at all of them counts as constant time.
+const TINY: usize = 64;
+
+/// When to look for idle partitions. Nothing announces one, since that would cost every event.
+#[derive(Clone, Copy, Default)]
+pub struct Upkeep<T> {
+    /// Where expiry is lazy: the time of the last event, unless all that it left has been cleared.
+    pub last_event: Option<T>,
+    /// Where expiry is lazy and the table large: when to take the next sample.
+    review_at: Option<T>,
+    /// A sample that misled is not believed again before this position.
+    distrust_until: u64,
+}
+
+impl<P: Pattern> Engine<P> {
+    /// See [`Operator::advance_clock_to`](crate::Operator::advance_clock_to).
+    pub fn advance(&mut self, time: P::Time, sink: &mut impl Sink<P::Output>) -> Result<(), Error> {
+        let core = &mut self.core;
+        core.move_clock(&self.params, time.to_tick(), &mut Direct(sink));
+        if core.lazy_deadline() < core.clock.tick() {
+            core.clear_lapsed(&self.params);
+        }
+        if core.table.is_small() {
+            core.floor.forgive_debt();
+        }
+        core.workshop.outcome(0)
+    }
+
+    /// See [`Operator::next_deadline`](crate::Operator::next_deadline).
+    pub fn next_deadline(&self) -> Option<P::Time> {
+        let core = &self.core;
+        let timed = core.timers.first_deadline(|slot| core.table.entries[slot].value.deadline(&core.workshop.spans));
+        let last_instant = timed.min(core.lazy_deadline()).min(core.upkeep.review_at.unwrap_or(Tick::MAX));
+        (last_instant != Tick::MAX)
+            .then(|| last_instant.plus(Tick::ONE).max(core.clock.tick()))
+            .and_then(Core::<P>::time)
+    }
+
+    /// See [`Operator::finish_to`](crate::Operator::finish_to).
+    pub fn finish(&mut self, sink: &mut impl Sink<P::Output>) -> Result<(), Error> {
+        let core = &mut self.core;
+        let mut entries = std::mem::replace(&mut core.table, Table::new()).entries;
+        if P::RULES.reports_endings() || trace::is_on() {
+            entries.retain(|entry| !P::Plan::is_empty(&entry.value.runs));
+            entries.sort_by_cached_key(|entry| {
+                P::Plan::visit(&entry.value.runs, |run| ControlFlow::Break(P::start(run.rows, run.lane))).break_value()
+            });
+            for mut entry in entries {
+                let _partition = trace::enter::<P>(&entry.key);
+                core.workshop.with(&self.params, &entry.key, &mut entry.value, |runs, scratch, cx, _| {
+                    trace::ending::<P>(runs, "finish");
+                    P::Plan::finish(runs, scratch, cx, &mut Direct(sink));
+                });
+            }
+        }
+        core.timers = Timers::default();
+        core.upkeep = Upkeep::default();
+        core.wake_at = Tick::MAX;
+        core.limits.partitions = 0;
+        core.floor.forget();
+        core.workshop.scratch = Default::default();
+        core.workshop.outcome(0)
+    }
+}
+
+impl<P: Pattern> Core<P> {
+    #[inline(always)]
+    pub(super) fn move_clock(&mut self, params: &P::Params, tick: TickOf<P>, out: &mut impl Report<P::Output>) {
+        self.clock.advance(tick);
+        if P::RULES.has_spans() && tick > self.wake_at {
+            self.wake(params, out);
+        }
+    }
+
+    #[inline(never)]
+    fn wake(&mut self, params: &P::Params, out: &mut impl Report<P::Output>) {
+        let now = self.clock.tick();
+        while let Some((slot, tick)) = self.timers.pop_due(now) {
+            let entry = &mut self.table.entries[slot];
+            if !entry.value.waits_for_nothing() {
+                let next = self.workshop.settle(params, &entry.key, &mut entry.value, tick, out);
+                self.timers.set(slot, next);
+                if self.limits.max_partitions != NO_LIMIT && entry.value.is_blank() {
+                    self.limits.partitions -= 1;
+                }
+            }
+            self.count_work();
+        }
+        self.wake_at = self.timers.first();
+        if P::RULES.expires_lazily() {
+            if self.upkeep.review_at.take_if(|review_at| *review_at < now).is_some() {
+                self.review();
+            }
+            self.watch_large_table();
+        }
+    }
+
+    /// Counts an event or a timer, either of which may have left a partition idle.
+    #[inline(always)]
+    pub(super) fn count_work(&mut self) {
+        self.position += 1;
+        if self.position.is_multiple_of(REVIEW_EVERY) {
+            self.review();
+        }
+    }
+
+    /// Makes time bring a review, so that a large table shrinks even if few events follow.
+    #[inline]
+    pub(super) fn watch_large_table(&mut self) {
+        if P::RULES.expires_lazily() && !self.table.is_small() && self.quiet_after() >= self.clock.tick() {
+            let review_at = self.upkeep.review_at.get_or_insert(self.clock.tick().plus(self.workshop.spans.longest));
+            self.wake_at = self.wake_at.min(*review_at);
+        }
+    }
+
+    /// Once the clock is past this, everything that can lapse has.
+    fn quiet_after(&self) -> TickOf<P> {
+        self.upkeep.last_event.map_or(Tick::MAX, |tick| tick.plus(self.workshop.spans.longest))
+    }
+
+    /// The last instant before `advance_to` has something to clear that no timer announces.
+    fn lazy_deadline(&self) -> TickOf<P> {
+        if !P::RULES.expires_lazily() || self.limits.max_partitions != NO_LIMIT {
+            return Tick::MAX;
+        }
+        if self.table.entries.len() > TINY {
+            return self.quiet_after();
+        }
+        self.table.entries.iter().map(|entry| entry.value.deadline(&self.workshop.spans)).min().unwrap_or(Tick::MAX)
+    }
+
+    fn clear_lapsed(&mut self, params: &P::Params) {
+        let until = self.clock.tick().minus(Tick::ONE);
+        if self.table.entries.len() <= TINY {
+            for entry in &mut self.table.entries {
+                self.workshop.settle(params, &entry.key, &mut entry.value, until, &mut self.tentative);
+            }
+            return;
+        }
+        if self.table.is_small() {
+            self.sweep(true);
+        } else {
+            self.upkeep.distrust_until = 0;
+            self.review();
+        }
+        self.upkeep.last_event = None;
+        self.upkeep.review_at = None;
+    }
+
+    /// Sweeps if a sample says that it pays. The sample moves on, so in time it clears every lapsed partition.
+    #[cold]
+    fn review(&mut self) {
+        let (spans, now) = (&self.workshop.spans, self.clock.tick());
+        if self.is_between_timers() {
+            return;
+        }
+        let seems_idle = self.table.seems_idle(|key, partition| partition.clear_if_idle(key, spans, now));
+        if seems_idle && !self.table.is_small() && self.position >= self.upkeep.distrust_until {
+            let len = self.table.entries.len();
+            self.sweep(true);
+            if self.table.entries.len() == len {
+                self.upkeep.distrust_until = self.position + len as u64;
+            }
+        }
+    }
+
+    /// Whether a partition may have lapsed that is still counted, because its timer is about to fire.
+    fn is_between_timers(&self) -> bool {
+        self.limits.max_partitions != NO_LIMIT && self.timers.first() < self.clock.tick()
+    }
+
+    pub(super) fn sweep(&mut self, may_shrink: bool) {
+        let (spans, now) = (&self.workshop.spans, self.clock.tick());
+        if let Some(kept) = self.table.sweep(may_shrink, |key, partition| partition.clear_if_idle(key, spans, now)) {
+            if P::RULES.needs_timers() || self.limits.max_partitions != NO_LIMIT {
+                self.timers.follow(&kept);
+            }
+            self.floor.forget();
+        }
+    }
+}

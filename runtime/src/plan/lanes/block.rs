@@ -1,0 +1,137 @@
+//! A block of lanes: a mask of the lanes in each state, and a column for each aggregate.
+
+use super::LanesPattern;
+use crate::engine::{Open, RunView, Spans, Tests, TickOf};
+use crate::plan::{Mask, lanes_of};
+use crate::time::Tick;
+use std::ops::ControlFlow;
+
+/// Lanes are in order of age, from `head` on and round. A new run takes the lane after the youngest live one, so
+/// lanes are reused in place whether runs die young (as from a stack) or of age (as from a ring).
+pub struct Block<P: LanesPattern> {
+    pub masks: P::Masks,
+    head: u8,
+    pub rows: P::Rows,
+}
+
+impl<P: LanesPattern> Default for Block<P> {
+    fn default() -> Self {
+        Self { masks: Default::default(), head: 0, rows: Default::default() }
+    }
+}
+
+impl<P: LanesPattern> Clone for Block<P> {
+    fn clone(&self) -> Self {
+        Self { masks: self.masks, head: self.head, rows: self.rows.clone() }
+    }
+}
+
+impl<P: LanesPattern> Block<P> {
+    pub const LANES: usize = P::Mask::LANES;
+
+    /// Without deadlines the oldest run rarely dies first, and turning the ring would not pay.
+    const IS_RING: bool = P::RULES.has_within || P::RULES.has_silence;
+
+    #[inline(always)]
+    fn head(&self) -> usize {
+        if Self::IS_RING { usize::from(self.head) } else { 0 }
+    }
+
+    #[inline(always)]
+    pub fn alive(&self) -> P::Mask {
+        self.masks.as_ref().iter().fold(Mask::NONE, |alive, &mask| alive | mask)
+    }
+
+    #[inline(always)]
+    pub fn len(&self) -> usize {
+        Into::<u32>::into(self.alive()).count_ones() as usize
+    }
+
+    #[inline(always)]
+    pub fn remove(&mut self, lanes: P::Mask) {
+        self.masks.as_mut().iter_mut().for_each(|mask| *mask &= !lanes);
+    }
+
+    /// The lanes, oldest first.
+    #[inline(always)]
+    pub fn in_order(&self, lanes: P::Mask) -> impl Iterator<Item = usize> + use<P> {
+        let head = self.head();
+        lanes_of(lanes.rotated(head)).map(move |age| (age + head) % Self::LANES)
+    }
+
+    /// The oldest of the lanes; any lane, if there is none.
+    #[inline(always)]
+    pub fn oldest_of(&self, lanes: P::Mask) -> usize {
+        let by_age: u32 = lanes.rotated(self.head()).into();
+        ((by_age | 1 << (Self::LANES - 1)).trailing_zeros() as usize + self.head()) % Self::LANES
+    }
+
+    /// The lane after the youngest live one, and how many lanes from there on are free.
+    #[inline(always)]
+    pub fn vacancy(&mut self) -> (usize, usize) {
+        let alive = self.alive();
+        if Self::IS_RING {
+            self.head = self.oldest_of(alive) as u8;
+        }
+        let by_age: u32 = alive.rotated(self.head()).into();
+        let used = (u64::from(by_age) << 1 | 1).ilog2() as usize;
+        ((self.head() + used) % Self::LANES, Self::LANES - used)
+    }
+
+    /// Drops the runs whose window ended before `now`.
+    #[inline(always)]
+    pub fn drop_lapsed(&mut self, spans: &Spans<TickOf<P>>, now: TickOf<P>) {
+        if P::RULES.has_max_gap {
+            let cutoff = now.minus(spans.max_gap);
+            self.remove(Mask::each(|lane| P::stepped_at(&self.rows, lane) < cutoff));
+        }
+        if P::RULES.has_within {
+            let (cutoff, mut alive) = (now.minus(spans.within), self.alive());
+            let lapsed = |alive| {
+                let lane = self.oldest_of(alive);
+                alive & Mask::lane_if(lane, P::started_at(&self.rows, lane) < cutoff)
+            };
+            // One event often finds a run or two lapsed, and rarely more.
+            for _ in 0..2 {
+                alive &= !lapsed(alive);
+            }
+            while lapsed(alive) != Mask::NONE {
+                alive &= !lapsed(alive);
+            }
+            self.remove(!alive);
+        }
+    }
+
+    /// Moves a run to the lane after the youngest here, which must be free.
+    pub fn adopt(&mut self, from: &mut Self, lane: usize) {
+        let (vacant, _) = self.vacancy();
+        P::swap_lanes(&mut self.rows, vacant, &mut from.rows, lane);
+        for (mask, old) in self.masks.as_mut().iter_mut().zip(from.masks.as_ref()) {
+            *mask |= Mask::lane_if(vacant, old.has(lane));
+        }
+        from.remove(Mask::lane_if(lane, true));
+    }
+
+    /// The tests that can affect some run.
+    pub fn listens(&self) -> Tests {
+        let occupied = P::STATES.iter().zip(self.masks.as_ref()).filter(|(_, mask)| **mask != Mask::NONE);
+        occupied.fold(0, |listens, ((step, _), _)| listens | P::STEPS[usize::from(*step)].listens)
+    }
+
+    /// Shows the lane's run at each step where it stands.
+    #[inline(always)]
+    pub fn visit_lane<B>(
+        &self,
+        lane: usize,
+        visit: &mut impl FnMut(RunView<'_, P>) -> ControlFlow<B>,
+    ) -> ControlFlow<B> {
+        let mut open: Open = 0;
+        for (index, (&(step, passage), mask)) in P::STATES.iter().zip(self.masks.as_ref()).enumerate() {
+            open |= Open::from(mask.has(lane)) << passage;
+            if open != 0 && P::STATES.get(index + 1).is_none_or(|next| next.0 != step) {
+                visit(RunView { step, open: std::mem::take(&mut open), rows: &self.rows, lane })?;
+            }
+        }
+        ControlFlow::Continue(())
+    }
+}

@@ -1,0 +1,369 @@
+//! A lane for each start, where all runs of a start can share one set of aggregates.
+//!
+//! Each state is a bit mask of lanes and each aggregate an array over them, so a predicate is one vector comparison
+//! and a step a few operations on masks. The newest block lies in the partition itself; older ones spill.
+
+mod block;
+mod spill;
+
+use super::merge::Seen;
+use super::{Mask, Plan};
+use crate::Error;
+use crate::aggregate::{OneLane, Overflow};
+use crate::engine::{
+    Arrival, Context, Deadline, Label, Pattern, PlanKind, Report, RunView, Scope, Start, StepId, Tests, TickOf,
+};
+use block::Block;
+use spill::Spill;
+use std::mem::{needs_drop, take};
+use std::ops::ControlFlow;
+
+/// The generated steps of a matcher that uses [`Lanes`].
+pub trait LanesPattern: Pattern {
+    /// A set of one block's lanes.
+    type Mask: Mask;
+    /// A mask for each state.
+    type Masks: Copy + Default + AsRef<[Self::Mask]> + AsMut<[Self::Mask]>;
+
+    /// The states: each a step, and the index of one of its passages. Those of one step stand together.
+    const STATES: &'static [(StepId, u8)];
+
+    /// Gives the event to a block's runs. Returns the lanes that it completes.
+    fn advance(
+        masks: &mut Self::Masks,
+        rows: &mut Self::Rows,
+        cx: &mut Context<'_, Self>,
+        now: &Arrival<'_, Self>,
+    ) -> Self::Mask;
+
+    /// Tries the event as a run's first.
+    fn open(
+        may_start: bool,
+        scope: &Scope<'_, Self>,
+        now: &Arrival<'_, Self>,
+        rows: &Self::Rows,
+    ) -> Opening<Self::Masks>;
+
+    /// Exchanges the aggregates of two lanes.
+    fn swap_lanes(rows: &mut Self::Rows, lane: usize, other_rows: &mut Self::Rows, other_lane: usize);
+}
+
+/// What an event does as a run's first.
+pub struct Opening<Masks> {
+    /// For each state, all lanes if the run enters it.
+    pub enters: Masks,
+    /// Whether it completes a match by itself.
+    pub completes: bool,
+    /// What it is taken as.
+    pub label: Label,
+}
+
+/// Where a block's step notes the runs that overflow.
+pub struct Overflows<'o>(&'o mut Option<Error>);
+
+impl<'o> Overflows<'o> {
+    /// Notes them in the call's first error.
+    #[inline(always)]
+    pub fn new(first: &'o mut Option<Error>) -> Self {
+        Self(first)
+    }
+
+    /// [`Mask::filter`] for a condition that can overflow, which adds its lane to `failed`.
+    #[inline(always)]
+    pub fn filter<M: Mask>(
+        &mut self,
+        lanes: M,
+        failed: &mut M,
+        condition: impl Fn(usize) -> Result<bool, Overflow>,
+    ) -> M {
+        lanes.filter(|lane| {
+            condition(lane).unwrap_or_else(|overflow| {
+                overflow.record(self.0);
+                *failed |= M::lane_if(lane, true);
+                false
+            })
+        })
+    }
+}
+
+/// The plan.
+pub struct Lanes;
+
+/// A partition's runs.
+pub struct Blocks<P: LanesPattern> {
+    newest: Block<P>,
+    /// Whether there is a spill, or perhaps no lane for another run.
+    is_crowded: bool,
+    spill: Option<Box<Spill<P>>>,
+}
+
+impl<P: LanesPattern> Default for Blocks<P> {
+    fn default() -> Self {
+        Self { newest: Block::default(), is_crowded: false, spill: None }
+    }
+}
+
+impl<P: LanesPattern> Clone for Blocks<P> {
+    fn clone(&self) -> Self {
+        Self { newest: self.newest.clone(), is_crowded: self.is_crowded, spill: self.spill.clone() }
+    }
+}
+
+/// What partitions share.
+pub struct Spare<P: LanesPattern> {
+    /// Empty spills, so that one which comes and goes does not allocate.
+    #[expect(clippy::vec_box, reason = "the boxes are what is reused")]
+    spills: Vec<Box<Spill<P>>>,
+    seen: Seen,
+}
+
+impl<P: LanesPattern> Default for Spare<P> {
+    fn default() -> Self {
+        Self { spills: Vec::new(), seen: Seen::default() }
+    }
+}
+
+/// Gives the event to one block, and reports. Returns whether it completed a run; unless matches are independent
+/// of each other, only the oldest is reported.
+#[inline(always)]
+fn advance<const IS_ROOMY: bool, P: LanesPattern, R: Report<P::Output>>(
+    block: &mut Block<P>,
+    cx: &mut Context<'_, P>,
+    now: &Arrival<'_, P>,
+    out: &mut R,
+) -> bool {
+    if P::RULES.expires_lazily() {
+        block.drop_lapsed(cx.spans, now.tick);
+    }
+    let mut completed = P::advance(&mut block.masks, &mut block.rows, cx, now);
+    let has_completed = completed != Mask::NONE;
+    // Where reports need no branch, the usual one or two are made whether they exist or not.
+    let speculates = IS_ROOMY && R::SPECULATES && Context::<P>::CAN_SPECULATE;
+    for _ in 0..if P::RULES.match_ends_all() { 1 } else { 2 * usize::from(speculates) } {
+        let lane = block.oldest_of(completed);
+        cx.report_if::<IS_ROOMY, _>(completed != Mask::NONE, now, (&block.rows, lane), out);
+        completed &= !P::Mask::lane_if(lane, true);
+    }
+    if P::RULES.match_ends_all() {
+        block.remove(Mask::all_if(has_completed));
+    } else {
+        block.in_order(completed).for_each(|lane| cx.report(Some(now), now.tick, (&block.rows, lane), out));
+    }
+    has_completed
+}
+
+impl<P: LanesPattern> Blocks<P> {
+    /// Gives the event to the spilled blocks that it can affect. Returns whether it completed a run.
+    fn advance_spill(
+        &mut self,
+        cx: &mut Context<'_, P>,
+        now: &Arrival<'_, P>,
+        out: &mut impl Report<P::Output>,
+    ) -> bool {
+        let Some(spill) = &mut self.spill else { return false };
+        if P::RULES.expires_lazily() {
+            spill.edit(0, |block| {
+                block.drop_lapsed(cx.spans, now.tick);
+                if block.alive() == Mask::NONE { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+            });
+        }
+        let first = spill.sleepers.first_awake(now.guards, spill.blocks.len());
+        spill.sleepers.forget_from(first);
+        let mut has_completed = false;
+        let ends_all = spill.edit(first, |block| {
+            has_completed |= advance::<false, P, _>(block, cx, now, out);
+            if has_completed && P::RULES.match_ends_all() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        });
+        if ends_all.is_some() {
+            self.remove_all();
+        }
+        has_completed
+    }
+
+    fn remove_all(&mut self) {
+        self.newest.remove(Mask::all_if(true));
+        if let Some(spill) = &mut self.spill {
+            spill.blocks.clear();
+            (spill.len, spill.merged_len) = (0, 0);
+        }
+    }
+
+    /// Frees a lane in the newest block, and lets go of a spill that is no longer needed.
+    fn make_room(&mut self, spare: &mut Spare<P>) {
+        let lanes = Block::<P>::LANES;
+        if self.newest.vacancy().1 == 0 && self.newest.len() <= lanes - lanes / 4 {
+            let mut old = take(&mut self.newest);
+            old.in_order(old.alive()).for_each(|lane| self.newest.adopt(&mut old, lane));
+        }
+        let is_full = self.newest.vacancy().1 == 0;
+        let mut spill = match self.spill.take() {
+            Some(spill) => spill,
+            None if is_full => spare.spills.pop().unwrap_or_default(),
+            None => return,
+        };
+        if is_full {
+            spill.push(take(&mut self.newest));
+        }
+        if spill.len > 2 * spill.merged_len.max(lanes) {
+            spill.merge(&mut self.newest, &mut spare.seen);
+        }
+        if spill.is_sparse() || spill.len + self.newest.len() <= lanes / 2 && spill.len > 0 {
+            spill.push(take(&mut self.newest));
+            spill.pack();
+        }
+        while self.newest.alive() == Mask::NONE && spill.blocks.back_mut().is_some_and(|block| block.vacancy().1 > 0) {
+            self.newest = spill.pop().unwrap_or_default();
+        }
+        if spill.len > 0 {
+            self.spill = Some(spill);
+        } else if spill.blocks.capacity() <= 16 && spare.spills.len() < 1024 {
+            spill.blocks.clear();
+            (spill.sleepers, spill.merged_len) = (Default::default(), 0);
+            spare.spills.push(spill);
+        }
+    }
+}
+
+impl<P: LanesPattern> Plan<P> for Lanes {
+    type Runs = Blocks<P>;
+    type Scratch = Spare<P>;
+
+    const KIND: PlanKind = PlanKind::Lanes;
+    const RUN_BYTES: usize = size_of::<P::Rows>() / P::Mask::LANES;
+    const ROOMY_RUNS: usize = P::Mask::LANES;
+    const SPECULATES: bool = true;
+
+    #[inline(always)]
+    fn is_roomy(runs: &Self::Runs) -> bool {
+        !runs.is_crowded
+    }
+
+    #[inline(always)]
+    fn step<const IS_ROOMY: bool>(
+        runs: &mut Self::Runs,
+        spare: &mut Self::Scratch,
+        cx: &mut Context<'_, P>,
+        now: &Arrival<'_, P>,
+        mut may_start: bool,
+        out: &mut impl Report<P::Output>,
+    ) -> bool {
+        let mut has_completed = !IS_ROOMY && runs.advance_spill(cx, now, out);
+        let completes_newest = advance::<IS_ROOMY, P, _>(&mut runs.newest, cx, now, out);
+        has_completed |= completes_newest;
+        if !IS_ROOMY {
+            if completes_newest && P::RULES.match_ends_all() {
+                runs.remove_all();
+            }
+            runs.make_room(spare);
+        }
+        if P::RULES.start == Start::WhenIdle {
+            may_start &= !has_completed & Self::is_empty(runs);
+        } else if P::RULES.match_ends_all() {
+            may_start &= !has_completed;
+        }
+
+        let block = &mut runs.newest;
+        let Opening { enters, completes, label } = P::open(may_start, &cx.scope, now, &block.rows);
+        let (lane, free) = block.vacancy();
+        let mut has_started = completes;
+        for (mask, &enters) in block.masks.as_mut().iter_mut().zip(enters.as_ref()) {
+            *mask |= enters & Mask::lane_if(lane, true);
+            has_started |= enters != Mask::NONE;
+        }
+        // The lane is free, so writing to it does no harm.
+        if has_started || !needs_drop::<P::Rows>() && P::RULES.updates_are_harmless {
+            P::update(&mut block.rows, now, OneLane::starting(lane, label));
+        }
+        runs.is_crowded = free == 1 || !IS_ROOMY && runs.spill.is_some();
+        if completes {
+            cx.report(Some(now), now.tick, (&block.rows, lane), out);
+            if P::RULES.match_ends_all() {
+                runs.remove_all();
+            }
+        }
+        has_started
+    }
+
+    #[inline]
+    fn expire(
+        runs: &mut Self::Runs,
+        _: &mut Self::Scratch,
+        cx: &mut Context<'_, P>,
+        due: Deadline<TickOf<P>>,
+        out: &mut impl Report<P::Output>,
+    ) {
+        // Breaks with whether a match has ended all runs.
+        let mut expire_block = |block: &mut Block<P>| {
+            for lane in block.in_order(block.alive()) {
+                let is_due = block.visit_lane(lane, &mut |run| match run.is_too_young_for(due.tick, cx.spans) {
+                    true => ControlFlow::Break(None),
+                    false if run.deadline(cx.spans) <= due => ControlFlow::Break(Some(())),
+                    false => ControlFlow::Continue(()),
+                });
+                match is_due {
+                    ControlFlow::Break(None) => return ControlFlow::Break(false),
+                    ControlFlow::Break(Some(())) => block.remove(Mask::lane_if(lane, true)),
+                    ControlFlow::Continue(()) => continue,
+                }
+                if P::RULES.has_silence && !due.is_window {
+                    cx.report(None, due.tick, (&block.rows, lane), out);
+                    if P::RULES.match_ends_all() {
+                        return ControlFlow::Break(true);
+                    }
+                }
+            }
+            ControlFlow::Continue(())
+        };
+        let in_spill = runs.spill.as_mut().and_then(|spill| spill.edit(0, &mut expire_block));
+        if in_spill.or_else(|| expire_block(&mut runs.newest).break_value()) == Some(true) {
+            runs.remove_all();
+        }
+        if runs.spill.as_ref().is_some_and(|spill| spill.len == 0 && spill.blocks.capacity() > 16) {
+            runs.spill = None;
+        }
+    }
+
+    fn merge(runs: &mut Self::Runs, spare: &mut Self::Scratch) {
+        match &mut runs.spill {
+            Some(spill) if spill.len == spill.merged_len && spill.len > 16 * P::Mask::LANES => {}
+            Some(spill) => spill.merge(&mut runs.newest, &mut spare.seen),
+            None => Spill::default().merge(&mut runs.newest, &mut spare.seen),
+        }
+    }
+
+    #[inline]
+    fn clear(runs: &mut Self::Runs) {
+        runs.newest.remove(Mask::all_if(true));
+        (runs.is_crowded, runs.spill) = (false, None);
+    }
+
+    #[inline(always)]
+    fn visit<B>(runs: &Self::Runs, mut visit: impl FnMut(RunView<'_, P>) -> ControlFlow<B>) -> ControlFlow<B> {
+        let mut visit_block =
+            |block: &Block<P>| block.in_order(block.alive()).try_for_each(|lane| block.visit_lane(lane, &mut visit));
+        if let Some(spill) = &runs.spill {
+            spill.blocks.iter().try_for_each(&mut visit_block)?;
+        }
+        visit_block(&runs.newest)
+    }
+
+    #[inline(always)]
+    fn is_empty(runs: &Self::Runs) -> bool {
+        runs.newest.alive() == Mask::NONE && runs.spill.as_ref().is_none_or(|spill| spill.len == 0)
+    }
+
+    #[inline]
+    fn len(runs: &Self::Runs) -> usize {
+        runs.newest.len() + runs.spill.as_ref().map_or(0, |spill| spill.len)
+    }
+
+    #[inline]
+    fn growth(_: &Self::Runs, _: Tests) -> usize {
+        1
+    }
+
+    fn ignores(runs: &Self::Runs, guards: Tests) -> bool {
+        let is_asleep = |spill: &Spill<P>| spill.sleepers.first_awake(guards, spill.blocks.len()) == spill.blocks.len();
+        runs.newest.listens() & guards == 0 && runs.spill.as_deref().is_none_or(is_asleep)
+    }
+}

@@ -1,0 +1,113 @@
+//! The older blocks of a partition whose runs outgrow one.
+
+use super::LanesPattern;
+use super::block::Block;
+use crate::plan::Mask;
+use crate::plan::merge::Seen;
+use crate::plan::sleepers::Sleepers;
+use std::collections::VecDeque;
+use std::ops::ControlFlow;
+
+pub struct Spill<P: LanesPattern> {
+    /// Oldest first.
+    pub blocks: VecDeque<Block<P>>,
+    pub sleepers: Sleepers,
+    /// The live lanes of these blocks.
+    pub len: usize,
+    /// How many there were after the last merge, or the fewest since.
+    pub merged_len: usize,
+}
+
+impl<P: LanesPattern> Default for Spill<P> {
+    fn default() -> Self {
+        Self { blocks: VecDeque::new(), sleepers: Sleepers::default(), len: 0, merged_len: 0 }
+    }
+}
+
+impl<P: LanesPattern> Clone for Spill<P> {
+    fn clone(&self) -> Self {
+        Self { blocks: self.blocks.clone(), ..*self }
+    }
+}
+
+impl<P: LanesPattern> Spill<P> {
+    pub fn push(&mut self, block: Block<P>) {
+        self.len += block.len();
+        self.sleepers.note(self.blocks.len(), block.listens());
+        self.blocks.push_back(block);
+    }
+
+    pub fn pop(&mut self) -> Option<Block<P>> {
+        self.blocks.pop_back().inspect(|block| self.len -= block.len())
+    }
+
+    /// Changes the blocks from `first` on, until `change` breaks.
+    #[inline]
+    pub fn edit<B>(&mut self, first: usize, mut change: impl FnMut(&mut Block<P>) -> ControlFlow<B>) -> Option<B> {
+        let mut broke = None;
+        for (block, place) in self.blocks.range_mut(first..).zip(first..) {
+            self.len -= block.len();
+            broke = change(block).break_value();
+            self.len += block.len();
+            self.sleepers.note(place, block.listens());
+            if broke.is_some() {
+                break;
+            }
+        }
+        self.merged_len = self.merged_len.min(self.len);
+        while self.blocks.front().is_some_and(|block| block.alive() == Mask::NONE) {
+            self.blocks.pop_front();
+            self.sleepers.replace_front(1, 0);
+        }
+        broke
+    }
+
+    /// Whether dead lanes take enough room to repay moving the live ones together.
+    pub fn is_sparse(&self) -> bool {
+        self.blocks.len() * Block::<P>::LANES > 2 * self.len + Block::<P>::LANES
+    }
+
+    /// Drops each run that has the same future as an older one, which would always be reported instead.
+    pub fn merge(&mut self, newest: &mut Block<P>, seen: &mut Seen) {
+        if !P::RULES.older_run_wins() || P::RULES.has_silence {
+            return self.merged_len = self.len;
+        }
+        seen.clear(self.len);
+        let mut merge_block = |block: &mut Block<P>| {
+            for lane in block.in_order(block.alive()) {
+                let is_new = seen.insert(0, |identity| {
+                    let _ = block.visit_lane(lane, &mut |run| ControlFlow::<()>::Continue(identity.add_future(&run)));
+                });
+                block.remove(Mask::lane_if(lane, !is_new));
+            }
+            ControlFlow::<()>::Continue(())
+        };
+        self.edit(0, &mut merge_block);
+        let _ = merge_block(newest);
+        self.merged_len = self.len;
+    }
+
+    /// Moves the live lanes together, so that every block but the last is full.
+    pub fn pack(&mut self) {
+        let mut target = Block::default();
+        (self.len, self.sleepers) = (0, Sleepers::default());
+        let count = self.blocks.len();
+        for _ in 0..count {
+            let Some(mut source) = self.blocks.pop_front() else { break };
+            for lane in source.in_order(source.alive()) {
+                if target.vacancy().1 == 0 {
+                    self.blocks.push_back(std::mem::take(&mut target));
+                }
+                target.adopt(&mut source, lane);
+            }
+        }
+        self.blocks.push_back(target);
+        for (place, block) in self.blocks.iter().enumerate() {
+            self.len += block.len();
+            self.sleepers.note(place, block.listens());
+        }
+        if self.blocks.capacity() > 8 * self.blocks.len() + 8 {
+            self.blocks.shrink_to(2 * self.blocks.len());
+        }
+    }
+}

@@ -1,0 +1,150 @@
+//! Sets of lanes as bit masks, and the two operations that differ between processors.
+//!
+//! Conditions are plain Rust over arrays, which the compiler vectorises for any target.
+
+use std::ops::{BitAnd, BitAndAssign, BitOr, BitOrAssign, Not};
+
+/// A set of a block's lanes.
+pub trait Mask:
+    Copy
+    + Eq
+    + Default
+    + Into<u32>
+    + BitAnd<Output = Self>
+    + BitOr<Output = Self>
+    + Not<Output = Self>
+    + BitAndAssign
+    + BitOrAssign
+{
+    /// How many lanes a block has.
+    const LANES: usize;
+    /// No lane.
+    const NONE: Self;
+
+    /// The lanes in the low bits.
+    fn from_bits(bits: u32) -> Self;
+
+    /// The same set, with lane `by` renumbered as 0.
+    #[must_use]
+    fn rotated(self, by: usize) -> Self;
+
+    /// The lanes for which `condition` holds. It is evaluated for all, dead ones included.
+    fn each(condition: impl FnMut(usize) -> bool) -> Self;
+
+    /// [`filter`](Mask::filter) for integer arithmetic. Unless overflow is checked, it compiles to vector code.
+    #[inline(always)]
+    #[must_use]
+    fn each_of(self, mut condition: impl FnMut(usize) -> bool) -> Self {
+        Self::each(|lane| self.has(lane) && condition(lane))
+    }
+
+    /// All lanes or none.
+    #[inline(always)]
+    fn all_if(condition: bool) -> Self {
+        Self::from_bits(0_u32.wrapping_sub(condition.into()))
+    }
+
+    /// The one lane, or none.
+    #[inline(always)]
+    fn lane_if(lane: usize, condition: bool) -> Self {
+        Self::from_bits(u32::from(condition) << (lane % Self::LANES))
+    }
+
+    /// Whether the lane is in the set.
+    #[inline(always)]
+    fn has(self, lane: usize) -> bool {
+        self & Self::lane_if(lane, true) != Self::NONE
+    }
+
+    /// The lanes of this set for which `condition` holds. It is evaluated for no others.
+    #[inline(always)]
+    #[must_use]
+    fn filter(self, mut condition: impl FnMut(usize) -> bool) -> Self {
+        lanes_of(self).fold(Self::NONE, |found, lane| found | Self::lane_if(lane, condition(lane)))
+    }
+}
+
+macro_rules! masks {
+    ($($mask:ty)*) => {$(
+        impl Mask for $mask {
+            const LANES: usize = <$mask>::BITS as usize;
+            const NONE: Self = 0;
+
+            #[inline(always)]
+            fn from_bits(bits: u32) -> Self {
+                bits as Self
+            }
+
+            #[inline(always)]
+            fn rotated(self, by: usize) -> Self {
+                self.rotate_right(by as u32)
+            }
+
+            #[inline(always)]
+            fn each(mut condition: impl FnMut(usize) -> bool) -> Self {
+                let mut bits = 0;
+                for first in (0..Self::LANES).step_by(16) {
+                    let mut bytes = [0_u8; 16];
+                    for lane in 0..Self::LANES.min(16) {
+                        bytes[lane] = 0_u8.wrapping_sub(condition(first + lane).into());
+                    }
+                    bits |= u32::from(top_bits(bytes)) << first;
+                }
+                bits as Self
+            }
+        }
+    )*};
+}
+
+masks!(u8 u16 u32);
+
+/// The lanes of a set, lowest first.
+#[inline(always)]
+pub fn lanes_of<M: Mask>(mask: M) -> impl Iterator<Item = usize> {
+    let mut bits: u32 = mask.into();
+    std::iter::from_fn(move || {
+        let lane = (bits != 0).then(|| bits.trailing_zeros() as usize % M::LANES);
+        bits &= bits.wrapping_sub(1);
+        lane
+    })
+}
+
+/// The top bit of each byte.
+#[inline(always)]
+fn top_bits(bytes: [u8; 16]) -> u16 {
+    #[cfg(all(target_arch = "x86_64", target_feature = "sse2", not(matchregex_portable)))]
+    return safe_arch::move_mask_i8_m128i(bytes.into()) as u16;
+    #[cfg(not(all(target_arch = "x86_64", target_feature = "sse2", not(matchregex_portable))))]
+    portable_top_bits(bytes)
+}
+
+#[cfg(any(test, not(all(target_arch = "x86_64", target_feature = "sse2", not(matchregex_portable)))))]
+#[inline(always)]
+fn portable_top_bits(bytes: [u8; 16]) -> u16 {
+    // The product has byte k's top bit at 56 + k, and no two of its terms overlap.
+    let gather = |half: u64| ((half & 0x8080_8080_8080_8080).wrapping_mul(0x0002_0408_1020_4081) >> 56) as u16;
+    let both = u128::from_le_bytes(bytes);
+    gather(both as u64) | gather((both >> 64) as u64) << 8
+}
+
+/// Starts to load a value into the cache.
+#[inline(always)]
+pub fn prefetch<T>(value: &T) {
+    #[cfg(all(target_arch = "x86_64", target_feature = "sse2", not(matchregex_portable)))]
+    safe_arch::prefetch_t0(value);
+    #[cfg(not(all(target_arch = "x86_64", target_feature = "sse2", not(matchregex_portable))))]
+    let _ = value;
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn both_paths_gather_every_set_of_lanes() {
+        for lanes in 0..=u16::MAX {
+            let bytes = std::array::from_fn(|lane| if lanes.has(lane) { 0xff } else { 0 });
+            assert_eq!((top_bits(bytes), portable_top_bits(bytes)), (lanes, lanes));
+        }
+    }
+}
