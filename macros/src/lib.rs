@@ -1,1 +1,55 @@
-//! The pattern compiler behind the `matchregex` crate.
+//! The pattern compiler behind the `matchregex` crate. Use it through that crate.
+#![forbid(unsafe_code)]
+
+mod automaton;
+mod check;
+mod codegen;
+mod fragments;
+mod plan;
+mod syntax;
+
+use fragments::Inlining;
+use proc_macro2::TokenStream;
+use syntax::{Declaration, Invocation};
+
+/// The body of `matchregex!`, behind a `$crate;` and the fragments fetched so far.
+#[doc(hidden)]
+#[proc_macro]
+pub fn expand(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
+    expand_matchers(input.into()).into()
+}
+
+/// The body of `fragment!`.
+#[doc(hidden)]
+#[proc_macro]
+pub fn define_fragments(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
+    expand_fragments(input.into()).into()
+}
+
+fn expand_matchers(input: TokenStream) -> TokenStream {
+    let invocation = match Invocation::parse(input) {
+        Ok(invocation) => invocation,
+        Err(error) => return error.into_compile_error(),
+    };
+    let expand =
+        |declaration| compile(&invocation, declaration).unwrap_or_else(|error| codegen::stub(declaration, error));
+    invocation.declarations.iter().map(expand).collect()
+}
+
+fn compile(invocation: &Invocation, declaration: &Declaration) -> syn::Result<TokenStream> {
+    let syntax = syntax::Matcher::parse(declaration)?;
+    let syntax = match fragments::inline(syntax, &invocation.fragments)? {
+        Inlining::Done(syntax) => syntax,
+        Inlining::Needs(fragment) => return Ok(codegen::fetch_fragment(invocation, declaration, &fragment)),
+    };
+    let matcher = check::check(&syntax)?;
+    let plan = plan::choose(&matcher)?;
+    Ok(codegen::matcher(&invocation.runtime, declaration, &matcher, &plan))
+}
+
+fn expand_fragments(input: TokenStream) -> TokenStream {
+    match syntax::Fragment::parse_all(input) {
+        Ok(fragments) => fragments.iter().map(codegen::fragment).collect(),
+        Err(error) => error.into_compile_error(),
+    }
+}

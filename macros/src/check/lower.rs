@@ -1,0 +1,337 @@
+//! Finds the reads in a user's expression, and puts a numbered placeholder in the place of each.
+
+use super::reads::{Builtin, Function, Read, Reading, Site, Usage, builtin, plain_name};
+use crate::syntax::tokens::{Errors, is_punct, starts_with_colon, text_of};
+use proc_macro2::{Delimiter, Group, Ident, Span, TokenStream, TokenTree};
+use quote::{ToTokens, quote};
+use syn::parse::{ParseStream, Parser};
+use syn::punctuated::Punctuated;
+use syn::visit_mut::{self, VisitMut};
+use syn::{Expr, Pat, Stmt, Token};
+
+const PLACEHOLDER: &str = "__matchregex_read_";
+
+/// Methods of `Option`, `Vec` and `String` that take `self` by value, and so need a copy of a stored aggregate.
+const CONSUMING: [&str; 12] =
+    ["into", "unwrap", "expect", "map", "and", "or", "ok_or", "filter", "is_some_and", "is_none_or", "zip", "flatten"];
+
+/// An index into the matcher's readings.
+pub type ReadingId = usize;
+
+/// The reading that an identifier stands for, if it is a placeholder.
+pub fn placeholder(ident: &Ident) -> Option<ReadingId> {
+    ident.to_string().strip_prefix(PLACEHOLDER)?.parse().ok()
+}
+
+pub struct Lowering<'l> {
+    pub site: Site<'l>,
+    pub readings: &'l mut Vec<Reading>,
+    pub errors: &'l mut Errors,
+    /// Names that a format string may capture, each with what it reads.
+    pub captures: Vec<(Ident, ReadingId)>,
+    /// The names that the expression itself has bound here.
+    locals: Vec<String>,
+    closures: usize,
+    /// What is done with the next expression visited.
+    usage: Usage,
+}
+
+impl<'l> Lowering<'l> {
+    pub fn new(site: Site<'l>, readings: &'l mut Vec<Reading>, errors: &'l mut Errors) -> Self {
+        Self { site, readings, errors, captures: Vec::new(), locals: Vec::new(), closures: 0, usage: Usage::Place }
+    }
+
+    pub fn lower(&mut self, expr: &mut Expr, usage: Usage) {
+        self.usage = usage;
+        self.visit_expr_mut(expr);
+    }
+
+    /// Lowers tokens that are not an expression, by the look of each name.
+    pub fn lower_tokens(&mut self, tokens: TokenStream) -> TokenStream {
+        let (tokens, mut lowered): (Vec<_>, _) = (tokens.into_iter().collect(), TokenStream::new());
+        let mut index = 0;
+        while let Some(token) = tokens.get(index) {
+            let follows = |symbol, back: usize| index >= back && is_punct(&tokens[index - back], symbol);
+            let is_member = follows('.', 1) && !follows('.', 2) || follows(':', 1) && follows(':', 2);
+            let length = match &tokens[index..] {
+                [TokenTree::Ident(_), rest @ ..] if is_member || starts_with_colon(rest) => 0,
+                [TokenTree::Ident(name), TokenTree::Group(_), ..] if matches!(builtin(name), Ok(Some(_))) => 2,
+                [TokenTree::Ident(name), dot, TokenTree::Ident(_), ..]
+                    if is_punct(dot, '.') && !self.site.is_value(name) =>
+                {
+                    3
+                }
+                [TokenTree::Ident(_), ..] => 1,
+                _ => 0,
+            };
+            if let Ok(mut expr) = syn::parse2(tokens[index..index + length].iter().cloned().collect()) {
+                self.lower(&mut expr, Usage::Place);
+                expr.to_tokens(&mut lowered);
+                index += length;
+                continue;
+            }
+            lowered.extend([match token {
+                TokenTree::Group(group) => regrouped(group, self.lower_tokens(group.stream())),
+                other => other.clone(),
+            }]);
+            index += 1;
+        }
+        lowered
+    }
+
+    fn is_local(&self, name: &Ident) -> bool {
+        self.locals.contains(&text_of(name))
+    }
+
+    fn record(&mut self, read: Read, usage: Usage, at: Span, written: &dyn ToTokens) -> Expr {
+        let text = written.to_token_stream().to_string().replace(' ', "");
+        self.readings.push(Reading { read, role: self.site.role, usage, is_in_closure: self.closures > 0, at, text });
+        let name = Ident::new(&format!("{PLACEHOLDER}{}", self.readings.len() - 1), at);
+        Expr::Path(syn::ExprPath { attrs: Vec::new(), qself: None, path: name.into() })
+    }
+
+    /// What stands in for the expression, if it is a read.
+    fn replacement(&mut self, expr: &Expr, usage: Usage) -> syn::Result<Option<Expr>> {
+        if let Some(name) = plain_name(expr).filter(|name| !self.is_local(name)) {
+            let scope = &self.site.names.syntax.scopes[self.site.scope];
+            if let Some(argument) = scope.argument(name) {
+                let (outer, locals) = (self.site, std::mem::take(&mut self.locals));
+                let mut argument = syn::parse2(argument.clone())?;
+                self.site.scope = scope.parent;
+                self.lower(&mut argument, usage);
+                (self.site, self.locals) = (outer, locals);
+                return Ok(Some(argument));
+            }
+            return Ok(self.site.name(name)?.map(|read| self.record(read, usage, name.span(), name)));
+        }
+        match expr {
+            Expr::Field(field) => {
+                let base = plain_name(&field.base).filter(|base| !self.is_local(base));
+                let (Some(base), syn::Member::Named(member)) = (base, &field.member) else { return Ok(None) };
+                let Some(label) = self.site.label(base)? else { return Ok(None) };
+                let read = self.site.aggregate(Function::Last, member, Some(label), base.span())?;
+                Ok(Some(self.record(Read::Aggregate(read), usage, member.span(), expr)))
+            }
+            Expr::Call(call) => {
+                let Expr::Path(callee) = &*call.func else { return Ok(None) };
+                let is_bare =
+                    callee.qself.is_none() && callee.path.leading_colon.is_none() && callee.path.segments.len() == 1;
+                let callee = &callee.path.segments[0];
+                let Some(builtin) = is_bare.then(|| builtin(&callee.ident)).transpose()?.flatten() else {
+                    return Ok(None);
+                };
+                let arguments: Vec<_> = call.args.iter().collect();
+                if let (Builtin::AsIs, [argument]) = (builtin, &arguments[..]) {
+                    let mut argument = (*argument).clone();
+                    self.lower(&mut argument, usage);
+                    return Ok(Some(argument));
+                }
+                let read = self.site.call(builtin, callee, &arguments)?;
+                Ok(Some(self.record(read, usage, callee.ident.span(), expr)))
+            }
+            _ => Ok(None),
+        }
+    }
+
+    fn scoped(&mut self, work: impl FnOnce(&mut Self)) {
+        let known = self.locals.len();
+        work(self);
+        self.locals.truncate(known);
+    }
+
+    fn lower_block(&mut self, block: &mut syn::Block, usage: Usage) {
+        self.scoped(|this| {
+            for statement in &mut block.stmts {
+                match statement {
+                    Stmt::Local(local) => {
+                        if let Some(init) = &mut local.init {
+                            this.lower(&mut init.expr, Usage::Place);
+                            init.diverge.iter_mut().for_each(|(_, otherwise)| this.lower(otherwise, Usage::Place));
+                        }
+                        this.visit_pat_mut(&mut local.pat);
+                    }
+                    Stmt::Expr(expr, semicolon) => {
+                        this.lower(expr, if semicolon.is_none() { usage } else { Usage::Place })
+                    }
+                    Stmt::Macro(statement) => this.visit_macro_mut(&mut statement.mac),
+                    Stmt::Item(_) => {}
+                }
+            }
+        });
+    }
+
+    /// Binds the names that a format string captures, as in `format!("{symbol}")`.
+    fn capture(&mut self, text: &syn::LitStr, named: &[String]) {
+        let text_value = text.value().replace("{{", "");
+        let holes = text_value.split('{').skip(1).filter_map(|rest| rest.split_once('}')).map(|(hole, _)| hole);
+        for hole in holes {
+            let (argument, format) = hole.split_once(':').unwrap_or((hole, ""));
+            let widths = format.split_inclusive('$').filter_map(|part| part.strip_suffix('$'));
+            let widths = widths.filter_map(|part| part.rsplit(|c: char| !c.is_alphanumeric() && c != '_').next());
+            for word in widths.chain([argument.trim()]).filter(|word| !named.iter().any(|name| name == word)) {
+                let Ok(mut name) = syn::parse_str::<Ident>(word) else { continue };
+                name.set_span(text.span());
+                let mut expr = syn::parse_quote!(#name);
+                self.lower(&mut expr, Usage::Place);
+                self.captures.extend(plain_name(&expr).and_then(placeholder).map(|reading| (name, reading)));
+            }
+        }
+    }
+}
+
+fn regrouped(group: &Group, tokens: TokenStream) -> TokenTree {
+    let mut new = Group::new(group.delimiter(), tokens);
+    new.set_span(group.span());
+    new.into()
+}
+
+/// The parts of `matches!(value, pattern if guard)`.
+pub fn parse_matches(mac: &syn::Macro) -> Option<(Expr, Pat, Option<Expr>)> {
+    let parts = |input: ParseStream| {
+        let value = input.parse()?;
+        input.parse::<Token![,]>()?;
+        let pattern = Pat::parse_multi_with_leading_vert(input)?;
+        let guard = input.parse::<Option<Token![if]>>()?.map(|_| input.parse()).transpose()?;
+        input.parse::<Option<Token![,]>>()?;
+        Ok((value, pattern, guard))
+    };
+    mac.path.segments.last().filter(|name| name.ident == "matches").and_then(|_| parts.parse2(mac.tokens.clone()).ok())
+}
+
+impl VisitMut for Lowering<'_> {
+    fn visit_expr_mut(&mut self, expr: &mut Expr) {
+        let usage = std::mem::replace(&mut self.usage, Usage::Place);
+        match self.replacement(expr, usage) {
+            Ok(Some(new)) if plain_name(&new).is_some() => return *expr = new,
+            Ok(Some(new)) => {
+                return *expr = Expr::Paren(syn::ExprParen {
+                    attrs: Vec::new(),
+                    paren_token: Default::default(),
+                    expr: new.into(),
+                });
+            }
+            Ok(None) => {}
+            Err(error) => return self.errors.push(error),
+        }
+        // What goes into a tuple, an array, a struct or `Some` moves there.
+        let element = if usage == Usage::Owned { usage } else { Usage::Argument };
+        match expr {
+            Expr::Paren(syn::ExprParen { expr, .. }) | Expr::Group(syn::ExprGroup { expr, .. }) => {
+                self.lower(expr, usage)
+            }
+            Expr::Tuple(syn::ExprTuple { elems, .. }) | Expr::Array(syn::ExprArray { elems, .. }) => {
+                elems.iter_mut().for_each(|expr| self.lower(expr, element));
+            }
+            Expr::Struct(literal) => {
+                for field in &mut literal.fields {
+                    field.colon_token.get_or_insert_default();
+                    self.lower(&mut field.expr, element);
+                }
+                literal.rest.iter_mut().for_each(|rest| self.lower(rest, Usage::Argument));
+            }
+            Expr::Call(call) => {
+                let wraps = plain_name(&call.func).is_some_and(|name| name == "Some" || name == "Ok");
+                // A function may share its name with an attribute, which could not be called anyway.
+                if plain_name(&call.func).is_none_or(|name| self.site.names.attributes_named(name).is_empty()) {
+                    self.lower(&mut call.func, Usage::Place);
+                }
+                call.args
+                    .iter_mut()
+                    .for_each(|argument| self.lower(argument, if wraps { element } else { Usage::Argument }));
+            }
+            Expr::MethodCall(call) => {
+                let method = call.method.to_string();
+                let consumes = CONSUMING.iter().any(|start| {
+                    method.strip_prefix(start).is_some_and(|rest| rest.is_empty() || rest.starts_with('_'))
+                });
+                self.lower(&mut call.receiver, if consumes { Usage::Argument } else { Usage::Place });
+                call.args.iter_mut().for_each(|argument| self.lower(argument, Usage::Argument));
+            }
+            Expr::Closure(closure) => self.scoped(|this| {
+                closure.inputs.iter_mut().for_each(|input| this.visit_pat_mut(input));
+                this.closures += 1;
+                this.lower(&mut closure.body, Usage::Argument);
+                this.closures -= 1;
+            }),
+            Expr::Block(block) => self.lower_block(&mut block.block, element),
+            Expr::If(choice) => {
+                self.scoped(|this| {
+                    this.lower(&mut choice.cond, Usage::Place);
+                    this.lower_block(&mut choice.then_branch, element);
+                });
+                choice.else_branch.iter_mut().for_each(|(_, otherwise)| self.lower(otherwise, element));
+            }
+            Expr::Match(choice) => {
+                self.lower(&mut choice.expr, Usage::Place);
+                for arm in &mut choice.arms {
+                    self.scoped(|this| {
+                        this.visit_pat_mut(&mut arm.pat);
+                        this.lower(&mut arm.body, element);
+                    });
+                }
+            }
+            Expr::Let(binding) => {
+                self.lower(&mut binding.expr, Usage::Place);
+                self.visit_pat_mut(&mut binding.pat);
+            }
+            Expr::ForLoop(each) => self.scoped(|this| {
+                this.lower(&mut each.expr, Usage::Argument);
+                this.visit_pat_mut(&mut each.pat);
+                this.visit_block_mut(&mut each.body);
+            }),
+            Expr::While(_) => self.scoped(|this| visit_mut::visit_expr_mut(this, expr)),
+            _ => visit_mut::visit_expr_mut(self, expr),
+        }
+    }
+
+    fn visit_block_mut(&mut self, block: &mut syn::Block) {
+        self.lower_block(block, Usage::Place);
+    }
+
+    fn visit_pat_ident_mut(&mut self, pattern: &mut syn::PatIdent) {
+        self.locals.push(text_of(&pattern.ident));
+        visit_mut::visit_pat_ident_mut(self, pattern);
+    }
+
+    fn visit_macro_mut(&mut self, mac: &mut syn::Macro) {
+        if let Some((mut value, mut pattern, mut guard)) = parse_matches(mac) {
+            self.lower(&mut value, Usage::Place);
+            self.scoped(|this| {
+                this.visit_pat_mut(&mut pattern);
+                guard.iter_mut().for_each(|guard| this.lower(guard, Usage::Place));
+            });
+            let guard = guard.iter();
+            return mac.tokens = quote!(#value, #pattern #(if #guard)*);
+        }
+        let Ok(mut arguments) = Punctuated::<Expr, Token![,]>::parse_terminated.parse2(mac.tokens.clone()) else {
+            return mac.tokens = self.lower_tokens(mac.tokens.clone());
+        };
+        let name_of = |argument: &Expr| {
+            if let Expr::Assign(named) = argument { plain_name(&named.left).map(text_of) } else { None }
+        };
+        let named: Vec<_> = arguments.iter().filter_map(name_of).collect();
+        let usage = if mac.path.is_ident("vec") { Usage::Argument } else { Usage::Place };
+        for argument in &mut arguments {
+            match argument {
+                Expr::Assign(named) => self.lower(&mut named.right, usage),
+                Expr::Lit(syn::ExprLit { lit: syn::Lit::Str(text), .. }) => self.capture(text, &named),
+                _ => self.lower(argument, usage),
+            }
+        }
+        mac.tokens = arguments.into_token_stream();
+    }
+}
+
+/// The tokens, with each placeholder replaced.
+pub fn fill_in(tokens: TokenStream, replacement: &impl Fn(ReadingId) -> TokenStream) -> TokenStream {
+    let fill = |token| match &token {
+        TokenTree::Ident(ident) => placeholder(ident).map_or(token.clone(), |reading| {
+            let mut group = Group::new(Delimiter::Parenthesis, replacement(reading));
+            group.set_span(Span::call_site().located_at(ident.span()));
+            group.into()
+        }),
+        TokenTree::Group(group) => regrouped(group, fill_in(group.stream(), replacement)),
+        _ => token,
+    };
+    tokens.into_iter().map(fill).collect()
+}

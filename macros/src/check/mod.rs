@@ -1,0 +1,217 @@
+//! Syntax in, a matcher out whose names are resolved and whose rules hold. All errors but rustc's come from here.
+
+mod conditions;
+mod cost;
+mod lower;
+mod names;
+mod options;
+mod reads;
+mod types;
+
+pub use conditions::{AtomId, Condition, Expression};
+pub use cost::Cost;
+pub use lower::{ReadingId, fill_in, parse_matches, placeholder};
+pub use names::{AttributeId, Names};
+pub use options::Policy;
+pub use reads::{Aggregate, Function, Read, Reading, Role, Usage, Value, plain_name};
+pub use types::{Declared, Kind};
+
+use crate::automaton::{self, Automaton, ORIGIN, PredicateId, StepId};
+use crate::syntax::tokens::Errors;
+use crate::syntax::{self, AfterMatch, Length, Output, TimeSpan};
+use conditions::Expressions;
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, quote, quote_spanned};
+use reads::Site;
+use syn::Error;
+
+pub struct Matcher<'s> {
+    pub syntax: &'s syntax::Matcher,
+    pub names: Names<'s>,
+    /// Without the edges that no run would take.
+    pub automaton: Automaton,
+    pub policy: Policy,
+    pub key: Vec<AttributeId>,
+    pub time: Option<AttributeId>,
+    pub readings: Vec<Reading>,
+    pub atoms: Vec<Expression>,
+    pub predicates: Vec<Condition>,
+    /// Holds where some `halt` is true or some `require` false.
+    pub halt: Option<Condition>,
+    pub lets: Vec<Expression>,
+    pub output: Expression,
+    pub spans: Spans,
+    pub warnings: Vec<(Span, String)>,
+}
+
+pub struct Spans {
+    pub within: Option<Duration>,
+    pub max_gap: Option<Duration>,
+    pub rearm: Option<Duration>,
+    pub silences: Vec<Duration>,
+}
+
+pub enum Duration {
+    Nanos(u128),
+    Computed(Box<Expression>),
+}
+
+impl Matcher<'_> {
+    /// Whether a run can be output after the last event that it took.
+    pub fn reports_later(&self) -> bool {
+        self.syntax.greedy.or(self.syntax.forward_partial).is_some() || self.automaton.has_silence()
+    }
+
+    pub fn declared(&self, attribute: AttributeId) -> &Declared {
+        &self.names.attributes[attribute].declared
+    }
+}
+
+/// The steps at which a run may stand when an expression is evaluated for it, in order.
+pub fn steps_of(automaton: &Automaton, role: Role) -> Vec<StepId> {
+    let is_evaluated = |&id: &StepId| {
+        let step = &automaton.steps[id];
+        match role {
+            Role::Predicate(predicate) => step.edges.iter().any(|edge| {
+                edge.label() == Some(predicate) || automaton.passages[edge.passage].unless.contains(&predicate)
+            }),
+            Role::Guard => id != ORIGIN && !step.edges.is_empty(),
+            Role::Output => step.accepts(),
+            Role::Let(_) | Role::Span => false,
+        }
+    };
+    (0..automaton.steps.len()).filter(is_evaluated).collect()
+}
+
+pub fn check(syntax: &syntax::Matcher) -> syn::Result<Matcher<'_>> {
+    let names = Names::new(syntax)?;
+    let mut errors = Errors::default();
+    let mentioned = syntax.pattern.walk().into_iter().flat_map(syntax::Node::names);
+    let mentioned: Vec<_> = mentioned.filter_map(|name| errors.take(names.predicate(name))).collect();
+    let policy = errors.take(options::policy(&names));
+    let key = syntax.partition_by.iter().filter_map(|name| errors.take(options::key_part(&names, name))).collect();
+    let time = syntax.time.as_ref().and_then(|time| errors.take(options::time(&names, time)));
+    policy.into_iter().for_each(|policy| options::check_combination(syntax, policy, &mut errors));
+    errors.finish()?;
+    let policy = policy.unwrap_or(Policy::SkipPastLast);
+    let automaton =
+        automaton::build(&syntax.pattern, syntax.pattern_at, &|name| names.predicate(name).unwrap_or_default())?;
+    if let (Policy::SkipToFirst(label) | Policy::SkipToLast(label), Some((_, at))) = (policy, &syntax.after_match)
+        && !automaton.steps.iter().flat_map(|step| &step.edges).any(|edge| edge.label() == Some(label))
+    {
+        return Err(Error::new(*at, format!("no step of the pattern takes an event as `{}`", names.label(label))));
+    }
+    let rearms = if let Policy::SkipUntil { rearms, .. } = policy { Some(rearms) } else { None };
+
+    let variants: Vec<_> =
+        syntax.predicates.iter().map(|predicate| conditions::required_variant(&names, &predicate.body)).collect();
+    let no_run = "a `let` or a span has no run, so it cannot read an aggregator or a label";
+    let base = Site {
+        names: &names,
+        automaton: &automaton,
+        variants: &variants,
+        role: Role::Span,
+        steps: &[],
+        has_no_run: Some(no_run),
+        variant: None,
+        scope: 0,
+    };
+    let mut expressions = Expressions::default();
+    let predicates = (0..variants.len()).map(|id| predicate(&mut expressions, base, id, rearms == Some(id))).collect();
+    let halt = halt(&mut expressions, base);
+    let lets = syntax.lets.iter().enumerate();
+    let lets = lets
+        .map(|(index, it)| expressions.value(Site { role: Role::Let(index), ..base }, &it.value, Usage::Place))
+        .collect();
+    let output = output(&mut expressions, base);
+    let mut duration = |span: &TimeSpan| match &span.length {
+        Length::Nanos(nanos) => Duration::Nanos(*nanos),
+        Length::Expression(tokens) => Duration::Computed(Box::new(expressions.value(base, tokens, Usage::Place))),
+    };
+    let rearm = if let Some((AfterMatch::SkipUntil(_, span), _)) = &syntax.after_match { span.as_ref() } else { None };
+    let [within, max_gap, rearm] =
+        [syntax.within.as_ref(), syntax.max_gap.as_ref(), rearm].map(|span| span.map(&mut duration));
+    let spans = Spans { within, max_gap, rearm, silences: automaton.spans.iter().map(duration).collect() };
+    let Expressions { readings, atoms, errors } = expressions;
+    errors.finish()?;
+
+    let warnings = options::warnings(&names, policy, |id| mentioned.contains(&id) || rearms == Some(id));
+    // A greedy run never takes an edge that is worse than ending. An earliest one ends as soon as it can.
+    let automaton = match (syntax.greedy, policy) {
+        (Some(_), _) => automaton.pruned(|end| end),
+        (None, Policy::NoSkip) => automaton.pruned(|_| usize::MAX),
+        (None, _) => automaton.pruned(|_| 0),
+    };
+    Ok(Matcher {
+        syntax,
+        names,
+        automaton,
+        policy,
+        key,
+        time,
+        readings,
+        atoms,
+        predicates,
+        halt,
+        lets,
+        output,
+        spans,
+        warnings,
+    })
+}
+
+fn predicate(expressions: &mut Expressions, base: Site<'_>, id: PredicateId, rearms: bool) -> Condition {
+    let syntax::Predicate { name, body } = &base.names.syntax.predicates[id];
+    let (role, ident) = (Role::Predicate(id), &name.ident);
+    let steps = steps_of(base.automaton, role);
+    let has_no_run = if steps.first() == Some(&ORIGIN) {
+        Some(format!(
+            "`{ident}` can take a run's first event, when there is nothing to aggregate yet; begin the pattern with another step, such as `.`, or read the partition's earlier event with `Prev(x)`"
+        ))
+    } else {
+        rearms.then(|| {
+            format!("`skip_until` tries `{ident}` while there is no run, so it cannot read an aggregator or a label")
+        })
+    };
+    let site = Site {
+        role,
+        steps: &steps,
+        has_no_run: has_no_run.as_deref(),
+        variant: base.variants[id],
+        scope: name.scope,
+        ..base
+    };
+    expressions.condition(site, body, true)
+}
+
+fn halt(expressions: &mut Expressions, base: Site<'_>) -> Option<Condition> {
+    let steps = steps_of(base.automaton, Role::Guard);
+    let site = Site { role: Role::Guard, steps: &steps, has_no_run: None, ..base };
+    let guards = &base.names.syntax.guards;
+    let halts = guards
+        .iter()
+        .map(|guard| expressions.condition(Site { scope: guard.scope, ..site }, &guard.body, guard.halts_if));
+    (!guards.is_empty()).then(|| Condition::Any(halts.collect()))
+}
+
+fn output(expressions: &mut Expressions, base: Site<'_>) -> Expression {
+    let steps = steps_of(base.automaton, Role::Output);
+    let site = Site { role: Role::Output, steps: &steps, has_no_run: None, ..base };
+    let tokens: TokenStream = match &base.names.syntax.output {
+        Output::Value(_, value) => value.clone(),
+        Output::Struct(declared) => {
+            let fields = declared.fields.iter().map(|field| {
+                let name = &field.name;
+                if field.value.is_none() && base.names.attributes_named(name).is_empty() {
+                    let message = format!("no attribute named `{name}` can fill this field; give it a value, as in `{name}: Type = expression`, or list the attribute in `input`");
+                    expressions.errors.push(Error::new(name.span(), message));
+                }
+                let value = field.value.clone().unwrap_or_else(|| name.to_token_stream());
+                quote_spanned!(name.span()=> #name: #value)
+            });
+            let name = &declared.name;
+            quote!(#name { #(#fields),* })
+        }
+    };
+    expressions.value(site, &tokens, Usage::Owned)
+}

@@ -1,0 +1,161 @@
+//! The rules on which clauses go together, and the warnings.
+
+use super::names::{AttributeId, Names};
+use super::types::Kind;
+use crate::automaton::PredicateId;
+use crate::syntax::tokens::Errors;
+use crate::syntax::{self, AfterMatch, Name, Node};
+use proc_macro2::{Ident, Span};
+use syn::Error;
+
+/// `after_match`, with its names resolved.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Policy {
+    SkipPastLast,
+    SkipToNext,
+    SkipToFirst(PredicateId),
+    SkipToLast(PredicateId),
+    SkipUntil { rearms: PredicateId, by_silence: bool },
+    NoSkip,
+}
+
+const NO_DEFAULT: &str = "a pattern with an arrow needs an `after_match` clause, to say what becomes of the other attempts when one matches. Add one of:
+  `after_match: skip_past_last;`  matches never overlap: one alert for each burst
+  `after_match: skip_to_next;`    one alert for each starting event
+  `after_match: no_skip;`         every match, however they overlap";
+
+pub fn policy(names: &Names<'_>) -> syn::Result<Policy> {
+    let predicate = |ident: &Ident| names.predicate(&Name { ident: ident.clone(), scope: 0 });
+    let Some((policy, _)) = &names.syntax.after_match else {
+        let arrow = names.syntax.pattern.walk().into_iter().find_map(|node| match node {
+            Node::After { at, .. } | Node::Silence { at, .. } => Some(*at),
+            _ => None,
+        });
+        return arrow.map_or(Ok(Policy::SkipPastLast), |at| Err(Error::new(at, NO_DEFAULT)));
+    };
+    Ok(match policy {
+        AfterMatch::SkipPastLast => Policy::SkipPastLast,
+        AfterMatch::SkipToNext => Policy::SkipToNext,
+        AfterMatch::SkipToFirst(label) => Policy::SkipToFirst(predicate(label)?),
+        AfterMatch::SkipToLast(label) => Policy::SkipToLast(predicate(label)?),
+        AfterMatch::SkipUntil(label, span) => {
+            Policy::SkipUntil { rearms: predicate(label)?, by_silence: span.is_some() }
+        }
+        AfterMatch::NoSkip => Policy::NoSkip,
+    })
+}
+
+pub fn check_combination(syntax: &syntax::Matcher, policy: Policy, errors: &mut Errors) {
+    let nodes = syntax.pattern.walk();
+    let silence = nodes.iter().find_map(|node| if let Node::Silence { span, .. } = node { Some(span) } else { None });
+    let reluctant =
+        nodes.iter().find_map(|node| if let Node::Repeated(_, repeat) = node { repeat.reluctant } else { None });
+    let rearm = if let Some((AfterMatch::SkipUntil(_, span), _)) = &syntax.after_match { span.as_ref() } else { None };
+    let any_span = syntax.within.as_ref().or(syntax.max_gap.as_ref()).or(silence).or(rearm).map(|span| span.at);
+    let (is_greedy, is_partial) = (syntax.greedy.is_some(), syntax.forward_partial.is_some());
+    let policy_at = syntax.after_match.as_ref().map(|(_, at)| *at);
+    let mut refuse = |at: Option<Span>, applies: bool, message: &str| {
+        at.filter(|_| applies).into_iter().for_each(|at| errors.push(Error::new(at, message)));
+    };
+    refuse(
+        any_span,
+        syntax.time.is_none(),
+        "a span needs event time; name the attribute that gives it, as in `time: ts in ms;`",
+    );
+    refuse(
+        reluctant,
+        !is_greedy,
+        "a reluctant repeat needs `matching: greedy;`; by default every match is reported as early as it can be, so drop this `?`",
+    );
+    refuse(
+        policy_at,
+        is_greedy && matches!(policy, Policy::NoSkip | Policy::SkipUntil { .. }),
+        "`matching: greedy` reports one match for each start, so it takes `skip_past_last`, `skip_to_next`, `skip_to_first` or `skip_to_last`",
+    );
+    refuse(
+        syntax.forward_unmatched,
+        policy != Policy::SkipPastLast || is_greedy || is_partial || silence.is_some(),
+        "`forward_unmatched` gives exactly one output for each event, so it needs `skip_past_last`, and no `matching: greedy`, silence or `forward_partial`",
+    );
+    refuse(
+        syntax.forward_partial,
+        policy == Policy::NoSkip || is_greedy,
+        "`forward_partial` gives one output for each start, so it cannot go with `no_skip` or `matching: greedy`; use `skip_to_next`",
+    );
+}
+
+pub fn key_part(names: &Names<'_>, name: &Ident) -> syn::Result<AttributeId> {
+    let id = shared(names, name, "partition_by")?;
+    if names.attributes[id].declared.kind == Kind::Float {
+        return Err(Error::new(
+            name.span(),
+            format!("a float cannot be a key; make an integer of `{name}` with a `let`"),
+        ));
+    }
+    Ok(id)
+}
+
+pub fn time(names: &Names<'_>, (name, unit): &(Ident, Option<Ident>)) -> syn::Result<AttributeId> {
+    let id = shared(names, name, "time")?;
+    let declared = &names.attributes[id].declared;
+    let message = match declared.kind {
+        Kind::Integer if unit.is_none() => {
+            format!("an integer time needs its unit: `time: {name} in ms;` (or `ns`, `us`, `s`)")
+        }
+        Kind::Integer | Kind::Unknown if declared.referent.is_none() => return Ok(id),
+        _ => format!(
+            "`{}` cannot give event time; make an integer or a timestamp of `{name}` with a `let`",
+            declared.spelling()
+        ),
+    };
+    Err(Error::new(name.span(), message))
+}
+
+fn shared(names: &Names<'_>, name: &Ident, clause: &str) -> syn::Result<AttributeId> {
+    names.attribute(name, None).map_err(|error| match names.attributes_named(name)[..] {
+        [] => error,
+        _ => Error::new(name.span(), format!("`{clause}` needs an attribute that every listed variant has, with one type; list `{name}` in all, or compute it from `event` with a `let`")),
+    })
+}
+
+pub fn warnings(names: &Names<'_>, policy: Policy, is_used: impl Fn(PredicateId) -> bool) -> Vec<(Span, String)> {
+    let syntax = names.syntax;
+    let mut warnings = Vec::new();
+    for (id, predicate) in syntax.predicates.iter().enumerate() {
+        let name = &predicate.name.ident;
+        if !is_used(id) && !name.to_string().starts_with('_') {
+            warnings.push((name.span(), format!("the predicate `{name}` is never used")));
+        }
+    }
+    if syntax.greedy.is_none() && policy != Policy::NoSkip {
+        trailing_repeats(&syntax.pattern, &mut warnings);
+    }
+    let window = [&syntax.within, &syntax.max_gap].into_iter().flatten().filter_map(syntax::TimeSpan::nanos).min();
+    for node in syntax.pattern.walk() {
+        if let Node::Silence { span, .. } = node
+            && span.nanos().zip(window).is_some_and(|(silence, window)| silence > window)
+        {
+            warnings.push((
+                span.at,
+                "this silence is longer than `within` or `max_gap` allows, so it never completes".to_owned(),
+            ));
+        }
+    }
+    warnings
+}
+
+/// Warns of the repeats after whose least count the pattern can end.
+fn trailing_repeats(node: &Node, warnings: &mut Vec<(Span, String)>) {
+    match node {
+        Node::Repeated(_, repeat) if repeat.most.is_none_or(|most| most > repeat.least.max(1)) => {
+            let advice = "this repeat never repeats, as a match is reported the moment it is complete; add `matching: greedy;`, or a step after it";
+            warnings.push((repeat.at, advice.to_owned()));
+        }
+        Node::Repeated(_, repeat) if repeat.least > 1 => {}
+        Node::Sequence(terms) => {
+            let last_needed = terms.iter().rposition(|term| !term.can_be_skipped()).unwrap_or(0);
+            terms[last_needed..].iter().for_each(|term| trailing_repeats(term, warnings));
+        }
+        _ => node.children().iter().for_each(|child| trailing_repeats(child, warnings)),
+    }
+}

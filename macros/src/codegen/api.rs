@@ -1,0 +1,119 @@
+//! What the user sees: the matcher's struct, its methods and docs, and the output struct.
+
+use super::Generator;
+use crate::plan::{Growth, Strategy};
+use crate::syntax::{Declaration, Output, OutputStruct};
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{ToTokens, quote};
+use syn::{Attribute, Visibility};
+
+fn has_doc(attributes: &[Attribute]) -> bool {
+    attributes.iter().any(|attribute| attribute.path().is_ident("doc"))
+}
+
+impl Generator<'_> {
+    fn docs(&self, declaration: &Declaration) -> String {
+        let (matcher, plan) = (self.matcher, self.plan);
+        let run: usize = plan.storage.columns.iter().map(|column| column.bytes(matcher)).sum();
+        let (kind, runs) = match &plan.strategy {
+            Strategy::Automaton(table) => ("one automaton for each partition", 1 + table.registers * run),
+            Strategy::Lanes(layout) => {
+                ("a lane for each start", 10 + layout.lanes * run + layout.states.len() * layout.lanes / 8)
+            }
+            Strategy::List => ("a list of runs", 56),
+        };
+        let history = plan.storage.history.iter().map(|(&id, length)| matcher.declared(id).bytes * length);
+        let partition = runs + history.chain(matcher.key.iter().map(|&id| matcher.declared(id).bytes)).sum::<usize>();
+        let growth = match plan.growth {
+            Growth::Constant => "constant: a partition's runs are bounded",
+            Growth::Linear => "linear: each event can add runs",
+            Growth::Polynomial => "polynomial: there can be a run for each pair, triple or such of events",
+            Growth::Exponential => "exponential: there can be a run for each subset of the events",
+        };
+        let title =
+            if has_doc(&declaration.attributes) { "\n# Pattern" } else { "Finds a pattern in a stream of events." };
+        format!(
+            "{title}\n\n```text\n{}\n```\n\n\
+             - Plan: {kind}, because {}.\n\
+             - Growth: {growth}.\n\
+             - Memory: about {} bytes for each partition, and {run} for each run.\n\n\
+             `explain()` gives the exact sizes, and the automaton as a diagram.",
+            matcher.syntax.pattern,
+            plan.reason,
+            partition.next_multiple_of(8),
+        )
+    }
+
+    fn output_struct(&self, output: &OutputStruct, declaration: &Declaration) -> TokenStream {
+        let OutputStruct { attributes, name, .. } = output;
+        let or = |given: &Visibility, default: TokenStream| {
+            if matches!(given, Visibility::Inherited) { default } else { given.to_token_stream() }
+        };
+        let fields = output.fields.iter().map(|field| {
+            let (attributes, name, ty, visibility) =
+                (&field.attributes, &field.name, &field.ty, or(&field.visibility, quote!(pub)));
+            let doc = field.value.as_ref().map_or_else(
+                || format!("The attribute `{name}`."),
+                |value| format!("Computed as:\n```text\n{value}\n```"),
+            );
+            let doc = Some(doc).filter(|_| !has_doc(attributes)).into_iter();
+            quote!(#(#[doc = #doc])* #(#attributes)* #visibility #name: #ty)
+        });
+        let doc = Some(format!("An output of `{}`.", self.name)).filter(|_| !has_doc(attributes)).into_iter();
+        let derives_clone = attributes.iter().any(|attribute| {
+            !attribute.path().is_ident("doc") && attribute.to_token_stream().to_string().contains("Clone")
+        });
+        let clone = (self.reads_recent() && !derives_clone).then(|| quote!(#[derive(::core::clone::Clone)]));
+        let visibility = or(&output.visibility, declaration.visibility.to_token_stream());
+        // Printing a field with `Debug` does not count as reading it.
+        quote!(#(#[doc = #doc])* #(#attributes)* #clone #[allow(dead_code)] #visibility struct #name { #(#fields,)* })
+    }
+
+    pub(super) fn public_structs(&self, declaration: &Declaration) -> TokenStream {
+        let Declaration { attributes, visibility, name, .. } = declaration;
+        // Doc comments begin with a space, and rustdoc needs all lines to agree.
+        let (runtime, docs) = (self.runtime, self.docs(declaration));
+        let docs = docs.split('\n').map(|line| format!(" {line}"));
+        let output = if let Output::Struct(output) = &self.matcher.syntax.output {
+            Some(self.output_struct(output, declaration))
+        } else {
+            None
+        };
+        quote! {
+            #(#attributes)*
+            #(#[doc = #docs])*
+            #visibility struct #name(#runtime::__private::Engine<#name>);
+            #output
+        }
+    }
+
+    pub(super) fn api(&self) -> TokenStream {
+        let (name, params) = (self.name, &self.matcher.syntax.params);
+        let (names, types): (Vec<_>, Vec<_>) = params.iter().map(|param| (&param.name, &param.ty)).unzip();
+        let default =
+            params.is_empty().then(|| quote!(impl __mr::Default for #name { fn default() -> Self { Self::new() } }));
+        let texts =
+            [self.matcher.syntax.pattern.to_string(), self.plan.reason.clone(), self.graphviz(), self.mermaid()];
+        let growth = Ident::new(&format!("{:?}", self.plan.growth), Span::call_site());
+        let (runtime, key, time) =
+            (self.runtime, self.key_type(), self.matcher.time.map(|_| self.time_type()).into_iter());
+        quote! {
+            #[allow(dead_code)]
+            impl #name {
+                /// A matcher that has seen no event.
+                #[must_use]
+                pub fn new(#(#names: #types),*) -> Self {
+                    Self(__mr::Engine::new((#(#names,)*)))
+                }
+
+                /// How this matcher was compiled, with diagrams of its automaton.
+                #[must_use]
+                pub fn explain() -> __mr::Explanation {
+                    __mr::Engine::<Self>::explain([#(#texts),*], __mr::Growth::#growth)
+                }
+            }
+            #default
+            #runtime::__matcher_api!(#name, #key #(, #time)*);
+        }
+    }
+}

@@ -1,0 +1,68 @@
+//! A fragment as a macro that hands its definition to the compiler, and the call that asks for it.
+
+use crate::fragments::Missing;
+use crate::syntax::tokens::{is_punct, is_word, text_of};
+use crate::syntax::{Declaration, Fragment, Invocation};
+use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
+use quote::{ToTokens, quote};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use syn::Visibility;
+
+/// The tokens, with each `crate::` path meaning this crate wherever the macro is used.
+fn anchored(tokens: TokenStream) -> TokenStream {
+    let tokens: Vec<_> = tokens.into_iter().collect();
+    let anchor = |(index, token): (usize, &TokenTree)| match token {
+        TokenTree::Group(group) => {
+            let mut inner = Group::new(group.delimiter(), anchored(group.stream()));
+            inner.set_span(group.span());
+            inner.into_token_stream()
+        }
+        _ if is_word(token, "crate") && tokens.get(index + 1).is_some_and(|next| is_punct(next, ':')) => {
+            quote::quote_spanned!(token.span()=> $#token)
+        }
+        _ => token.into_token_stream(),
+    };
+    tokens.iter().enumerate().map(anchor).collect()
+}
+
+pub fn fragment(fragment: &Fragment) -> TokenStream {
+    let Fragment { attributes, visibility, name, parameters, body, .. } = fragment;
+    // An exported macro lies at the crate's root, where two fragments of one name must not meet.
+    let mut hasher = DefaultHasher::new();
+    format!("{:?} {body}", name.span()).hash(&mut hasher);
+    let unique = Ident::new(&format!("__matchregex_{}_{:x}", text_of(name), hasher.finish()), Span::call_site());
+    let export = matches!(visibility, Visibility::Public(_)).then(|| quote!(#[macro_export]));
+    let body = anchored(body.into_token_stream());
+    let misuse = format!("`{name}!` is a fragment: use it inside the `pattern` of a `matchregex!`");
+    let doc = format!(
+        " A pattern fragment, used as `{name}!({})`.",
+        parameters.iter().map(Ident::to_string).collect::<Vec<_>>().join(", ")
+    );
+    quote! {
+        #[doc(hidden)]
+        #export
+        macro_rules! #unique {
+            (@matchregex $runtime:tt $($rest:tt)*) => {
+                $runtime::__private::expand! { $runtime; @ { #name(#(#parameters),*) #body } $($rest)* }
+            };
+            ($($other:tt)*) => { ::core::compile_error!(#misuse) };
+        }
+        #(#attributes)*
+        #[doc = ""]
+        #[doc = #doc]
+        #[doc(inline)]
+        #[allow(unused_imports)]
+        #visibility use #unique as #name;
+    }
+}
+
+/// Calls the fragment's macro, which calls the compiler again with its definition in front.
+pub fn fetch_fragment(
+    invocation: &Invocation,
+    declaration: &Declaration,
+    Missing { path, key }: &Missing,
+) -> TokenStream {
+    let (runtime, Declaration { attributes, visibility, name, body }) = (&invocation.runtime, declaration);
+    let known = invocation.fragments.iter().map(|(definition, key)| quote!(@ #definition #key));
+    quote!(#path! { @matchregex #runtime #key #(#known)* #(#attributes)* #visibility struct #name #body })
+}

@@ -1,0 +1,208 @@
+//! The user's expressions, with each read turned into the code that fetches it.
+
+use super::{Generator, number, numbered, ours_at};
+use crate::check::{Expression, Kind, Read, ReadingId, Role, Usage, Value, fill_in};
+use crate::plan::{Access, ColumnId, Source, can_overflow, kind_of};
+use crate::syntax::Output;
+use proc_macro2::{TokenStream, TokenTree};
+use quote::{ToTokens, quote};
+
+/// The tokens, placed so that an error in them points at the user's read.
+fn placed(tokens: TokenStream, at: proc_macro2::Span) -> TokenStream {
+    let place = |mut token: TokenTree| {
+        if let TokenTree::Group(group) = &token {
+            token = proc_macro2::Group::new(group.delimiter(), placed(group.stream(), at)).into();
+        }
+        token.set_span(token.span().located_at(at));
+        token
+    };
+    tokens.into_iter().map(place).collect()
+}
+
+impl Generator<'_> {
+    /// A column's state in the lane at hand.
+    pub(super) fn cell(&self, column: ColumnId) -> TokenStream {
+        let (column, lanes) = (numbered("column", column), number(self.lane_count()));
+        quote!(__rows.#column.0[__lane % #lanes])
+    }
+
+    /// An owned value that lies at `place`, as the expression wants it.
+    fn stored(&self, place: TokenStream, value: Value, usage: Usage) -> TokenStream {
+        let ty = self.viewed_type(value);
+        match usage {
+            _ if self.is_primitive(value) => place,
+            Usage::Place | Usage::Argument if self.is_borrowed(value) => {
+                quote!(<_ as __mr::Borrow<#ty>>::borrow(&#place))
+            }
+            Usage::Place => place,
+            _ => quote!(__mr::Clone::clone(&#place)),
+        }
+    }
+
+    fn value(&self, source: Source, value: Value, is_optional: bool, usage: Usage, role: Role) -> TokenStream {
+        let (cell, is_plain) = match source {
+            Source::Current(value) => {
+                let (field, ty) = (self.field(value, role), self.viewed_type(value));
+                return match usage {
+                    _ if self.is_primitive(value) => field,
+                    // `event` is the reference itself.
+                    Usage::Place | Usage::Argument if self.is_borrowed(value) || value == Value::Event => field,
+                    Usage::Place => quote!(*#field),
+                    _ => quote!(<#ty as __mr::ToOwned>::to_owned(#field)),
+                };
+            }
+            Source::Key(part) => return self.stored(self.key_part(&quote!(__scope.key), part), value, usage),
+            Source::History(id, distance) => {
+                let (history, seen) = (numbered("history", id), self.events_seen(&quote!(__scope.memory)));
+                (quote!(__scope.memory.#history.back(#distance, #seen)), self.is_primitive(value))
+            }
+            Source::Column(column) => (self.cell(column), self.plan.storage.columns[column].is_plain(self.matcher)),
+        };
+        let ty = self.viewed_type(value);
+        if is_optional && self.is_borrowed(value) && usage != Usage::Owned {
+            quote!(#cell.0.as_ref().map(<_ as __mr::Borrow<#ty>>::borrow))
+        } else if is_plain || is_optional {
+            self.stored(quote!(#cell.0), value, usage)
+        } else if self.is_primitive(value) {
+            // A dead lane may be read too, and must not panic.
+            quote!(#cell.0.unwrap_or_default())
+        } else {
+            self.stored(quote!((*#cell.get())), value, usage)
+        }
+    }
+
+    /// What `Distinct` is given for the current event.
+    pub(super) fn set_member(&self, value: Value) -> TokenStream {
+        let reference = self.optional_reference(value);
+        match kind_of(self.matcher, value) {
+            Kind::Float => quote!(#reference.map(|__float| __mr::FloatBits::of(*__float)).as_ref()),
+            _ => reference,
+        }
+    }
+
+    pub(super) fn set_member_type(&self, value: Value) -> TokenStream {
+        if kind_of(self.matcher, value) == Kind::Float { quote!(__mr::FloatBits) } else { self.viewed_type(value) }
+    }
+
+    pub(super) fn read(&self, id: ReadingId) -> TokenStream {
+        let (reading, access) = (&self.matcher.readings[id], self.plan.storage.accesses[id]);
+        let value = match &reading.read {
+            Read::Current(value) => *value,
+            Read::Aggregate(aggregate) => aggregate.value,
+            Read::Prev(id, _) => Value::Attribute(*id),
+            _ => Value::Unit,
+        };
+        let (ty, text) = (self.viewed_type(value), &reading.text);
+        let fitting = |option: TokenStream| match can_overflow(&access, self.matcher, &self.plan.storage) {
+            true => quote!(#option.ok_or(__mr::Overflow(#text))?),
+            false => quote!(#option.unwrap_or_default()),
+        };
+        let cloned_unless_place =
+            |place| if reading.usage == Usage::Place { place } else { quote!(__mr::Clone::clone(&#place)) };
+        let tokens = match access {
+            Access::Value { source, is_optional } => {
+                self.value(source, value, is_optional, reading.usage, reading.role)
+            }
+            Access::Count { column, includes_current } => {
+                let (cell, current) = (self.cell(column), usize::from(includes_current));
+                quote!(#cell.0.wrapping_add(#current))
+            }
+            Access::Distinct { column, includes_current } => {
+                let (cell, ty) = (self.cell(column), self.set_member_type(value));
+                let current = if includes_current { self.set_member(value) } else { quote!(__mr::None) };
+                quote!(#cell.count_with::<#ty>(#current))
+            }
+            Access::Sum(column) => {
+                let cell = self.cell(column);
+                fitting(quote!(#cell.total()))
+            }
+            Access::Average { sum, count, is_optional } => {
+                let (sum, count, unwrap) =
+                    (self.cell(sum), self.cell(count), (!is_optional).then(|| quote!(.unwrap())));
+                quote!(#sum.mean(#count.0) #unwrap)
+            }
+            Access::Delta { first, last } => {
+                let [early, late] = [first, last]
+                    .map(|(source, is_optional)| self.value(source, value, is_optional, Usage::Place, reading.role));
+                let delta = |late, early| fitting(quote!(<#ty as __mr::Difference>::since(#late, #early)));
+                match (first.1, last.1) {
+                    (false, _) => delta(late, early),
+                    (true, false) => delta(late.clone(), quote!(#early.unwrap_or(#late))),
+                    (true, true) => {
+                        let delta = delta(quote!(__late), quote!(__early));
+                        quote!(match #early.zip(#late) { __mr::Some((__early, __late)) => __mr::Some(#delta), __mr::None => __mr::None })
+                    }
+                }
+            }
+            Access::Collect(column) => {
+                let cell = self.cell(column);
+                cloned_unless_place(quote!(#cell.0))
+            }
+            Access::Fold { column, count } => {
+                let cell = self.cell(column);
+                let folded = quote!(<_ as __mr::Aggregate<#ty>>::value(&#cell));
+                count
+                    .map(|count| self.cell(count))
+                    .map_or(folded.clone(), |count| quote!((#count.0 > 0).then(|| #folded)))
+            }
+            Access::Param(index) => {
+                let index = number(index);
+                cloned_unless_place(quote!(__params.#index))
+            }
+            Access::Recent => quote!(__scope.memory.recent.0.as_slice()),
+            Access::IsMatch => quote!(__is_match),
+        };
+        placed(tokens, reading.at)
+    }
+
+    pub(super) fn expression(&self, expression: &Expression) -> TokenStream {
+        // `?` cannot leave a closure, so what may overflow inside one is read beforehand.
+        let is_hoisted = |id: ReadingId| {
+            self.matcher.readings[id].is_in_closure
+                && can_overflow(&self.plan.storage.accesses[id], self.matcher, &self.plan.storage)
+        };
+        let read = |id| if is_hoisted(id) { numbered("__early", id).into_token_stream() } else { self.read(id) };
+        let hoisted =
+            expression.readings.clone().filter(|&id| is_hoisted(id)).map(|id| (numbered("__early", id), self.read(id)));
+        let captures = expression
+            .captures
+            .iter()
+            .map(|(name, id)| (name.clone(), read(*id)))
+            .map(|(name, read)| (name, quote!(&(#read))));
+        let (names, values): (Vec<_>, Vec<_>) = hoisted.chain(captures).unzip();
+        let value = fill_in(expression.tokens.clone(), &read);
+        if names.is_empty() {
+            return value;
+        }
+        quote::quote_spanned!(ours_at(expression.at)=> { #(let #names = #values;)* #value })
+    }
+
+    pub(super) fn output_type(&self) -> TokenStream {
+        match &self.matcher.syntax.output {
+            Output::Struct(declared) => declared.name.to_token_stream(),
+            Output::Value(ty, _) => ty.to_token_stream(),
+        }
+    }
+
+    pub(super) fn output_members(&self) -> TokenStream {
+        let (ty, value) = (self.output_type(), self.expression(&self.matcher.output));
+        let event = (!self.matcher.reports_later()).then(|| quote!(let __event = &__now.unwrap().event;));
+        quote! {
+            type Output = #ty;
+
+            #[inline(always)]
+            fn output(
+                __scope: &__mr::Scope<'_, Self>,
+                __now: __mr::Option<&__mr::Arrival<'_, Self>>,
+                __rows: &Self::Rows,
+                __lane: usize,
+                __is_match: bool,
+            ) -> __mr::Result<<Self as __mr::Pattern>::Output, __mr::Overflow> {
+                let __params = __scope.params;
+                #event
+                let __output: #ty = #value;
+                __mr::Ok(__output)
+            }
+        }
+    }
+}

@@ -1,0 +1,130 @@
+//! Writes out the fragments that a pattern uses, each use in a scope of its own.
+//!
+//! A macro cannot look a name up. So a fragment is itself a macro, which calls the compiler again with its
+//! definition in front of the matcher; this repeats until every definition is there.
+
+use crate::syntax::tokens::{expression, flatten, parse_all};
+use crate::syntax::{Fragment, Guard, Matcher, Name, Node, Predicate};
+use proc_macro2::{Group, Ident, TokenStream, TokenTree};
+use syn::{Error, LitStr, Token};
+
+const MAX_DEPTH: usize = 16;
+const MAX_USES: usize = 1000;
+
+/// One use of a fragment. The matcher's own scope is the default.
+#[derive(Default)]
+pub struct Scope {
+    /// The scope in which the arguments are read.
+    pub parent: usize,
+    pub arguments: Vec<(Ident, TokenStream)>,
+    /// What stands before its predicates' names when they are shown.
+    pub prefix: String,
+    key: String,
+    depth: usize,
+}
+
+impl Scope {
+    pub fn argument(&self, name: &Ident) -> Option<&TokenStream> {
+        self.arguments.iter().find(|(parameter, _)| parameter == name).map(|(_, value)| value)
+    }
+}
+
+/// Follows a parameter out to the tokens that were given for it. Returns them with the scope that they belong to.
+pub fn follow(scopes: &[Scope], name: &Ident, mut scope: usize) -> (TokenStream, usize) {
+    let mut tokens = TokenStream::from(TokenTree::from(name.clone()));
+    while let [TokenTree::Ident(name)] = &flatten(tokens.clone())[..]
+        && let Some(argument) = scopes[scope].argument(name)
+    {
+        (tokens, scope) = (argument.clone(), scopes[scope].parent);
+    }
+    (tokens, scope)
+}
+
+/// A fragment whose definition has not arrived.
+pub struct Missing {
+    pub path: TokenStream,
+    pub key: String,
+}
+
+pub enum Inlining {
+    Done(Box<Matcher>),
+    Needs(Missing),
+}
+
+pub fn inline(mut matcher: Matcher, definitions: &[(Group, LitStr)]) -> syn::Result<Inlining> {
+    let mut pattern = std::mem::replace(&mut matcher.pattern, Node::Step(None));
+    let missing = inline_node(&mut pattern, 0, &mut matcher, definitions)?;
+    matcher.pattern = pattern;
+    Ok(missing.map_or(Inlining::Done(Box::new(matcher)), Inlining::Needs))
+}
+
+fn inline_node(
+    node: &mut Node,
+    scope: usize,
+    matcher: &mut Matcher,
+    definitions: &[(Group, LitStr)],
+) -> syn::Result<Option<Missing>> {
+    let children = match node {
+        Node::Sequence(nodes) | Node::Choice(nodes) => &mut nodes[..],
+        Node::After { inner, .. } | Node::Repeated(inner, _) => std::slice::from_mut(&mut **inner),
+        Node::Fragment { path, arguments } => {
+            let path: TokenStream = path.iter().cloned().collect();
+            let mut key = path.to_string();
+            if key.starts_with('$') {
+                // Every crate's `$crate` prints alike.
+                key = format!("{} {key}", matcher.scopes[scope].key);
+            }
+            let Some((definition, _)) = definitions.iter().find(|(_, known)| known.value() == key) else {
+                if matcher.scopes[scope].depth >= MAX_DEPTH {
+                    return Err(too_deep(arguments));
+                }
+                return Ok(Some(Missing { path, key }));
+            };
+            *node = instantiate(&syn::parse2(definition.stream())?, key, arguments, scope, matcher)?;
+            return inline_node(node, matcher.scopes.len() - 1, matcher, definitions);
+        }
+        _ => &mut [],
+    };
+    children.iter_mut().find_map(|child| inline_node(child, scope, matcher, definitions).transpose()).transpose()
+}
+
+fn too_deep(arguments: &Group) -> Error {
+    let message =
+        format!("fragments nest at most {MAX_DEPTH} deep, with {MAX_USES} uses in all, and none may use itself");
+    Error::new(arguments.span(), message)
+}
+
+fn instantiate(
+    fragment: &Fragment,
+    key: String,
+    arguments: &Group,
+    parent: usize,
+    matcher: &mut Matcher,
+) -> syn::Result<Node> {
+    let tokens: Vec<_> = arguments.stream().into_iter().collect();
+    let values =
+        parse_all(&tokens, arguments.span(), "expected `,`", |input| input.parse_terminated(expression, Token![,]))?;
+    let Fragment { name, parameters, .. } = fragment;
+    if values.len() != parameters.len() {
+        let parameters: Vec<_> = parameters.iter().map(Ident::to_string).collect();
+        let message = format!(
+            "this fragment is used as `{name}!({})`, but {} arguments are given",
+            parameters.join(", "),
+            values.len()
+        );
+        return Err(Error::new(arguments.span(), message));
+    }
+    let (scope, depth) = (matcher.scopes.len(), matcher.scopes[parent].depth + 1);
+    if depth > MAX_DEPTH || scope > MAX_USES {
+        return Err(too_deep(arguments));
+    }
+    let arguments = parameters.iter().cloned().zip(values).collect();
+    matcher.scopes.push(Scope { parent, arguments, prefix: format!("{name}#{scope}."), key, depth });
+    let scoped = |Predicate { name, body }: &Predicate| Predicate {
+        name: Name { ident: name.ident.clone(), scope },
+        body: body.clone(),
+    };
+    matcher.predicates.extend(fragment.predicates.iter().map(scoped));
+    matcher.guards.extend(fragment.guards.iter().map(|guard| Guard { scope, ..guard.clone() }));
+    fragment.pattern(scope, &|parameter, _| Some(follow(&matcher.scopes, parameter, scope).0))
+}

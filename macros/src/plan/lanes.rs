@@ -1,0 +1,53 @@
+//! The lanes plan: whether all runs of a start can share one lane, and how the lanes are laid out.
+
+use super::Analysis;
+use super::storage::Cover;
+use crate::automaton::{Edge, PassageId, StepId, Takes};
+use crate::check::Policy;
+use crate::syntax::Arrow;
+
+/// Every state costs a few instructions for every event.
+const MAX_STATES: usize = 24;
+
+pub struct Layout {
+    /// A step with one of its passages. Those of one step stand together.
+    pub states: Vec<(StepId, PassageId)>,
+    pub lanes: usize,
+}
+
+/// The layout, or why there is none.
+pub fn lay_out(analysis: &Analysis<'_>) -> Result<Layout, &'static str> {
+    let Analysis { matcher, storage, .. } = analysis;
+    let automaton = &matcher.automaton;
+    let steps = automaton.steps.iter().enumerate().skip(1);
+    let states: Vec<_> =
+        steps.flat_map(|(id, step)| step.passages().into_iter().map(move |passage| (id, passage))).collect();
+    if states.len() > MAX_STATES {
+        return Err("the pattern has too many steps for a mask each");
+    }
+    let reports_all = matcher.policy == Policy::NoSkip;
+    let ends_start = |edge: &Edge| !reports_all && automaton.is_final(edge.to);
+    let waits_on = |edge: &Edge| automaton.arrow(edge) == Arrow::Any && !ends_start(edge);
+    // A fork does no harm if one side ends the start at once, or if both sides would store the same.
+    let never_forks =
+        !automaton.later_edges().any(|(_, edge)| waits_on(edge)) && !analysis.can_take_twice(|edge| !ends_start(edge));
+    let covers = |is_wanted: fn(&Cover) -> bool| storage.columns.iter().map(|column| &column.cover).all(is_wanted);
+    let all_take_alike = automaton.is_adjacent() && covers(|cover| !matches!(cover, Cover::Label(_)));
+    let only_start_counts = !reports_all
+        && covers(|cover| *cover == Cover::Start)
+        && automaton.steps.iter().all(|step| step.passages().len() <= 1);
+    if automaton.has_silence() {
+        let is_trailing =
+            automaton.later_edges().all(|(_, edge)| edge.takes != Takes::Nothing || automaton.is_final(edge.to));
+        if !is_trailing || analysis.match_ends_all() || !never_forks {
+            return Err("what follows its silences depends on the order of the runs");
+        }
+    } else if !(never_forks || all_take_alike || only_start_counts) {
+        return Err("a run can fork into runs with different aggregates");
+    }
+    // Adjacent runs mostly die young. Waiting ones pile up, and get more lanes where those are narrow.
+    let bytes: usize = storage.columns.iter().map(|column| column.bytes(matcher)).sum();
+    let compares_runs = (0..analysis.tests.list.len()).any(|test| !analysis.columns_of(test).is_empty());
+    let lanes = if bytes <= 8 || !automaton.is_adjacent() && compares_runs && bytes <= 24 { 16 } else { 8 };
+    Ok(Layout { states, lanes })
+}
