@@ -1,0 +1,36 @@
+//! The workloads, by theme. Each is a stream, a matcher and a twin.
+//!
+//! A twin is what a careful Rust programmer writes for that one pattern: a hashbrown map and a state machine. It gives
+//! the same outputs just as soon, but trusts its input: it has no check for late events and no limits, and it forgets
+//! keys only where their number has no bound.
+
+mod adjacent;
+mod aggregates;
+mod attributes;
+mod gaps;
+mod keys;
+mod overheads;
+mod reporting;
+mod temporal;
+mod windows;
+
+use crate::bench::Bench;
+
+pub use overheads::run as overheads;
+
+/// The eight workloads that the library's speed is stated on.
+pub fn reference(bench: &mut Bench) {
+    overheads::hash_lookup(bench);
+    adjacent::run(bench);
+    gaps::run(bench);
+}
+
+/// The workloads that show whether that speed is general.
+pub fn wide(bench: &mut Bench) {
+    keys::run(bench);
+    attributes::run(bench);
+    windows::run(bench);
+    aggregates::run(bench);
+    reporting::run(bench);
+    temporal::run(bench);
+}
