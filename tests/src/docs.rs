@@ -11,3 +11,11 @@ struct Temporal;
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/resource-groups.md")]
 struct ResourceGroups;
+
+#[cfg(all(doctest, feature = "tokio"))]
+#[doc = include_str!("../../docs/operators.md")]
+struct Operators;
+
+#[cfg(all(doctest, feature = "timely"))]
+#[doc = include_str!("../../docs/scaling.md")]
+struct Scaling;

@@ -5,6 +5,8 @@ mod chain;
 mod dataflow;
 mod fixtures;
 mod iterator;
+mod matchers;
+mod patterns;
 mod reorder;
 #[cfg(feature = "tokio")]
 mod stream;

@@ -1,4 +1,6 @@
+mod agreement;
 mod order;
+mod processes;
 
 use matchregex::dataflow::Position;
 use std::cell::RefCell;
@@ -7,8 +9,10 @@ use timely::dataflow::StreamVec;
 use timely::dataflow::operators::Inspect;
 use timely::worker::Worker;
 
+type Records<R> = Rc<RefCell<Vec<R>>>;
+
 /// The records that a stream has carried on this worker.
-fn collect<T: Position, R: Clone + 'static>(stream: StreamVec<'_, T, R>) -> Rc<RefCell<Vec<R>>> {
+fn collect<T: Position, R: Clone + 'static>(stream: StreamVec<'_, T, R>) -> Records<R> {
     let records = Rc::new(RefCell::new(Vec::new()));
     let sink = Rc::clone(&records);
     stream.inspect(move |record| sink.borrow_mut().push(record.clone()));
