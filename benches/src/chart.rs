@@ -17,7 +17,8 @@ pub fn draw(rows: &[Row], path: &Path) -> Result<(), Box<dyn Error>> {
     }
     let doublings = |row: &Row| [row.push, row.push_all].map(|time| (row.by_hand / time).log2());
     let (low, high) = rows.iter().flat_map(doublings).fold((0.0, 0.0), |(low, high), x| (x.min(low), x.max(high)));
-    let (low, high) = ((low - 0.3).floor(), (high + 0.3).ceil());
+    let label_room = 0.1 * (high - low).max(1.0);
+    let (low, high) = ((low - label_room).floor(), (high + label_room).ceil());
     let bottom = -(rows.len() as f64);
 
     let page = SVGBackend::new(path, (860, 130 + ROW_HEIGHT * rows.len() as u32)).into_drawing_area();
@@ -33,7 +34,7 @@ pub fn draw(rows: &[Row], path: &Path) -> Result<(), Box<dyn Error>> {
         .disable_y_mesh()
         .max_light_lines(0)
         .x_labels((high - low) as usize + 1)
-        .x_label_formatter(&|doublings| format!("{}x", doublings.exp2()))
+        .x_label_formatter(&|x| format!("{}{}x", if *x < 0.0 { "1/" } else { "" }, x.abs().exp2()))
         .x_desc("further right is faster")
         .label_style(("sans-serif", 16))
         .draw()?;

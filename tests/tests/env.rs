@@ -73,6 +73,27 @@ fn rules_give_browser_os_and_device() {
 }
 
 #[test]
+fn a_matcher_reads_origins_agents_and_settings() {
+    use matchregex::prelude::*;
+    matchregex! {
+        struct Switched {
+            input: (forwarded_for: &str, agent: &str);
+            params: { rules: UserAgentRules };
+            let origin: Option<std::net::IpAddr> = origin_ip(forwarded_for);
+            let browser: String = rules.browser(agent).family;
+            partition_by: origin;
+            pattern: . other;
+            predicates: { other = browser != Last(browser) && env::property("watch", true) == Ok(true) };
+            output: (String, String) = (First(browser), Last(browser));
+        }
+    }
+    let matcher = Switched::new(UserAgentRules::open(file("matcher-rules.yaml", RULES)).unwrap());
+    let requests = [("70.41.3.18", "Skiff/1.0"), ("70.41.3.19", "Skiff/1.0"), ("10.0.0.1, 70.41.3.18", "curl/8")];
+    let switches: Vec<_> = requests.into_iter().matches(matcher).collect();
+    assert_eq!(switches, [Ok(("Skiff".into(), "Other".into()))]);
+}
+
+#[test]
 fn bad_rules_name_their_file() {
     assert_names(UserAgentRules::open("no-such-rules.yaml"), &["no-such-rules.yaml"]);
     assert_names(UserAgentRules::open(file("short.yaml", "os_parsers: []")), &["short.yaml", "user_agent_parsers"]);
