@@ -1,5 +1,9 @@
 //! Runs the code blocks of the manual as doctests.
 
+#[cfg(doctest)]
+#[doc = include_str!("../../README.md")]
+struct Readme;
+
 #[cfg(all(doctest, feature = "env"))]
 #[doc = include_str!("../../docs/env.md")]
 struct Env;
