@@ -1,1 +1,9 @@
-//! What the examples share.
+//! What the examples share: reading their arguments and files, and writing their results.
+
+pub mod auth_log;
+pub mod dates;
+mod numbers;
+pub mod plot;
+pub mod prices;
+pub mod program;
+pub mod table;

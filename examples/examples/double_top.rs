@@ -1,0 +1,160 @@
+//! Finds double tops in closing prices: two peaks, then a fall below the starting price.
+//!
+//! `cargo run --release --example double_top -- [FILE] [--plot FILE.svg]`
+//!
+//! FILE is a CSV with the columns `Date`, `Close` and `Stock` (or `Symbol`), its rows in any order. Without one, the
+//! program reads a made-up sample. `days` counts the rows of a match, so weekends are not among them.
+
+use anyhow::{Context, Result};
+use jiff::civil::DateTime;
+use matchregex::prelude::*;
+use matchregex_examples::prices::{self, Quote};
+use matchregex_examples::{dates, plot, program, table};
+use std::process::ExitCode;
+
+matchregex! {
+    struct DoubleTop {
+        input: Quote { symbol: String, date: DateTime, price: f64 };
+        partition_by: symbol;
+        pattern: . rise+ drop+ rise+ drop* deep;
+        predicates: {
+            rise = price > First(price) && price >= Last(price),
+            drop = price >= First(price) && price < Last(price),
+            deep = price < First(price) && price < Last(price),
+        };
+        output: struct Alert {
+            symbol: String,
+            start: DateTime = First(date),
+            end: DateTime = date,
+            days: usize = Count(),
+            top: f64 = Max(price),
+        };
+    }
+}
+
+fn main() -> ExitCode {
+    program::run("double_top [FILE] [--plot FILE.svg]", |arguments| {
+        let quotes = arguments.read(prices::sample, prices::read)?;
+        let alerts = find(&quotes)?;
+        if let Some(path) = arguments.plot {
+            let svg = picture(&quotes, &alerts)?;
+            std::fs::write(&path, svg).with_context(|| format!("cannot write {}", path.display()))?;
+        }
+        to_csv(&alerts)
+    })
+}
+
+fn find(quotes: &[Quote]) -> Result<Vec<Alert>> {
+    let mut alerts = Vec::new();
+    DoubleTop::new().push_all(quotes, |alert| alerts.push(alert))?;
+    Ok(alerts)
+}
+
+fn to_csv(alerts: &[Alert]) -> Result<String> {
+    let mut csv = csv::Writer::from_writer(Vec::new());
+    csv.write_record(["symbol", "start", "end", "days", "top"])?;
+    for Alert { symbol, start, end, days, top } in alerts {
+        let symbol = table::as_text_cell(symbol);
+        csv.write_record([symbol, dates::show(*start), dates::show(*end), days.to_string(), top.to_string()])?;
+    }
+    Ok(String::from_utf8(csv.into_inner()?)?)
+}
+
+fn picture(quotes: &[Quote], alerts: &[Alert]) -> Result<String> {
+    plot::svg(quotes, alerts.iter().map(|alert| (alert.symbol.as_str(), alert.start..=alert.end)), "double top")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const HEADER: &str = "symbol,start,end,days,top\n";
+    const CLOSES: [&str; 7] = ["10", "14", "15", "13", "16.5", "15", "9"];
+
+    fn report(file: &str) -> Result<String> {
+        to_csv(&find(&prices::read(file)?)?)
+    }
+
+    fn drawn(file: &str) -> Result<String> {
+        let quotes = prices::read(file)?;
+        picture(&quotes, &find(&quotes)?)
+    }
+
+    /// One double top, from 11 to 17 March.
+    fn rows(row: impl Fn(usize, &str) -> String) -> Vec<String> {
+        CLOSES.iter().enumerate().map(|(index, close)| row(11 + index, close)).collect()
+    }
+
+    fn file(symbol: &str) -> String {
+        format!("Date,Close,Stock\n{}", rows(|day, close| format!("2024-03-{day},{close},{symbol}\n")).concat())
+    }
+
+    #[test]
+    fn the_sample_has_its_double_tops() {
+        let expected = "\
+            ACME,2024-01-04,2024-01-10,5,127.39\n\
+            GLOBEX,2024-02-02,2024-02-08,5,46.13\n\
+            ACME,2024-02-05,2024-02-13,7,140.53\n\
+            GLOBEX,2024-03-22,2024-03-29,6,47.41\n\
+            ACME,2024-04-01,2024-04-09,7,123.12\n\
+            GLOBEX,2024-04-09,2024-04-16,6,49.42\n\
+            ACME,2024-04-11,2024-04-19,7,121.87\n\
+            GLOBEX,2024-04-24,2024-04-30,5,49.02\n\
+            GLOBEX,2024-05-02,2024-05-08,5,48.9\n\
+            ACME,2024-05-02,2024-05-09,6,126.74\n\
+            GLOBEX,2024-05-29,2024-06-10,9,50.46\n\
+            ACME,2024-06-06,2024-06-14,7,135.6\n";
+        assert_eq!(report(&prices::sample()).unwrap(), format!("{HEADER}{expected}"));
+    }
+
+    #[test]
+    fn the_manual_shows_the_picture_of_the_sample() {
+        let (shown, drawn) = (include_str!("../../docs/double_top.svg"), drawn(&prices::sample()).unwrap());
+        assert!(shown.lines().eq(drawn.lines()), "run `cargo run --example double_top -- --plot docs/double_top.svg`");
+    }
+
+    #[test]
+    fn files_saved_in_other_ways_give_the_same_match() {
+        let mut newest_first = rows(|day, close| format!("X,3/{day}/2024,\"${close}\"\r\n"));
+        newest_first.reverse();
+        let european = rows(|day, close| format!("{day}.03.2024; {} ;X\n;;\n", close.replace('.', ",")));
+        for file in [
+            file("X"),
+            file("X") + &file("X"),
+            format!("symbol,date,close\r\n{}", newest_first.concat()),
+            format!("Kurse\n\nDate;Close;Stock\n{}", european.concat()),
+        ] {
+            assert_eq!(report(&file).unwrap(), format!("{HEADER}X,2024-03-11,2024-03-17,7,16.5\n"), "{file}");
+        }
+        assert_eq!(report("Date,Close,Stock\n").unwrap(), HEADER);
+    }
+
+    #[test]
+    fn a_bad_row_gets_its_line_and_cause() {
+        for (row, expected) in [
+            ("2024-03-18,null,X", "line 9: Close \"null\" cannot be read; write it like 1234.5"),
+            ("2024-03-18,1,x", "line 9: x is X on line 2; spell them alike if they are one stock, or else rename one"),
+            ("2024-03-18,,X", "line 9: Close is empty"),
+            ("2024-03-12,1,X", "line 9: X closes at 1 on 2024-03-12, but at 14 on line 3; keep one of the rows"),
+        ] {
+            assert_eq!(report(&(file("X") + row)).unwrap_err().to_string(), expected);
+        }
+    }
+
+    #[test]
+    fn symbols_stay_text() {
+        assert!(report(&file("\"=SUM(1,2)\"")).unwrap().contains("\n\"'=SUM(1,2)\",2024-03-11,"));
+        let svg = drawn(&file("<b>AT&T")).unwrap();
+        assert!(svg.contains("&lt;b&gt;AT&amp;T: 1 double top\n") && !svg.contains("<b>"), "{svg}");
+    }
+
+    #[test]
+    fn odd_prices_are_drawn_or_refused() {
+        for close in ["0", "-3", "1e-30", "1e300"] {
+            assert!(drawn(&format!("Date,Close,Stock\n2024-01-01,{close},X")).unwrap().contains("X: 0 double tops"));
+        }
+        let extremes = "Date,Close,Stock\n2024-01-01,-1e308,X\n2024-01-02,1e308,X";
+        assert_eq!(drawn(extremes).unwrap_err().to_string(), "prices from -1e308 to 1e308 are too large to plot");
+        assert_eq!(drawn("Date,Close,Stock").unwrap_err().to_string(), "there are no prices to plot");
+    }
+}
