@@ -48,12 +48,12 @@ impl<K: Tick, E> Buffer<K, E> {
     }
 
     #[inline(always)]
-    pub fn hold(&mut self, tick: K, event: E) {
-        self.queue.insert(tick, Entry::Event(event));
+    pub fn hold(&mut self, tick: K, event: impl FnOnce() -> E) {
+        self.queue.insert(tick, || Entry::Event(event()));
     }
 
     pub fn hold_punctuation(&mut self, tick: K) {
-        self.queue.insert(tick, Entry::Punctuation);
+        self.queue.insert(tick, || Entry::Punctuation);
     }
 
     /// Releases everything up to and including `tick`.

@@ -43,12 +43,13 @@ impl<K: Copy + Ord, T> Queue<K, T> {
         Some(self.sorted.back()?.0)
     }
 
+    /// The item comes from a closure so that it is built in place, not on the stack for the rare call's sake.
     #[inline(always)]
-    pub fn insert(&mut self, key: K, item: T) {
+    pub fn insert(&mut self, key: K, item: impl FnOnce() -> T) {
         if self.last_key().is_none_or(|last| last <= key) {
-            self.sorted.push_back((key, item));
+            self.sorted.push_back((key, item()));
         } else {
-            self.insert_earlier(key, item);
+            self.insert_earlier(key, item());
         }
     }
 

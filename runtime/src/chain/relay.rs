@@ -2,57 +2,84 @@
 
 use crate::{Error, Operator, Sink};
 
-/// An operator, the sink for its outputs, and the first error that it gave.
+/// The first error of a call that goes on, with the later ones counted in it.
+///
+/// Boxed, to fit a register: moving a `Result` with an `Error` about, even an `Ok`, stalls on store forwarding.
+#[derive(Default)]
+pub(super) struct Trouble(Option<Box<Error>>);
+
+impl Trouble {
+    #[inline(always)]
+    pub fn of(result: Result<(), Error>) -> Self {
+        let mut trouble = Self::default();
+        trouble.note(result);
+        trouble
+    }
+
+    #[inline(always)]
+    pub fn is_some(&self) -> bool {
+        self.0.is_some()
+    }
+
+    #[inline(always)]
+    fn note(&mut self, result: Result<(), Error>) {
+        if let Err(error) = result {
+            self.0 = record(self.0.take(), error);
+        }
+    }
+
+    /// The result of a whole call, from this trouble of a later stage and that of the stage that took the caller's
+    /// events. The latter comes first, because it tells what became of them; without it, `consumed` does.
+    #[inline(always)]
+    pub fn after(self, upstream: Self, consumed: usize) -> Result<(), Error> {
+        let first = match self.0 {
+            None => upstream.0,
+            Some(error) => record(upstream.0, error.with_consumed(consumed)),
+        };
+        first.map_or(Ok(()), |error| Err(*error))
+    }
+}
+
+#[cold]
+#[inline(never)]
+fn record(first: Option<Box<Error>>, error: Error) -> Option<Box<Error>> {
+    let mut first = first.map(|first| *first);
+    error.record(&mut first);
+    first.map(Box::new)
+}
+
+/// An operator, the sink for its outputs, and its errors so far.
 pub(super) struct Relay<'a, O, S> {
     pub operator: &'a mut O,
     sink: &'a mut S,
-    error: Option<Error>,
+    pub trouble: Trouble,
 }
 
 impl<'a, O: Operator, S: Sink<O::Output>> Relay<'a, O, S> {
     #[inline(always)]
     pub fn new(operator: &'a mut O, sink: &'a mut S) -> Self {
-        Self { operator, sink, error: None }
-    }
-
-    #[inline(always)]
-    pub fn call(&mut self, call: impl FnOnce(&mut O, &mut S) -> Result<(), Error>) {
-        if let Err(error) = call(self.operator, self.sink) {
-            error.record(&mut self.error);
-        }
+        Self { operator, sink, trouble: Trouble::default() }
     }
 
     #[inline(always)]
     pub fn advance_to(&mut self, time: O::Time) {
-        self.call(|operator, sink| operator.advance_clock_to(time, sink));
+        self.trouble.note(self.operator.advance_clock_to(time, self.sink));
     }
 
-    /// The result of the whole call, given that of the calling stage and how many events it consumed if it succeeded.
-    #[inline(always)]
-    pub fn close<T>(self, upstream: Result<T, Error>, consumed: usize) -> Result<T, Error> {
-        match self.error {
-            None => upstream,
-            Some(error) => Err(merge(upstream.err(), error.with_consumed(consumed))),
-        }
+    pub fn finish(&mut self) {
+        self.trouble.note(self.operator.finish_to(self.sink));
     }
-}
-
-/// The calling stage's error comes first, because it tells the caller what became of the caller's own event.
-#[cold]
-pub(super) fn merge(mut upstream: Option<Error>, downstream: Error) -> Error {
-    downstream.record(&mut upstream);
-    upstream.expect("an error was just recorded")
 }
 
 impl<O: Operator, S: Sink<O::Output>> Sink<O::Input<'static>> for Relay<'_, O, S> {
     #[inline(always)]
     fn emit(&mut self, event: O::Input<'static>) {
-        self.call(|operator, sink| operator.push_to(&event, sink));
+        self.trouble.note(self.operator.push_to(&event, self.sink));
     }
 
     #[inline(always)]
     fn emit_punctuation(&mut self) {
-        self.call(|operator, sink| operator.punctuate_to(sink));
+        self.trouble.note(self.operator.punctuate_to(self.sink));
     }
 
     #[inline(always)]
@@ -62,6 +89,6 @@ impl<O: Operator, S: Sink<O::Output>> Sink<O::Input<'static>> for Relay<'_, O, S
 
     #[inline(always)]
     fn wants_stop(&self) -> bool {
-        self.error.is_some() || self.sink.wants_stop()
+        self.trouble.is_some() || self.sink.wants_stop()
     }
 }

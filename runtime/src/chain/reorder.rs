@@ -1,7 +1,7 @@
 //! Puts events that are a little out of order back in order.
 
 use super::buffer::Buffer;
-use super::relay::{Relay, merge};
+use super::relay::{Relay, Trouble};
 use crate::time::{Clock, Span, Tick, Time, Unit};
 use crate::{Error, Keyed, Operator, Progress, Sink};
 use std::fmt;
@@ -64,15 +64,15 @@ impl<O: Operator> Reorder<O> {
 
     /// Moves the clock, and releases the events that are now `span` old.
     #[inline(always)]
-    fn move_clock(&mut self, tick: <O::Time as Time>::Tick, sink: &mut impl Sink<O::Output>) -> Option<Error> {
+    fn move_clock(&mut self, tick: <O::Time as Time>::Tick, sink: &mut impl Sink<O::Output>) -> Trouble {
         self.clock.advance(tick);
         let due = tick.minus(self.span).max(self.released.tick());
-        let time = O::Time::from_tick(due).or_else(|| first_time(due, tick))?;
+        let Some(time) = O::Time::from_tick(due).or_else(|| first_time(due, tick)) else { return Trouble::default() };
         self.released.advance(time.to_tick());
         let mut relay = Relay::new(&mut self.inner, sink);
         self.buffer.release_until(self.released.tick(), &mut relay);
         relay.advance_to(time);
-        relay.close(Ok(()), 0).err()
+        relay.trouble
     }
 
     #[inline(always)]
@@ -107,24 +107,21 @@ where
         let Some(tick) = self.inner.time_of(event).map(Time::to_tick) else {
             return self.inner.push_to(event, sink);
         };
-        let mut from_released = None;
+        let mut from_released = Trouble::default();
         if tick >= self.clock.tick() {
             self.clock.check(tick)?;
             from_released = self.move_clock(tick, sink);
         }
         let own = if tick > self.released.tick() {
-            self.check_room().map(|()| self.buffer.hold(tick, event.clone()))
+            Trouble::of(self.check_room().map(|()| self.buffer.hold(tick, || event.clone())))
         } else {
-            self.released.check(tick).and_then(|()| self.inner.push_to(event, sink))
+            Trouble::of(self.released.check(tick).and_then(|()| self.inner.push_to(event, sink)))
         };
-        match from_released {
-            None => own,
-            Some(error) => Err(merge(own.err(), error.with_consumed(1))),
-        }
+        from_released.after(own, 1)
     }
 
     fn advance_clock_to(&mut self, time: O::Time, sink: &mut impl Sink<O::Output>) -> Result<(), Error> {
-        self.move_clock(time.to_tick().max(self.clock.tick()), sink).map_or(Ok(()), Err)
+        self.move_clock(time.to_tick().max(self.clock.tick()), sink).after(Trouble::default(), 0)
     }
 
     fn punctuate_to(&mut self, sink: &mut impl Sink<O::Output>) -> Result<(), Error> {
@@ -141,8 +138,8 @@ where
             self.released.advance(now.to_tick());
             relay.advance_to(now);
         }
-        relay.call(|inner, sink| inner.finish_to(sink));
-        relay.close(Ok(()), 0)
+        relay.finish();
+        relay.trouble.after(Trouble::default(), 0)
     }
 
     fn next_deadline(&self) -> Option<O::Time> {

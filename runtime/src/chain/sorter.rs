@@ -15,7 +15,7 @@ pub(super) type Waiting<B, E> = Buffer<<<B as Operator>::Time as Time>::Tick, E>
 pub(super) struct Sorter<'a, B: Operator> {
     second: &'a B,
     waiting: &'a mut Waiting<B, B::Input<'static>>,
-    newest: Newest<B::Input<'static>>,
+    newest: &'a mut Newest<B::Input<'static>>,
 }
 
 /// The last output of a call, and whether a punctuation came last of all.
@@ -26,8 +26,12 @@ pub(super) struct Newest<E> {
 
 impl<'a, B: Operator> Sorter<'a, B> {
     #[inline(always)]
-    pub fn new(second: &'a B, waiting: &'a mut Waiting<B, B::Input<'static>>) -> Self {
-        Self { second, waiting, newest: Newest { output: None, is_punctuated: false } }
+    pub fn new(
+        second: &'a B,
+        waiting: &'a mut Waiting<B, B::Input<'static>>,
+        newest: &'a mut Newest<B::Input<'static>>,
+    ) -> Self {
+        Self { second, waiting, newest }
     }
 
     /// Puts the last punctuation behind all that waits. It is the caller's, not that of the output before it.
@@ -35,11 +39,6 @@ impl<'a, B: Operator> Sorter<'a, B> {
         let is_punctuated = std::mem::take(&mut self.newest.is_punctuated);
         self.newest.hold(self.second, self.waiting);
         self.newest.is_punctuated = is_punctuated;
-    }
-
-    #[inline(always)]
-    pub fn into_newest(self) -> Newest<B::Input<'static>> {
-        self.newest
     }
 }
 
@@ -62,6 +61,8 @@ impl<B: Operator> Sink<B::Input<'static>> for Sorter<'_, B> {
 }
 
 impl<E> Newest<E> {
+    pub const EMPTY: Self = Self { output: None, is_punctuated: false };
+
     #[inline(always)]
     fn is_empty(&self) -> bool {
         self.output.is_none() && !self.is_punctuated
@@ -76,7 +77,7 @@ impl<E> Newest<E> {
     fn hold<B: Operator<Input<'static> = E>>(&mut self, second: &B, waiting: &mut Waiting<B, E>) {
         let tick = self.tick(second).unwrap_or_else(|| waiting.last_tick());
         if let Some(output) = self.output.take() {
-            waiting.hold(tick, output);
+            waiting.hold(tick, || output);
         }
         if std::mem::take(&mut self.is_punctuated) {
             waiting.hold_punctuation(tick);
@@ -85,14 +86,17 @@ impl<E> Newest<E> {
 
     /// Gives the second stage all that is due at `floor`, and keeps the rest waiting. With no floor, all is due.
     #[inline(always)]
-    pub fn release<B, S>(mut self, floor: Option<B::Time>, waiting: &mut Waiting<B, E>, relay: &mut Relay<'_, B, S>)
+    pub fn release<B, S>(&mut self, floor: Option<B::Time>, waiting: &mut Waiting<B, E>, relay: &mut Relay<'_, B, S>)
     where
         B: Operator<Input<'static> = E>,
         S: Sink<B::Output>,
     {
+        if self.is_empty() && waiting.is_empty() {
+            return;
+        }
         let floor = floor.map_or(Tick::MAX, Time::to_tick);
         if waiting.is_empty() && self.tick(relay.operator).is_none_or(|tick| tick <= floor) {
-            if let Some(output) = self.output {
+            if let Some(output) = self.output.take() {
                 relay.emit(output);
             }
             if self.is_punctuated {

@@ -2,7 +2,7 @@
 
 use super::SharedTime;
 use super::buffer::Buffer;
-use super::relay::Relay;
+use super::relay::{Relay, Trouble};
 use super::sorter::{Newest, Sorter, Waiting};
 use crate::operator::push_each;
 use crate::time::Unit;
@@ -76,12 +76,12 @@ where
     ///
     /// A stage that gives no floor holds nothing back, so the second's clock moves to the time of the call, from `clock`.
     #[inline(always)]
-    fn follow<'a, S: Sink<B::Output>>(
-        &'a mut self,
-        newest: Newest<A::Output>,
+    fn follow(
+        &mut self,
+        newest: &mut Newest<A::Output>,
         clock: impl FnOnce(&A) -> Option<A::Time>,
-        sink: &'a mut S,
-    ) -> Relay<'a, B, S> {
+        sink: &mut impl Sink<B::Output>,
+    ) -> Trouble {
         let floor = self.first.output_floor();
         let mut relay = Relay::new(&mut self.second, sink);
         newest.release(floor.and_then(Self::to_second), &mut self.waiting, &mut relay);
@@ -92,7 +92,7 @@ where
             self.floor = floor;
             relay.advance_to(time);
         }
-        relay
+        relay.trouble
     }
 }
 
@@ -110,13 +110,14 @@ where
     fn push_to(&mut self, event: &A::Input<'_>, sink: &mut impl Sink<B::Output>) -> Result<(), Error> {
         if !Self::SORTS {
             let mut relay = Relay::new(&mut self.second, sink);
-            let result = self.first.push_to(event, &mut relay);
-            return relay.close(result, 1);
+            let upstream = Trouble::of(self.first.push_to(event, &mut relay));
+            return relay.trouble.after(upstream, 1);
         }
-        let mut sorter = Sorter::new(&self.second, &mut self.waiting);
-        let result = self.first.push_to(event, &mut sorter);
-        let (newest, is_taken) = (sorter.into_newest(), result.is_ok());
-        self.follow(newest, |first| first.time_of(event).filter(|_| is_taken), sink).close(result, 1)
+        let mut newest = Newest::EMPTY;
+        let mut sorter = Sorter::new(&self.second, &mut self.waiting, &mut newest);
+        let upstream = Trouble::of(self.first.push_to(event, &mut sorter));
+        let is_taken = !upstream.is_some();
+        self.follow(&mut newest, |first| first.time_of(event).filter(|_| is_taken), sink).after(upstream, 1)
     }
 
     #[inline]
@@ -126,24 +127,24 @@ where
             return push_each(self, events, sink);
         }
         let mut relay = Relay::new(&mut self.second, sink);
-        let result = self.first.push_all_to(events, &mut relay);
-        let consumed = *result.as_ref().unwrap_or(&0);
-        relay.close(result, consumed)
+        let mut consumed = 0;
+        let upstream = Trouble::of(self.first.push_all_to(events, &mut relay).map(|count| consumed = count));
+        relay.trouble.after(upstream, consumed).map(|()| consumed)
     }
 
     fn advance_clock_to(&mut self, time: Self::Time, sink: &mut impl Sink<B::Output>) -> Result<(), Error> {
         match A::Time::split(time) {
             (Some(time), second @ Some(_)) => {
                 self.advanced_to = self.advanced_to.max(second);
-                let mut sorter = Sorter::new(&self.second, &mut self.waiting);
-                let result = self.first.advance_clock_to(time, &mut sorter);
-                let newest = sorter.into_newest();
-                self.follow(newest, |_| Some(time), sink).close(result, 0)
+                let mut newest = Newest::EMPTY;
+                let mut sorter = Sorter::new(&self.second, &mut self.waiting, &mut newest);
+                let upstream = Trouble::of(self.first.advance_clock_to(time, &mut sorter));
+                self.follow(&mut newest, |_| Some(time), sink).after(upstream, 0)
             }
             (Some(time), None) => {
                 let mut relay = Relay::new(&mut self.second, sink);
-                let result = self.first.advance_clock_to(time, &mut relay);
-                relay.close(result, 0)
+                let upstream = Trouble::of(self.first.advance_clock_to(time, &mut relay));
+                relay.trouble.after(upstream, 0)
             }
             (None, second) => second.map_or(Ok(()), |time| self.second.advance_clock_to(time, sink)),
         }
@@ -153,22 +154,22 @@ where
     fn punctuate_to(&mut self, sink: &mut impl Sink<B::Output>) -> Result<(), Error> {
         if !Self::SORTS {
             let mut relay = Relay::new(&mut self.second, sink);
-            let result = self.first.punctuate_to(&mut relay);
-            return relay.close(result, 0);
+            let upstream = Trouble::of(self.first.punctuate_to(&mut relay));
+            return relay.trouble.after(upstream, 0);
         }
-        let mut sorter = Sorter::new(&self.second, &mut self.waiting);
-        let result = self.first.punctuate_to(&mut sorter);
+        let mut newest = Newest::EMPTY;
+        let mut sorter = Sorter::new(&self.second, &mut self.waiting, &mut newest);
+        let upstream = Trouble::of(self.first.punctuate_to(&mut sorter));
         sorter.detach_punctuation();
-        let newest = sorter.into_newest();
-        self.follow(newest, |_| None, sink).close(result, 0)
+        self.follow(&mut newest, |_| None, sink).after(upstream, 0)
     }
 
     fn finish_to(&mut self, sink: &mut impl Sink<B::Output>) -> Result<(), Error> {
-        let (result, mut relay);
+        let (upstream, mut relay);
         if Self::SORTS {
-            let mut sorter = Sorter::new(&self.second, &mut self.waiting);
-            result = self.first.finish_to(&mut sorter);
-            let newest = sorter.into_newest();
+            let mut newest = Newest::EMPTY;
+            let mut sorter = Sorter::new(&self.second, &mut self.waiting, &mut newest);
+            upstream = Trouble::of(self.first.finish_to(&mut sorter));
             relay = Relay::new(&mut self.second, sink);
             newest.release(None, &mut self.waiting, &mut relay);
             self.waiting.release_all(&mut relay);
@@ -176,10 +177,10 @@ where
             self.floor.inspect(|&time| relay.advance_to(time));
         } else {
             relay = Relay::new(&mut self.second, sink);
-            result = self.first.finish_to(&mut relay);
+            upstream = Trouble::of(self.first.finish_to(&mut relay));
         }
-        relay.call(|second, sink| second.finish_to(sink));
-        relay.close(result, 0)
+        relay.finish();
+        relay.trouble.after(upstream, 0)
     }
 
     fn next_deadline(&self) -> Option<Self::Time> {
