@@ -2,6 +2,7 @@
 
 pub mod auth_log;
 pub mod dates;
+pub mod market;
 mod numbers;
 pub mod plot;
 pub mod prices;
