@@ -4,6 +4,34 @@
 #[doc = include_str!("../../README.md")]
 struct Readme;
 
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/tutorial.md")]
+struct Tutorial;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/language.md")]
+struct Language;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/cookbook.md")]
+struct Cookbook;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/traps.md")]
+struct Traps;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/coming-from.md")]
+struct ComingFrom;
+
+#[cfg(all(doctest, feature = "tracing"))]
+#[doc = include_str!("../../docs/debugging.md")]
+struct Debugging;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/limits.md")]
+struct Limits;
+
 #[cfg(all(doctest, feature = "env"))]
 #[doc = include_str!("../../docs/env.md")]
 struct Env;
