@@ -3,9 +3,10 @@
 //! A macro cannot look a name up. So a fragment is itself a macro, which calls the compiler again with its
 //! definition in front of the matcher; this repeats until every definition is there.
 
-use crate::syntax::tokens::{expression, flatten, parse_all};
+use crate::syntax::tokens::{expression, flatten, group_at, is_punct, parse_all, regrouped};
 use crate::syntax::{Fragment, Guard, Matcher, Name, Node, Predicate};
-use proc_macro2::{Group, Ident, TokenStream, TokenTree};
+use proc_macro2::{Delimiter, Group, Ident, TokenStream, TokenTree};
+use quote::ToTokens;
 use syn::{Error, LitStr, Token};
 
 const MAX_DEPTH: usize = 16;
@@ -40,6 +41,22 @@ pub fn follow(scopes: &[Scope], name: &Ident, mut scope: usize) -> (TokenStream,
     (tokens, scope)
 }
 
+/// The tokens, with every parameter replaced by what the matcher gave for it.
+fn written_out(scopes: &[Scope], tokens: TokenStream, scope: usize) -> TokenStream {
+    let mut is_member = false;
+    let write_out = |token: TokenTree| {
+        let is_member = std::mem::replace(&mut is_member, is_punct(&token, '.'));
+        match &token {
+            TokenTree::Ident(name) if !is_member => scopes[scope].argument(name).map_or(token.clone(), |argument| {
+                group_at(Delimiter::None, written_out(scopes, argument.clone(), scopes[scope].parent), name.span())
+            }),
+            TokenTree::Group(group) => regrouped(group, written_out(scopes, group.stream(), scope)),
+            _ => token,
+        }
+    };
+    tokens.into_iter().map(write_out).collect()
+}
+
 /// A fragment whose definition has not arrived.
 pub struct Missing {
     pub path: TokenStream,
@@ -49,13 +66,15 @@ pub struct Missing {
 pub enum Inlining {
     Done(Box<Matcher>),
     Needs(Missing),
+    /// The fragment at this path has a mistake, which its definition has reported.
+    Broken(TokenStream),
 }
 
 pub fn inline(mut matcher: Matcher, definitions: &[(Group, LitStr)]) -> syn::Result<Inlining> {
     let mut pattern = std::mem::replace(&mut matcher.pattern, Node::Step(None));
-    let missing = inline_node(&mut pattern, 0, &mut matcher, definitions)?;
+    let stopped = inline_node(&mut pattern, 0, &mut matcher, definitions)?;
     matcher.pattern = pattern;
-    Ok(missing.map_or(Inlining::Done(Box::new(matcher)), Inlining::Needs))
+    Ok(stopped.unwrap_or(Inlining::Done(Box::new(matcher))))
 }
 
 fn inline_node(
@@ -63,7 +82,7 @@ fn inline_node(
     scope: usize,
     matcher: &mut Matcher,
     definitions: &[(Group, LitStr)],
-) -> syn::Result<Option<Missing>> {
+) -> syn::Result<Option<Inlining>> {
     let children = match node {
         Node::Sequence(nodes) | Node::Choice(nodes) => &mut nodes[..],
         Node::After { inner, .. } | Node::Repeated(inner, _) => std::slice::from_mut(&mut **inner),
@@ -78,9 +97,12 @@ fn inline_node(
                 if matcher.scopes[scope].depth >= MAX_DEPTH {
                     return Err(too_deep(arguments));
                 }
-                return Ok(Some(Missing { path, key }));
+                return Ok(Some(Inlining::Needs(Missing { path, key })));
             };
-            *node = instantiate(&syn::parse2(definition.stream())?, key, arguments, scope, matcher)?;
+            if definition.stream().is_empty() {
+                return Ok(Some(Inlining::Broken(path)));
+            }
+            *node = instantiate(&Fragment::parse(&syn::parse2(definition.stream())?)?, key, arguments, scope, matcher)?;
             return inline_node(node, matcher.scopes.len() - 1, matcher, definitions);
         }
         _ => &mut [],
@@ -107,11 +129,8 @@ fn instantiate(
     let Fragment { name, parameters, .. } = fragment;
     if values.len() != parameters.len() {
         let parameters: Vec<_> = parameters.iter().map(Ident::to_string).collect();
-        let message = format!(
-            "this fragment is used as `{name}!({})`, but {} arguments are given",
-            parameters.join(", "),
-            values.len()
-        );
+        let message =
+            format!("this fragment is used as `{name}!({})`; give one argument for each name", parameters.join(", "));
         return Err(Error::new(arguments.span(), message));
     }
     let (scope, depth) = (matcher.scopes.len(), matcher.scopes[parent].depth + 1);
@@ -126,5 +145,5 @@ fn instantiate(
     };
     matcher.predicates.extend(fragment.predicates.iter().map(scoped));
     matcher.guards.extend(fragment.guards.iter().map(|guard| Guard { scope, ..guard.clone() }));
-    fragment.pattern(scope, &|parameter, _| Some(follow(&matcher.scopes, parameter, scope).0))
+    fragment.pattern(scope, &|parameter, _| written_out(&matcher.scopes, parameter.to_token_stream(), scope))
 }

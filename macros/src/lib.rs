@@ -19,7 +19,7 @@ pub fn expand(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
     expand_matchers(input.into()).into()
 }
 
-/// The body of `fragment!`.
+/// The body of `fragment!`, behind a `$crate`.
 #[doc(hidden)]
 #[proc_macro]
 pub fn define_fragments(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
@@ -31,8 +31,10 @@ fn expand_matchers(input: TokenStream) -> TokenStream {
         Ok(invocation) => invocation,
         Err(error) => return error.into_compile_error(),
     };
-    let expand =
-        |declaration| compile(&invocation, declaration).unwrap_or_else(|error| codegen::stub(declaration, error));
+    let expand = |declaration| {
+        compile(&invocation, declaration)
+            .unwrap_or_else(|error| codegen::stub(&invocation.runtime, declaration, &error))
+    };
     invocation.declarations.iter().map(expand).collect()
 }
 
@@ -41,6 +43,7 @@ fn compile(invocation: &Invocation, declaration: &Declaration) -> syn::Result<To
     let syntax = match fragments::inline(syntax, &invocation.fragments)? {
         Inlining::Done(syntax) => syntax,
         Inlining::Needs(fragment) => return Ok(codegen::fetch_fragment(invocation, declaration, &fragment)),
+        Inlining::Broken(fragment) => return Ok(codegen::stand_in(declaration, &fragment)),
     };
     let matcher = check::check(&syntax)?;
     let plan = plan::choose(&matcher)?;
@@ -48,8 +51,9 @@ fn compile(invocation: &Invocation, declaration: &Declaration) -> syn::Result<To
 }
 
 fn expand_fragments(input: TokenStream) -> TokenStream {
-    match syntax::Fragment::parse_all(input) {
-        Ok(fragments) => fragments.iter().map(codegen::fragment).collect(),
-        Err(error) => error.into_compile_error(),
-    }
+    let (runtime, definitions) = match syntax::Definition::parse_all(input) {
+        Ok(invocation) => invocation,
+        Err(error) => return error.into_compile_error(),
+    };
+    definitions.iter().map(|it| codegen::fragment(&runtime, it, syntax::Fragment::parse(it).err())).collect()
 }

@@ -1,5 +1,8 @@
 //! The macros that users call, and what their expansions need.
 
+#[doc(hidden)]
+pub mod needs;
+
 /// Declares matchers. The crate's front page describes the language.
 ///
 /// ```
@@ -48,7 +51,7 @@ macro_rules! matchregex {
 /// ```
 #[macro_export]
 macro_rules! fragment {
-    ($($fragments:tt)*) => { $crate::__private::define_fragments! { $($fragments)* } };
+    ($($fragments:tt)*) => { $crate::__private::define_fragments! { $crate $($fragments)* } };
 }
 
 /// The methods and traits that every matcher has. Each only passes its call on to the engine.
@@ -56,6 +59,12 @@ macro_rules! fragment {
 #[macro_export]
 macro_rules! __matcher_api {
     ($name:ident, $key:ty $(, $time:ty)?) => {
+        // A user's constant would turn a parameter of its name into a pattern. These hide any such.
+        #[allow(unused_imports)]
+        use ::core::mem::{drop as event, drop as events, drop as formatter, drop as hasher};
+        #[allow(unused_imports)]
+        use ::core::mem::{drop as key, drop as limit, drop as sink, drop as span, drop as time};
+
         #[allow(dead_code)]
         impl $name {
             /// Limits each partition to `limit` runs, in place of 100,000. An event that would exceed it is refused.
@@ -195,6 +204,7 @@ macro_rules! __matcher_api {
 /// What generated code names. None of it is public API.
 #[doc(hidden)]
 pub mod __private {
+    pub use super::needs;
     pub use crate::aggregate::*;
     pub use crate::engine::*;
     pub use crate::plan::*;

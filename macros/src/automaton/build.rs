@@ -108,7 +108,7 @@ impl Builder<'_> {
         unless.dedup();
         let Automaton { passages, spans, .. } = &mut self.automaton;
         let silence = silence.map(|span| {
-            spans.iter().position(|known| known.to_string() == span.to_string()).unwrap_or_else(|| {
+            spans.iter().position(|known| known.is_same_as(span)).unwrap_or_else(|| {
                 spans.push(span.clone());
                 spans.len() - 1
             })

@@ -1,10 +1,10 @@
 //! A user's expressions, checked. A condition is split into atoms, so that each can be evaluated in its cheapest way.
 
 use super::cost::{Appraiser, Cost};
-use super::lower::{Lowering, ReadingId};
+use super::lower::{Lowering, ReadingId, parsed};
 use super::names::{Names, VariantId};
 use super::reads::{Read, Reading, Role, Site, Usage, plain_name};
-use crate::syntax::tokens::{Errors, flatten, is_punct, is_word, suggestion};
+use crate::syntax::tokens::{Errors, flatten, suggestion};
 use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::ToTokens;
 use std::ops::Range;
@@ -19,7 +19,8 @@ pub struct Expression {
     /// `None` if it is half typed.
     pub tree: Option<Expr>,
     pub readings: Range<ReadingId>,
-    pub captures: Vec<(Ident, ReadingId)>,
+    pub captures: Vec<(Ident, TokenStream)>,
+    pub near_misses: Vec<Ident>,
     pub cost: Cost,
     pub role: Role,
     /// The variant whose attributes it reads. It is false for other events.
@@ -68,88 +69,51 @@ fn unwrapped(expr: &Expr) -> &Expr {
 }
 
 /// The variant and the condition of `Variant` or `Variant[condition]`.
-fn variant_test<'e>(names: &Names<'_>, expr: &'e Expr) -> Option<(VariantId, Option<&'e Expr>)> {
+fn variant_test<'e>(names: &Names<'_>, expr: &'e Expr, scope: usize) -> Option<(VariantId, Option<&'e Expr>)> {
+    let variant = |expr| names.variant(&names.follow(plain_name(expr)?, scope)?.0);
     match expr {
-        Expr::Index(index) => Some((names.variant(plain_name(&index.expr)?)?, Some(&index.index))),
-        _ => Some((names.variant(plain_name(expr)?)?, None)),
+        Expr::Index(index) => Some((variant(&index.expr)?, Some(&index.index))),
+        _ => Some((variant(expr)?, None)),
     }
+}
+
+/// What was given for the expression, and in which scope, if it is a fragment's parameter.
+fn argument(names: &Names<'_>, expr: &Expr, scope: usize) -> Option<(Expr, usize)> {
+    let scope = &names.syntax.scopes[scope];
+    Some((parsed(scope.argument(plain_name(expr)?)?), scope.parent))
 }
 
 /// The variant that every event which fits the condition has.
-pub fn required_variant(names: &Names<'_>, body: &TokenStream) -> Option<VariantId> {
-    fn find(names: &Names<'_>, expr: &Expr) -> Option<VariantId> {
-        match unwrapped(expr) {
-            Expr::Binary(both) if matches!(both.op, BinOp::And(_)) => {
-                find(names, &both.left).or_else(|| find(names, &both.right))
-            }
-            Expr::Binary(either) if matches!(either.op, BinOp::Or(_)) => {
-                find(names, &either.left).filter(|variant| find(names, &either.right) == Some(*variant))
-            }
-            expr => variant_test(names, expr).map(|(variant, _)| variant),
+pub fn required_variant(names: &Names<'_>, condition: &Expr, scope: usize) -> Option<VariantId> {
+    let (condition, of) = (unwrapped(condition), |part| required_variant(names, part, scope));
+    if let Some((argument, scope)) = argument(names, condition, scope) {
+        return required_variant(names, &argument, scope);
+    }
+    match condition {
+        Expr::Binary(both) if matches!(both.op, BinOp::And(_)) => of(&both.left).or_else(|| of(&both.right)),
+        Expr::Binary(either) if matches!(either.op, BinOp::Or(_)) => {
+            of(&either.left).filter(|variant| of(&either.right) == Some(*variant))
         }
-    }
-    match (syn::parse2(body.clone()), body.clone().into_iter().next()) {
-        _ if names.variants.is_empty() => None,
-        (Ok(expr), _) => find(names, &expr),
-        (Err(_), Some(TokenTree::Ident(first))) => names.variant(&first),
-        _ => None,
-    }
-}
-
-/// The error for tokens that are not Rust because they are SPL or SQL.
-fn foreign_habit(tokens: &TokenStream) -> Option<Error> {
-    let tokens = flatten(tokens.clone());
-    tokens.iter().enumerate().find_map(|(index, token)| {
-        let next = tokens.get(index + 1);
-        let advice = match (&*token.to_string().to_lowercase(), next) {
-            _ if index > 0 && is_punct(&tokens[index - 1], '.') => None,
-            ("and", _) => Some("write `&&`, not `and`"),
-            ("or", _) => Some("write `||`, not `or`"),
-            ("not", Some(_)) => Some("write `!(…)`, not `not`"),
-            ("between", Some(_)) => Some("write `(low..=high).contains(&x)`, not `between`"),
-            ("<", Some(next)) if is_punct(next, '>') => Some("write `!=`, not `<>`"),
-            ("count", Some(TokenTree::Group(all))) if all.stream().to_string() == "*" => Some("write `Count()`"),
-            ("=", Some(_))
-                if index > 2
-                    && matches!(tokens[index - 1], TokenTree::Ident(_))
-                    && !next.is_some_and(|next| is_punct(next, '='))
-                    && !tokens.iter().any(|token| is_word(token, "let")) =>
-            {
-                return Some(Error::new(tokens[index - 1].span(), "expected `,` before this name, or `==` after it"));
-            }
+        Expr::Verbatim(tokens) => match tokens.clone().into_iter().next()? {
+            TokenTree::Ident(first) => names.variant(&first),
             _ => None,
-        };
-        match token {
-            TokenTree::Group(group) => foreign_habit(&group.stream()),
-            _ => advice.map(|advice| Error::new(token.span(), advice)),
-        }
-    })
+        },
+        _ => variant_test(names, condition, scope).map(|(variant, _)| variant),
+    }
 }
 
 impl Expressions {
     pub fn value(&mut self, site: Site<'_>, tokens: &TokenStream, usage: Usage) -> Expression {
-        match syn::parse2(tokens.clone()) {
-            Ok(expr) => self.lower(site, Ok(expr), usage),
-            Err(_) => {
-                foreign_habit(tokens).into_iter().for_each(|error| self.errors.push(error));
-                self.lower(site, Err(tokens.clone()), usage)
-            }
-        }
+        self.lower(site, parsed(tokens), usage)
     }
 
-    fn lower(&mut self, site: Site<'_>, mut expr: Result<Expr, TokenStream>, usage: Usage) -> Expression {
-        let written = expr.as_ref().map_or_else(Clone::clone, ToTokens::to_token_stream);
-        let at = written.into_iter().next().map_or_else(Span::call_site, |first| first.span());
+    pub fn lower(&mut self, site: Site<'_>, mut expr: Expr, usage: Usage) -> Expression {
+        let at = expr.to_token_stream().into_iter().next().map_or_else(Span::call_site, |first| first.span());
         let first = self.readings.len();
         let mut lowering = Lowering::new(site, &mut self.readings, &mut self.errors);
-        let tokens = match &mut expr {
-            Ok(expr) => {
-                lowering.lower(expr, usage);
-                expr.to_token_stream()
-            }
-            Err(tokens) => lowering.lower_tokens(tokens.clone()),
-        };
-        let (captures, tree) = (lowering.captures, expr.ok());
+        lowering.lower(&mut expr, usage);
+        let (Lowering { captures, near_misses, .. }, tokens) = (lowering, expr.to_token_stream());
+        let tree = Some(expr).filter(|expr| !matches!(expr, Expr::Verbatim(_)));
         let appraiser = Appraiser { names: site.names, readings: &self.readings };
         let cost = tree.as_ref().map_or(Cost::Costly, |tree| appraiser.appraise(tree).0);
         Expression {
@@ -157,6 +121,7 @@ impl Expressions {
             tree,
             readings: first..self.readings.len(),
             captures,
+            near_misses,
             cost,
             role: site.role,
             variant: site.variant,
@@ -195,11 +160,10 @@ impl Expressions {
 
     fn split(&mut self, site: Site<'_>, expr: &Expr) -> Condition {
         let expr = unwrapped(expr);
-        if let Some((variant, condition)) = variant_test(site.names, expr) {
+        if let Some((variant, condition)) = variant_test(site.names, expr, site.scope) {
             let inside = condition.map(|condition| self.split(Site { variant: Some(variant), ..site }, condition));
             return Condition::All([Condition::Variant(variant)].into_iter().chain(inside).collect());
         }
-        let scope = &site.names.syntax.scopes[site.scope];
         match expr {
             Expr::Binary(binary) if matches!(binary.op, BinOp::And(_) | BinOp::Or(_)) => {
                 let parts = vec![self.split(site, &binary.left), self.split(site, &binary.right)];
@@ -213,14 +177,14 @@ impl Expressions {
             }
             _ => {}
         }
-        if let Some(argument) = plain_name(expr).and_then(|name| syn::parse2(scope.argument(name)?.clone()).ok()) {
-            return self.split(Site { scope: scope.parent, ..site }, &argument);
+        if let Some((argument, scope)) = argument(site.names, expr, site.scope) {
+            return self.split(Site { scope, ..site }, &argument);
         }
         if let Some(error) = misunderstanding(site, expr) {
             self.errors.push(error);
             return Condition::Any(Vec::new());
         }
-        let atom = self.lower(site, Ok(expr.clone()), Usage::Place);
+        let atom = self.lower(site, expr.clone(), Usage::Place);
         self.atom(atom)
     }
 }

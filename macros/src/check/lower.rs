@@ -1,11 +1,12 @@
 //! Finds the reads in a user's expression, and puts a numbered placeholder in the place of each.
 
-use super::reads::{Builtin, Function, Read, Reading, Site, Usage, builtin, plain_name};
-use crate::syntax::tokens::{Errors, is_punct, starts_with_colon, text_of};
-use proc_macro2::{Delimiter, Group, Ident, Span, TokenStream, TokenTree};
+use super::reads::{Builtin, Function, Read, Reading, Site, Usage, builtin, near_miss, plain_name};
+use crate::syntax::tokens::{Errors, group_at, is_punct, regrouped, starts_with_colon, text_of};
+use proc_macro2::{Delimiter, Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::parse::{ParseStream, Parser};
 use syn::punctuated::Punctuated;
+use syn::spanned::Spanned;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Expr, Pat, Stmt, Token};
 
@@ -28,7 +29,9 @@ pub struct Lowering<'l> {
     pub readings: &'l mut Vec<Reading>,
     pub errors: &'l mut Errors,
     /// Names that a format string may capture, each with what it reads.
-    pub captures: Vec<(Ident, ReadingId)>,
+    pub captures: Vec<(Ident, TokenStream)>,
+    /// The built-ins that a call spells in lower case, as in `first(x)`.
+    pub near_misses: Vec<Ident>,
     /// The names that the expression itself has bound here.
     locals: Vec<String>,
     closures: usize,
@@ -38,7 +41,16 @@ pub struct Lowering<'l> {
 
 impl<'l> Lowering<'l> {
     pub fn new(site: Site<'l>, readings: &'l mut Vec<Reading>, errors: &'l mut Errors) -> Self {
-        Self { site, readings, errors, captures: Vec::new(), locals: Vec::new(), closures: 0, usage: Usage::Place }
+        Self {
+            site,
+            readings,
+            errors,
+            captures: Vec::new(),
+            near_misses: Vec::new(),
+            locals: Vec::new(),
+            closures: 0,
+            usage: Usage::Place,
+        }
     }
 
     pub fn lower(&mut self, expr: &mut Expr, usage: Usage) {
@@ -47,7 +59,7 @@ impl<'l> Lowering<'l> {
     }
 
     /// Lowers tokens that are not an expression, by the look of each name.
-    pub fn lower_tokens(&mut self, tokens: TokenStream) -> TokenStream {
+    fn lower_tokens(&mut self, tokens: TokenStream) -> TokenStream {
         let (tokens, mut lowered): (Vec<_>, _) = (tokens.into_iter().collect(), TokenStream::new());
         let mut index = 0;
         while let Some(token) = tokens.get(index) {
@@ -96,10 +108,16 @@ impl<'l> Lowering<'l> {
             let scope = &self.site.names.syntax.scopes[self.site.scope];
             if let Some(argument) = scope.argument(name) {
                 let (outer, locals) = (self.site, std::mem::take(&mut self.locals));
-                let mut argument = syn::parse2(argument.clone())?;
+                let mut argument = parsed(argument);
                 self.site.scope = scope.parent;
                 self.lower(&mut argument, usage);
                 (self.site, self.locals) = (outer, locals);
+                // An error in the fragment's expression should not stretch to where the fragment is used.
+                if let Expr::Path(read) = &mut argument
+                    && read.path.get_ident().and_then(placeholder).is_some()
+                {
+                    read.path.segments[0].ident.set_span(name.span());
+                }
                 return Ok(Some(argument));
             }
             return Ok(self.site.name(name)?.map(|read| self.record(read, usage, name.span(), name)));
@@ -118,6 +136,7 @@ impl<'l> Lowering<'l> {
                     callee.qself.is_none() && callee.path.leading_colon.is_none() && callee.path.segments.len() == 1;
                 let callee = &callee.path.segments[0];
                 let Some(builtin) = is_bare.then(|| builtin(&callee.ident)).transpose()?.flatten() else {
+                    self.near_misses.extend(near_miss(&callee.ident).filter(|_| is_bare));
                     return Ok(None);
                 };
                 let arguments: Vec<_> = call.args.iter().collect();
@@ -173,16 +192,26 @@ impl<'l> Lowering<'l> {
                 name.set_span(text.span());
                 let mut expr = syn::parse_quote!(#name);
                 self.lower(&mut expr, Usage::Place);
-                self.captures.extend(plain_name(&expr).and_then(placeholder).map(|reading| (name, reading)));
+                if plain_name(&expr) != Some(&name) {
+                    self.captures.push((name, expr.into_token_stream()));
+                }
             }
         }
     }
 }
 
-fn regrouped(group: &Group, tokens: TokenStream) -> TokenTree {
-    let mut new = Group::new(group.delimiter(), tokens);
-    new.set_span(group.span());
-    new.into()
+/// The expression; or if it is half typed, its tokens.
+pub fn parsed(tokens: &TokenStream) -> Expr {
+    syn::parse2(tokens.clone()).unwrap_or_else(|_| Expr::Verbatim(tokens.clone()))
+}
+
+/// The expression, in parentheses if it may need them.
+fn as_operand(expr: Expr, at: Span) -> Expr {
+    if matches!(expr, Expr::Lit(_) | Expr::Path(_)) {
+        return expr;
+    }
+    let at = Span::call_site().located_at(at);
+    Expr::Paren(syn::ExprParen { attrs: Vec::new(), paren_token: syn::token::Paren(at), expr: expr.into() })
 }
 
 /// The parts of `matches!(value, pattern if guard)`.
@@ -202,22 +231,30 @@ impl VisitMut for Lowering<'_> {
     fn visit_expr_mut(&mut self, expr: &mut Expr) {
         let usage = std::mem::replace(&mut self.usage, Usage::Place);
         match self.replacement(expr, usage) {
-            Ok(Some(new)) if plain_name(&new).is_some() => return *expr = new,
-            Ok(Some(new)) => {
-                return *expr = Expr::Paren(syn::ExprParen {
-                    attrs: Vec::new(),
-                    paren_token: Default::default(),
-                    expr: new.into(),
-                });
-            }
+            Ok(Some(new)) => return *expr = as_operand(new, expr.span()),
             Ok(None) => {}
             Err(error) => return self.errors.push(error),
         }
         // What goes into a tuple, an array, a struct or `Some` moves there.
         let element = if usage == Usage::Owned { usage } else { Usage::Argument };
         match expr {
-            Expr::Paren(syn::ExprParen { expr, .. }) | Expr::Group(syn::ExprGroup { expr, .. }) => {
-                self.lower(expr, usage)
+            Expr::Paren(inner) => self.lower(&mut inner.expr, usage),
+            // rustc ignores the invisible brackets in a macro's output, and `$sum * 2` would change its meaning.
+            Expr::Group(group) => {
+                let mut inner = (*group.expr).clone();
+                self.lower(&mut inner, usage);
+                *expr = as_operand(inner, expr.span());
+            }
+            // In a block of its own, rustc reports the gap at its last token, and reads on.
+            Expr::Verbatim(tokens) => {
+                let last = tokens.clone().into_iter().last();
+                let (end, lowered) =
+                    (last.as_ref().map_or_else(Span::call_site, TokenTree::span), self.lower_tokens(tokens.clone()));
+                let block = group_at(Delimiter::Brace, lowered, end);
+                // It takes `price.` for `price`, which would have the wrong type too.
+                let lacks_member = last.is_some_and(|last| is_punct(&last, '.'));
+                *tokens =
+                    if lacks_member { quote!({ #block; ::core::option::Option::None.unwrap() }) } else { block.into() };
             }
             Expr::Tuple(syn::ExprTuple { elems, .. }) | Expr::Array(syn::ExprArray { elems, .. }) => {
                 elems.iter_mut().for_each(|expr| self.lower(expr, element));
@@ -326,9 +363,7 @@ impl VisitMut for Lowering<'_> {
 pub fn fill_in(tokens: TokenStream, replacement: &impl Fn(ReadingId) -> TokenStream) -> TokenStream {
     let fill = |token| match &token {
         TokenTree::Ident(ident) => placeholder(ident).map_or(token.clone(), |reading| {
-            let mut group = Group::new(Delimiter::Parenthesis, replacement(reading));
-            group.set_span(Span::call_site().located_at(ident.span()));
-            group.into()
+            group_at(Delimiter::Parenthesis, replacement(reading), Span::call_site().located_at(ident.span()))
         }),
         TokenTree::Group(group) => regrouped(group, fill_in(group.stream(), replacement)),
         _ => token,

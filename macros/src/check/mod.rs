@@ -14,14 +14,15 @@ pub use lower::{ReadingId, fill_in, parse_matches, placeholder};
 pub use names::{AttributeId, Names};
 pub use options::Policy;
 pub use reads::{Aggregate, Function, Read, Reading, Role, Usage, Value, plain_name};
-pub use types::{Declared, Kind};
+pub use types::{Declared, Kind, starts_signature};
 
 use crate::automaton::{self, Automaton, ORIGIN, PredicateId, StepId};
 use crate::syntax::tokens::Errors;
 use crate::syntax::{self, AfterMatch, Length, Output, TimeSpan};
 use conditions::Expressions;
-use proc_macro2::{Span, TokenStream};
-use quote::{ToTokens, quote, quote_spanned};
+use lower::parsed;
+use proc_macro2::Span;
+use quote::ToTokens;
 use reads::Site;
 use syn::Error;
 
@@ -85,12 +86,14 @@ pub fn steps_of(automaton: &Automaton, role: Role) -> Vec<StepId> {
 
 pub fn check(syntax: &syntax::Matcher) -> syn::Result<Matcher<'_>> {
     let names = Names::new(syntax)?;
+    names.check_calls()?;
     let mut errors = Errors::default();
     let mentioned = syntax.pattern.walk().into_iter().flat_map(syntax::Node::names);
     let mentioned: Vec<_> = mentioned.filter_map(|name| errors.take(names.predicate(name))).collect();
     let policy = errors.take(options::policy(&names));
     let key = syntax.partition_by.iter().filter_map(|name| errors.take(options::key_part(&names, name))).collect();
     let time = syntax.time.as_ref().and_then(|time| errors.take(options::time(&names, time)));
+    options::check_owned(syntax, &mut errors);
     policy.into_iter().for_each(|policy| options::check_combination(syntax, policy, &mut errors));
     errors.finish()?;
     let policy = policy.unwrap_or(Policy::SkipPastLast);
@@ -103,8 +106,11 @@ pub fn check(syntax: &syntax::Matcher) -> syn::Result<Matcher<'_>> {
     }
     let rearms = if let Policy::SkipUntil { rearms, .. } = policy { Some(rearms) } else { None };
 
-    let variants: Vec<_> =
-        syntax.predicates.iter().map(|predicate| conditions::required_variant(&names, &predicate.body)).collect();
+    let variants: Vec<_> = syntax
+        .predicates
+        .iter()
+        .map(|it| conditions::required_variant(&names, &parsed(&it.body), it.name.scope))
+        .collect();
     let no_run = "a `let` or a span has no run, so it cannot read an aggregator or a label";
     let base = Site {
         names: &names,
@@ -197,8 +203,8 @@ fn halt(expressions: &mut Expressions, base: Site<'_>) -> Option<Condition> {
 fn output(expressions: &mut Expressions, base: Site<'_>) -> Expression {
     let steps = steps_of(base.automaton, Role::Output);
     let site = Site { role: Role::Output, steps: &steps, has_no_run: None, ..base };
-    let tokens: TokenStream = match &base.names.syntax.output {
-        Output::Value(_, value) => value.clone(),
+    let expr = match &base.names.syntax.output {
+        Output::Value(_, value) => parsed(value),
         Output::Struct(declared) => {
             let fields = declared.fields.iter().map(|field| {
                 let name = &field.name;
@@ -206,12 +212,12 @@ fn output(expressions: &mut Expressions, base: Site<'_>) -> Expression {
                     let message = format!("no attribute named `{name}` can fill this field; give it a value, as in `{name}: Type = expression`, or list the attribute in `input`");
                     expressions.errors.push(Error::new(name.span(), message));
                 }
-                let value = field.value.clone().unwrap_or_else(|| name.to_token_stream());
-                quote_spanned!(name.span()=> #name: #value)
+                let expr = parsed(&field.value.clone().unwrap_or_else(|| name.to_token_stream()));
+                syn::FieldValue { attrs: Vec::new(), member: name.clone().into(), colon_token: None, expr }
             });
             let name = &declared.name;
-            quote!(#name { #(#fields),* })
+            syn::Expr::Struct(syn::ExprStruct { fields: fields.collect(), ..syn::parse_quote!(#name {}) })
         }
     };
-    expressions.value(site, &tokens, Usage::Owned)
+    expressions.lower(site, expr, Usage::Owned)
 }

@@ -4,7 +4,7 @@ use super::types::Declared;
 use crate::automaton::PredicateId;
 use crate::fragments::follow;
 use crate::syntax::tokens::{flatten, suggestion, text_of};
-use crate::syntax::{self, Field, Input, Name};
+use crate::syntax::{self, Field, Input, Name, Node};
 use proc_macro2::{Ident, TokenTree};
 use syn::Error;
 
@@ -170,7 +170,6 @@ impl<'s> Names<'s> {
                 "or" => "; a choice is `(a | b)`".into(),
                 "then" | "next" | "followed_by" | "followedby" => "; `a b` is `b` right after `a`, and `a -> b` is `b` later".into(),
                 "within" => "; `within` is a clause of its own, as in `within: 10 min;`".into(),
-                "permute" => "; any order is `(a & b & c)`".into(),
                 "_" | "any" => "; any one event is `.`".into(),
                 _ if self.variant(&ident).is_some() => format!("; name the variant in `predicates`, as in `{} = {name}`", name.to_lowercase()),
                 _ => suggestion(&name, known.iter().map(String::as_str))
@@ -178,6 +177,22 @@ impl<'s> Names<'s> {
             };
             Error::new(ident.span(), format!("no predicate named `{name}`{hint}"))
         })
+    }
+
+    /// Refuses `name(x)` in the pattern where neither is a predicate, which would else count as two mistakes.
+    pub fn check_calls(&self) -> syn::Result<()> {
+        let is_unknown = |name: &Name| self.find_predicate(&name.ident, name.scope).is_none();
+        for pair in self.syntax.pattern.walk().into_iter().flat_map(|node| node.children().windows(2)) {
+            if let [Node::Step(Some(name)), group @ Node::Sequence(_)] = pair
+                && is_unknown(name)
+                && group.walk().into_iter().flat_map(Node::names).all(is_unknown)
+            {
+                let name = &name.ident;
+                let message = format!("no predicate named `{name}`; a fragment is used with a `!`, as in `{name}!(…)`");
+                return Err(Error::new(name.span(), message));
+            }
+        }
+        Ok(())
     }
 
     /// A predicate's name as people see it.

@@ -1,11 +1,12 @@
 //! The rules on which clauses go together, and the warnings.
 
 use super::names::{AttributeId, Names};
-use super::types::Kind;
+use super::types::{Kind, borrows};
 use crate::automaton::PredicateId;
 use crate::syntax::tokens::Errors;
-use crate::syntax::{self, AfterMatch, Name, Node};
+use crate::syntax::{self, AfterMatch, Name, Node, Output};
 use proc_macro2::{Ident, Span};
+use quote::ToTokens;
 use syn::Error;
 
 /// `after_match`, with its names resolved.
@@ -84,6 +85,24 @@ pub fn check_combination(syntax: &syntax::Matcher, policy: Policy, errors: &mut 
     );
 }
 
+/// Params and outputs outlive every event, so they cannot borrow.
+pub fn check_owned(syntax: &syntax::Matcher, errors: &mut Errors) {
+    let outputs = match &syntax.output {
+        Output::Struct(declared) => declared.fields.iter().map(|field| &field.ty).collect(),
+        Output::Value(ty, _) => vec![&**ty],
+    };
+    let outputs = outputs
+        .into_iter()
+        .map(|ty| (ty, "an output cannot borrow; use an owned type: a `&str` attribute fills a `String`"));
+    let params = syntax
+        .params
+        .iter()
+        .map(|it| (&it.ty, "a param cannot borrow; use an owned type, such as `String`, or `&'static str`"));
+    for (ty, message) in params.chain(outputs).filter(|(ty, _)| borrows(ty.to_token_stream())) {
+        errors.push(Error::new_spanned(ty, message));
+    }
+}
+
 pub fn key_part(names: &Names<'_>, name: &Ident) -> syn::Result<AttributeId> {
     let id = shared(names, name, "partition_by")?;
     if names.attributes[id].declared.kind == Kind::Float {
@@ -91,6 +110,11 @@ pub fn key_part(names: &Names<'_>, name: &Ident) -> syn::Result<AttributeId> {
             name.span(),
             format!("a float cannot be a key; make an integer of `{name}` with a `let`"),
         ));
+    } else if names.attributes[id].declared.is_fleeting {
+        let message = format!(
+            "`{name}` borrows from its event, so it cannot be a key; make an owned copy or a `&str` of it with a `let`"
+        );
+        return Err(Error::new(name.span(), message));
     }
     Ok(id)
 }

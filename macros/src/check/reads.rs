@@ -93,6 +93,17 @@ pub enum Read {
     IsMatch,
 }
 
+impl Read {
+    /// What it reads of each event.
+    pub fn value(&self) -> Value {
+        match self {
+            Self::Current(value) | Self::Aggregate(Aggregate { value, .. }) => *value,
+            Self::Prev(id, _) => Value::Attribute(*id),
+            Self::Param(_) | Self::Recent | Self::IsMatch => Value::Unit,
+        }
+    }
+}
+
 /// What the expression does with a value that is not `Copy`.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Usage {
@@ -153,7 +164,9 @@ pub fn plain_name(expr: &Expr) -> Option<&Ident> {
 
 impl Site<'_> {
     pub fn is_value(&self, name: &Ident) -> bool {
-        name == "event" || self.names.param(name).is_some() || !self.names.attributes_named(name).is_empty()
+        self.names.follow(name, self.scope).is_none_or(|(name, _)| {
+            name == "event" || self.names.param(&name).is_some() || !self.names.attributes_named(&name).is_empty()
+        })
     }
 
     /// What a bare name reads, unless it is the user's own.
@@ -374,4 +387,13 @@ pub fn builtin(name: &Ident) -> syn::Result<Option<Builtin>> {
         Some(ours) => Err(Error::new(name.span(), format!("write `{ours}`, not `{text}`"))),
         None => Ok(None),
     }
+}
+
+/// The built-in that is meant by this name, if the user has no function of that name.
+pub fn near_miss(name: &Ident) -> Option<Ident> {
+    let text = text_of(name).replace('_', "");
+    BUILTINS
+        .iter()
+        .find(|(known, _)| known.eq_ignore_ascii_case(&text))
+        .map(|(known, _)| Ident::new(known, Span::call_site()))
 }

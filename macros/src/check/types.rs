@@ -1,5 +1,6 @@
 //! What the spelling of a declared type tells. An alias tells nothing, which costs speed and never correctness.
 
+use crate::syntax::tokens::is_word;
 use proc_macro2::{TokenStream, TokenTree};
 use quote::ToTokens;
 use syn::Type;
@@ -71,8 +72,9 @@ impl Declared {
     }
 }
 
-fn borrows(tokens: TokenStream) -> bool {
-    let tokens: Vec<_> = tokens.into_iter().collect();
+/// Whether a type has a lifetime other than `'static`. Those of a function's signature are its own.
+pub fn borrows(tokens: TokenStream) -> bool {
+    let tokens: Vec<_> = tokens.into_iter().take_while(|token| !starts_signature(token)).collect();
     tokens.iter().enumerate().any(|(index, token)| {
         let after = |offset: usize| tokens.get(index + offset).map(TokenTree::to_string).unwrap_or_default();
         match token {
@@ -82,4 +84,8 @@ fn borrows(tokens: TokenStream) -> bool {
             _ => false,
         }
     })
+}
+
+pub fn starts_signature(token: &TokenTree) -> bool {
+    ["fn", "Fn", "FnMut", "FnOnce", "for"].iter().any(|word| is_word(token, word))
 }

@@ -65,8 +65,9 @@ impl Generator<'_> {
         });
         let clone = (self.reads_recent() && !derives_clone).then(|| quote!(#[derive(::core::clone::Clone)]));
         let visibility = or(&output.visibility, declaration.visibility.to_token_stream());
+        let conditions = super::conditions_of(&declaration.attributes);
         // Printing a field with `Debug` does not count as reading it.
-        quote!(#(#[doc = #doc])* #(#attributes)* #clone #[allow(dead_code)] #visibility struct #name { #(#fields,)* })
+        quote!(#conditions #(#[doc = #doc])* #(#attributes)* #clone #[allow(dead_code)] #visibility struct #name { #(#fields,)* })
     }
 
     pub(super) fn public_structs(&self, declaration: &Declaration) -> TokenStream {
@@ -95,8 +96,8 @@ impl Generator<'_> {
         let texts =
             [self.matcher.syntax.pattern.to_string(), self.plan.reason.clone(), self.graphviz(), self.mermaid()];
         let growth = Ident::new(&format!("{:?}", self.plan.growth), Span::call_site());
-        let (runtime, key, time) =
-            (self.runtime, self.key_type(), self.matcher.time.map(|_| self.time_type()).into_iter());
+        let (runtime, key) = (self.runtime, self.written_key_type());
+        let time = self.matcher.time.map(|_| quote!(<Self as #runtime::Operator>::Time)).into_iter();
         quote! {
             #[allow(dead_code)]
             impl #name {
@@ -113,7 +114,7 @@ impl Generator<'_> {
                 }
             }
             #default
-            #runtime::__matcher_api!(#name, #key #(, #time)*);
+            const _: () = { #runtime::__matcher_api!(#name, #key #(, #time)*); };
         }
     }
 }

@@ -1,10 +1,10 @@
 //! How a matcher sees an event: its attributes, its key and its time.
 
 use super::{Generator, number, numbered, option, ours_at};
-use crate::check::{AttributeId, Duration, Kind, Read, Role, Value};
-use crate::syntax::tokens::is_punct;
+use crate::check::{AttributeId, Duration, Kind, Read, Role, Value, starts_signature};
+use crate::syntax::tokens::{is_punct, regrouped};
 use crate::syntax::{Field, Input, Shape};
-use proc_macro2::{Group, TokenStream, TokenTree};
+use proc_macro2::{TokenStream, TokenTree};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
 
@@ -16,10 +16,9 @@ pub fn with_lifetime(ty: &dyn ToTokens, lifetime: &TokenStream) -> TokenStream {
         let [before, after] = [index.wrapping_sub(1), index + 1]
             .map(|index| tokens.get(index).map(TokenTree::to_string).unwrap_or_default());
         match token {
-            TokenTree::Group(group) if !["fn", "Fn"].contains(&&*before) => {
-                let mut inner = Group::new(group.delimiter(), with_lifetime(&group.stream(), lifetime));
-                inner.set_span(group.span());
-                inner.to_tokens(&mut result);
+            _ if tokens[..index].iter().any(starts_signature) => token.to_tokens(&mut result),
+            TokenTree::Group(group) => {
+                regrouped(group, with_lifetime(&group.stream(), lifetime)).to_tokens(&mut result)
             }
             _ if is_punct(token, '&') && after != "'" => result.extend(quote!(#token #lifetime)),
             _ if is_punct(token, '\'') && after != "static" => lifetime.to_tokens(&mut result),
@@ -34,10 +33,8 @@ impl Generator<'_> {
     /// The type that aggregators see by reference.
     pub(super) fn viewed_type(&self, value: Value) -> TokenStream {
         match value {
-            Value::Attribute(id) => {
-                let declared = self.matcher.declared(id);
-                with_lifetime(declared.referent.as_ref().unwrap_or(&declared.ty), &quote!('_))
-            }
+            Value::Attribute(id) => self.attribute_type(id, &quote!('_)),
+            Value::Event if self.copies_whole_event() => quote!(__MatchregexInput),
             Value::Event => self.matcher.syntax.input.ty().into_token_stream(),
             Value::Position => quote!(u64),
             Value::Tick => self.tick_type(),
@@ -54,7 +51,11 @@ impl Generator<'_> {
     }
 
     pub(super) fn stored_type(&self, value: Value) -> TokenStream {
-        let (viewed, runtime) = (self.viewed_type(value), self.runtime);
+        self.owned(value, self.viewed_type(value))
+    }
+
+    fn owned(&self, value: Value, viewed: TokenStream) -> TokenStream {
+        let runtime = self.runtime;
         if self.is_borrowed(value) { quote!(<#viewed as #runtime::__private::ToOwned>::Owned) } else { viewed }
     }
 
@@ -67,9 +68,14 @@ impl Generator<'_> {
         quote!(__mr::TickOf<#name>)
     }
 
-    pub(super) fn key_type(&self) -> TokenStream {
-        let parts = self.matcher.key.iter().map(|&id| self.stored_type(Value::Attribute(id)));
+    fn key_type(&self, viewed: impl Fn(AttributeId) -> TokenStream) -> TokenStream {
+        let parts = self.matcher.key.iter().map(|&id| self.owned(Value::Attribute(id), viewed(id)));
         if self.matcher.key.len() == 1 { quote!(#(#parts)*) } else { quote!((#(#parts),*)) }
+    }
+
+    /// The key's type as the docs should show it.
+    pub(super) fn written_key_type(&self) -> TokenStream {
+        self.key_type(|id| self.written_type(id, &quote!('_)))
     }
 
     /// A part of the key that `key` refers to, as a place.
@@ -80,9 +86,8 @@ impl Generator<'_> {
 
     /// An attribute's type in the view: a primitive by value, all else by reference.
     fn field_type(&self, id: AttributeId, lifetime: &TokenStream) -> TokenStream {
-        let declared = self.matcher.declared(id);
-        let ty = with_lifetime(declared.referent.as_ref().unwrap_or(&declared.ty), lifetime);
-        if declared.kind.is_primitive() { ty } else { quote!(&#lifetime #ty) }
+        let ty = self.attribute_type(id, lifetime);
+        if self.matcher.declared(id).kind.is_primitive() { ty } else { quote!(&#lifetime #ty) }
     }
 
     fn is_shared(&self, id: AttributeId) -> bool {
@@ -135,7 +140,9 @@ impl Generator<'_> {
             let (field, ty) = (numbered("attribute", id), self.field_type(id, &lifetime));
             if self.is_shared(id) { quote!(#field: #ty) } else { quote!(#field: __mr::Option<#ty>) }
         });
-        let input = if self.views_whole_event() {
+        let input = if self.copies_whole_event() {
+            self.viewed_type(Value::Event)
+        } else if self.views_whole_event() {
             with_lifetime(&self.matcher.syntax.input.ty(), &lifetime)
         } else {
             quote!(())
@@ -147,17 +154,26 @@ impl Generator<'_> {
         }
     }
 
-    /// Reads a listed attribute from `place`. Here rustc checks the declared type against the real one.
-    fn checked(&self, Field { name, ty }: &Field, variant: usize, place: &TokenStream) -> (AttributeId, TokenStream) {
+    /// Reads a listed attribute from `place`. With `is_check`, rustc checks the declared type against the real one.
+    fn checked(
+        &self,
+        Field { name, ty }: &Field,
+        variant: usize,
+        place: &TokenStream,
+        is_check: bool,
+    ) -> (AttributeId, TokenStream) {
         let id = self.matcher.names.attribute(name, Some(variant)).unwrap_or_default();
         let (borrow, declared) = (quote_spanned!(ours_at(name.span())=> &), crate::check::Declared::new(ty));
-        let ty = with_lifetime(declared.referent.as_ref().unwrap_or(ty), &quote!('_));
         let borrow = Some(borrow).filter(|_| !declared.kind.is_primitive());
+        let ty = match is_check {
+            true => with_lifetime(declared.referent.as_ref().unwrap_or(ty), &quote!('_)),
+            false => self.viewed_type(Value::Attribute(id)),
+        };
         (id, quote!({ let __value: #borrow #ty = #borrow #place; __value }))
     }
 
     /// Binds `__variant`, and a local for each listed attribute.
-    fn destructure(&self) -> TokenStream {
+    pub(super) fn destructure(&self, is_check: bool) -> TokenStream {
         let member = |owner: &str, index: Option<usize>, field: &Field| {
             let at = ours_at(field.name.span());
             let member = index.map_or(field.name.to_token_stream(), |index| {
@@ -183,7 +199,7 @@ impl Generator<'_> {
                         let (local, field_name, position) = (proc_macro2::Ident::new(&format!("__field{index}"), at), &field.name, number(index));
                         let place = if matches!(shape, Shape::Wrapped(..)) { member("__inner", None, field) } else { quote_spanned!(at=> *#local) };
                         bindings.push(if matches!(shape, Shape::Tuple(_)) { quote!(#position: #local) } else { quote!(#field_name: #local) });
-                        let (id, value) = self.checked(field, variant, &place);
+                        let (id, value) = self.checked(field, variant, &place, is_check);
                         values[id] = if self.is_shared(id) { value } else { option(Some(value)) };
                     }
                     let (variant, Shape::Wrapped(inner, _)) = (number(variant), shape) else {
@@ -201,7 +217,7 @@ impl Generator<'_> {
             }
         };
         let lets = places.iter().map(|(field, place)| {
-            let (id, value) = self.checked(field, 0, place);
+            let (id, value) = self.checked(field, 0, place, is_check);
             let local = numbered("__attribute", id);
             quote!(let #local = #value;)
         });
@@ -210,7 +226,7 @@ impl Generator<'_> {
 
     fn with_event(&self) -> TokenStream {
         let attributes = &self.matcher.names.attributes;
-        let mut body = self.destructure();
+        let mut body = self.destructure(false);
         for (id, attribute) in attributes.iter().enumerate() {
             let local = numbered("__attribute", id);
             if let Some(index) = attribute.computed {
@@ -264,7 +280,7 @@ impl Generator<'_> {
             }
         });
         let shown = stored.iter().map(|part| quote!((&__mr::Shown(&#part)).show()));
-        let key_type = self.key_type();
+        let key_type = self.key_type(|id| self.viewed_type(Value::Attribute(id)));
         quote! {
             type Key = #key_type;
 
@@ -301,7 +317,7 @@ impl Generator<'_> {
             }
             Duration::Computed(expression) => {
                 let value = self.expression(expression);
-                quote!({ let __span: __mr::Duration = #value; __span })
+                quote_spanned!(ours_at(expression.at)=> { let __span: __mr::Duration = #value; __span })
             }
         }
     }
@@ -315,8 +331,10 @@ impl Generator<'_> {
             .map(|span| option(span.as_ref().map(|span| self.duration(span))));
         let silences = spans.silences.iter().map(|span| self.duration(span));
         let (with_event, key) = (self.with_event(), self.key_members());
+        // An event type that is less public than its matcher is reported here.
+        let input = quote_spanned!(ours_at(syntax.input.ty().span())=> type Input<'__a> = #input;);
         quote! {
-            type Input<'__a> = #input;
+            #input
             type Event<'__e> = __MatchregexEvent<'__e>;
             type Params = (#(#params,)*);
             type Time = #time;

@@ -10,6 +10,7 @@ mod diagram;
 mod event;
 mod fragment;
 mod lanes;
+mod needs;
 mod reads;
 mod rows;
 mod tables;
@@ -19,9 +20,10 @@ pub use fragment::{fetch_fragment, fragment};
 use crate::check::Matcher;
 use crate::plan::{Plan, Strategy};
 use crate::syntax::Declaration;
-use crate::syntax::tokens::is_word;
+use crate::syntax::tokens::{flatten, is_word};
 use proc_macro2::{Ident, Literal, Span, TokenStream, TokenTree};
-use quote::{quote, quote_spanned};
+use quote::{format_ident, quote, quote_spanned};
+use syn::{Attribute, Visibility};
 
 struct Generator<'g> {
     runtime: &'g TokenTree,
@@ -56,7 +58,8 @@ pub fn matcher(runtime: &TokenTree, declaration: &Declaration, matcher: &Matcher
         Strategy::List => (quote!(__mr::List), TokenStream::new()),
     };
     let (structs, api) = (generator.public_structs(declaration), generator.api());
-    let items = [generator.event_struct(), generator.rows_structs(), generator.condition_fns()];
+    let items =
+        [generator.checked_types(), generator.event_struct(), generator.rows_structs(), generator.condition_fns()];
     let members = [
         generator.event_members(),
         generator.tables(),
@@ -64,11 +67,13 @@ pub fn matcher(runtime: &TokenTree, declaration: &Declaration, matcher: &Matcher
         generator.output_members(),
         generator.rows_members(),
     ];
+    let shared = attributes_named(&declaration.attributes, &["cfg", "allow", "warn", "deny"]);
     let warnings = matcher.warnings.iter().map(|(at, message)| warning(*at, message));
     quote! {
         #structs
-        #(#warnings)*
+        #shared
         const _: () = {
+            #(#warnings)*
             use #runtime::__private as __mr;
             #(#items)*
             #[automatically_derived]
@@ -94,21 +99,36 @@ fn warning(at: Span, message: &str) -> TokenStream {
     }
 }
 
-/// The errors, with the matcher and its output declared as erroneous types. rustc says nothing more about those, so
-/// one mistake gives one error.
-pub fn stub(declaration: &Declaration, errors: syn::Error) -> TokenStream {
-    let Declaration { visibility, name, body, .. } = declaration;
-    let mut errors = errors.into_iter().map(syn::Error::into_compile_error);
-    let first = errors.next();
-    let tokens: Vec<_> = body.stream().into_iter().collect();
+fn attributes_named(attributes: &[Attribute], names: &[&str]) -> TokenStream {
+    let named = attributes.iter().filter(|attribute| names.iter().any(|name| attribute.path().is_ident(name)));
+    quote!(#(#named)*)
+}
+
+/// A declaration's `cfg`s, which hold for every item that it expands to.
+fn conditions_of(attributes: &[Attribute]) -> TokenStream {
+    attributes_named(attributes, &["cfg"])
+}
+
+/// The errors, with a type of which rustc says nothing more, so that one mistake gives one error.
+fn erroneous_type(runtime: &TokenTree, visibility: &Visibility, name: &Ident, errors: &syn::Error) -> TokenStream {
+    let errors = errors.to_compile_error();
+    quote!(#[allow(non_camel_case_types)] #visibility type #name = #runtime::__private::needs::Checked<{ #errors }, ()>;)
+}
+
+/// The errors, in the place of a matcher.
+pub fn stub(runtime: &TokenTree, declaration: &Declaration, errors: &syn::Error) -> TokenStream {
+    let ty = format_ident!("__MatchregexBroken{}", declaration.name, span = Span::call_site());
+    let erroneous = erroneous_type(runtime, &declaration.visibility, &ty, errors);
+    let (conditions, stand_in) = (conditions_of(&declaration.attributes), stand_in(declaration, &quote!(#ty)));
+    quote!(#conditions #erroneous #stand_in)
+}
+
+/// Declares a matcher and its output as names for an erroneous type.
+pub fn stand_in(Declaration { attributes, visibility, name, body, .. }: &Declaration, ty: &TokenStream) -> TokenStream {
+    let (tokens, conditions) = (flatten(body.stream()), conditions_of(attributes));
     let output = tokens.windows(2).find_map(|pair| match pair {
         [keyword, TokenTree::Ident(output)] if is_word(keyword, "struct") && output != name => Some(output),
         _ => None,
     });
-    let output = output.into_iter();
-    quote! {
-        #visibility type #name = #first;
-        #(#visibility type #output = #name;)*
-        #(#errors)*
-    }
+    std::iter::once(name).chain(output).map(|name| quote!(#conditions #visibility type #name = #ty;)).collect()
 }

@@ -1,10 +1,10 @@
 //! The user's expressions, with each read turned into the code that fetches it.
 
 use super::{Generator, number, numbered, ours_at};
-use crate::check::{Expression, Kind, Read, ReadingId, Role, Usage, Value, fill_in};
+use crate::check::{Expression, Kind, ReadingId, Role, Usage, Value, fill_in};
 use crate::plan::{Access, ColumnId, Source, can_overflow, kind_of};
 use crate::syntax::Output;
-use proc_macro2::{TokenStream, TokenTree};
+use proc_macro2::{Ident, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 
 /// The tokens, placed so that an error in them points at the user's read.
@@ -19,6 +19,19 @@ fn placed(tokens: TokenStream, at: proc_macro2::Span) -> TokenStream {
     tokens.into_iter().map(place).collect()
 }
 
+/// Naming the type keeps rustc silent if it is an erroneous one.
+fn cloned_unless_place(place: TokenStream, ty: &TokenStream, usage: Usage) -> TokenStream {
+    if usage == Usage::Place { place } else { quote!(<#ty as __mr::Clone>::clone(&#place)) }
+}
+
+fn mentions(tokens: TokenStream, name: &Ident) -> bool {
+    tokens.into_iter().any(|token| match token {
+        TokenTree::Group(group) => mentions(group.stream(), name),
+        TokenTree::Ident(ident) => ident == *name,
+        _ => false,
+    })
+}
+
 impl Generator<'_> {
     /// A column's state in the lane at hand.
     pub(super) fn cell(&self, column: ColumnId) -> TokenStream {
@@ -26,16 +39,16 @@ impl Generator<'_> {
         quote!(__rows.#column.0[__lane % #lanes])
     }
 
-    /// An owned value that lies at `place`, as the expression wants it.
-    fn stored(&self, place: TokenStream, value: Value, usage: Usage) -> TokenStream {
-        let ty = self.viewed_type(value);
+    /// An owned value that lies at `place`, or an `Option` of one, as the expression wants it.
+    fn stored(&self, place: TokenStream, value: Value, is_optional: bool, usage: Usage) -> TokenStream {
+        let (ty, owned) = (self.viewed_type(value), self.stored_type(value));
         match usage {
             _ if self.is_primitive(value) => place,
             Usage::Place | Usage::Argument if self.is_borrowed(value) => {
                 quote!(<_ as __mr::Borrow<#ty>>::borrow(&#place))
             }
-            Usage::Place => place,
-            _ => quote!(__mr::Clone::clone(&#place)),
+            _ if is_optional => cloned_unless_place(place, &quote!(__mr::Option<#owned>), usage),
+            _ => cloned_unless_place(place, &owned, usage),
         }
     }
 
@@ -51,7 +64,7 @@ impl Generator<'_> {
                     _ => quote!(<#ty as __mr::ToOwned>::to_owned(#field)),
                 };
             }
-            Source::Key(part) => return self.stored(self.key_part(&quote!(__scope.key), part), value, usage),
+            Source::Key(part) => return self.stored(self.key_part(&quote!(__scope.key), part), value, false, usage),
             Source::History(id, distance) => {
                 let (history, seen) = (numbered("history", id), self.events_seen(&quote!(__scope.memory)));
                 (quote!(__scope.memory.#history.back(#distance, #seen)), self.is_primitive(value))
@@ -62,12 +75,12 @@ impl Generator<'_> {
         if is_optional && self.is_borrowed(value) && usage != Usage::Owned {
             quote!(#cell.0.as_ref().map(<_ as __mr::Borrow<#ty>>::borrow))
         } else if is_plain || is_optional {
-            self.stored(quote!(#cell.0), value, usage)
+            self.stored(quote!(#cell.0), value, is_optional, usage)
         } else if self.is_primitive(value) {
             // A dead lane may be read too, and must not panic.
             quote!(#cell.0.unwrap_or_default())
         } else {
-            self.stored(quote!((*#cell.get())), value, usage)
+            self.stored(quote!((*#cell.get())), value, false, usage)
         }
     }
 
@@ -86,19 +99,12 @@ impl Generator<'_> {
 
     pub(super) fn read(&self, id: ReadingId) -> TokenStream {
         let (reading, access) = (&self.matcher.readings[id], self.plan.storage.accesses[id]);
-        let value = match &reading.read {
-            Read::Current(value) => *value,
-            Read::Aggregate(aggregate) => aggregate.value,
-            Read::Prev(id, _) => Value::Attribute(*id),
-            _ => Value::Unit,
-        };
+        let value = reading.read.value();
         let (ty, text) = (self.viewed_type(value), &reading.text);
         let fitting = |option: TokenStream| match can_overflow(&access, self.matcher, &self.plan.storage) {
             true => quote!(#option.ok_or(__mr::Overflow(#text))?),
             false => quote!(#option.unwrap_or_default()),
         };
-        let cloned_unless_place =
-            |place| if reading.usage == Usage::Place { place } else { quote!(__mr::Clone::clone(&#place)) };
         let tokens = match access {
             Access::Value { source, is_optional } => {
                 self.value(source, value, is_optional, reading.usage, reading.role)
@@ -135,8 +141,8 @@ impl Generator<'_> {
                 }
             }
             Access::Collect(column) => {
-                let cell = self.cell(column);
-                cloned_unless_place(quote!(#cell.0))
+                let (cell, owned) = (self.cell(column), self.stored_type(value));
+                cloned_unless_place(quote!(#cell.0), &quote!(__mr::Vec<#owned>), reading.usage)
             }
             Access::Fold { column, count } => {
                 let cell = self.cell(column);
@@ -147,7 +153,7 @@ impl Generator<'_> {
             }
             Access::Param(index) => {
                 let index = number(index);
-                cloned_unless_place(quote!(__params.#index))
+                cloned_unless_place(quote!(__params.#index), &quote!(_), reading.usage)
             }
             Access::Recent => quote!(__scope.memory.recent.0.as_slice()),
             Access::IsMatch => quote!(__is_match),
@@ -164,22 +170,30 @@ impl Generator<'_> {
         let read = |id| if is_hoisted(id) { numbered("__early", id).into_token_stream() } else { self.read(id) };
         let hoisted =
             expression.readings.clone().filter(|&id| is_hoisted(id)).map(|id| (numbered("__early", id), self.read(id)));
-        let captures = expression
-            .captures
-            .iter()
-            .map(|(name, id)| (name.clone(), read(*id)))
-            .map(|(name, read)| (name, quote!(&(#read))));
+        let captures = expression.captures.iter().map(|(name, value)| {
+            let value = fill_in(value.clone(), &read);
+            (name.clone(), quote!(&#value))
+        });
         let (names, values): (Vec<_>, Vec<_>) = hoisted.chain(captures).unzip();
         let value = fill_in(expression.tokens.clone(), &read);
-        if names.is_empty() {
+        // With `First` in scope, rustc suggests it if there is no function `first`.
+        let mut hints: Vec<_> = expression.near_misses.iter().filter(|name| !mentions(value.clone(), name)).collect();
+        hints.sort();
+        hints.dedup();
+        if names.is_empty() && hints.is_empty() {
             return value;
         }
-        quote::quote_spanned!(ours_at(expression.at)=> { #(let #names = #values;)* #value })
+        quote::quote_spanned!(ours_at(expression.at)=> {
+            #(#[allow(dead_code, non_snake_case)] fn #hints() {})*
+            #(#[allow(unused_variables)] let #names = #values;)*
+            #value
+        })
     }
 
     pub(super) fn output_type(&self) -> TokenStream {
         match &self.matcher.syntax.output {
             Output::Struct(declared) => declared.name.to_token_stream(),
+            Output::Value(..) if self.reads_recent() => quote!(__MatchregexOutput),
             Output::Value(ty, _) => ty.to_token_stream(),
         }
     }

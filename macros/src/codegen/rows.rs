@@ -43,7 +43,7 @@ impl Generator<'_> {
             }
             (Keeps::Distinct, _) => quote!(__mr::Distinct<#stored>),
             (Keeps::Trail, _) => quote!(__mr::Trail),
-            (Keeps::Fold(folder), _) => self.plan.storage.folders[folder].to_token_stream(),
+            (Keeps::Fold(folder), _) => numbered("__MatchregexFolder", folder).to_token_stream(),
         }
     }
 

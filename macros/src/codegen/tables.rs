@@ -6,7 +6,7 @@ use crate::check::{Cost, Kind, Policy, Value};
 use crate::plan::{ANY_EVENT, Keeps, Needs, kind_of};
 use crate::syntax::{Arrow, Start};
 use proc_macro2::{Ident, Span, TokenStream};
-use quote::{quote, quote_spanned};
+use quote::quote;
 
 fn variant(name: impl std::fmt::Debug) -> Ident {
     Ident::new(&format!("{name:?}"), Span::call_site())
@@ -32,23 +32,14 @@ impl Generator<'_> {
     }
 
     fn unit(&self) -> TokenStream {
-        let Some((attribute, unit)) = &self.matcher.syntax.time else { return quote!(__mr::None) };
-        let given = option(unit.as_ref().map(|unit| match &*unit.to_string() {
-            "ns" => quote!(__mr::Unit::Nanos),
-            "us" => quote!(__mr::Unit::Micros),
-            "ms" => quote!(__mr::Unit::Millis),
-            _ => quote!(__mr::Unit::Seconds),
-        }));
-        let message = match unit {
-            Some(_) => format!("this type knows its own unit; write `time: {attribute};`"),
-            None => format!("an integer time needs its unit: `time: {attribute} in ms;` (or `ns`, `us`, `s`)"),
-        };
-        // `panic!` reports at its own span, so it gets the user's.
-        let panic = quote_spanned!(attribute.span()=> ::core::panic!(#message));
-        quote!(match (#given, <<Self as __mr::Pattern>::Time as __mr::Time>::UNIT) {
-            (__mr::Some(__unit), __mr::None) | (__mr::None, __mr::Some(__unit)) => __mr::Some::<__mr::Unit>(__unit),
-            _ => #panic,
-        })
+        let Some((_, unit)) = &self.matcher.syntax.time else { return quote!(__mr::None) };
+        match unit.as_ref().map(Ident::to_string).as_deref() {
+            Some("ns") => quote!(__mr::Some(__mr::Unit::Nanos)),
+            Some("us") => quote!(__mr::Some(__mr::Unit::Micros)),
+            Some("ms") => quote!(__mr::Some(__mr::Unit::Millis)),
+            Some(_) => quote!(__mr::Some(__mr::Unit::Seconds)),
+            None => quote!(<<Self as __mr::Pattern>::Time as __mr::Time>::UNIT),
+        }
     }
 
     fn rules(&self) -> TokenStream {

@@ -98,7 +98,10 @@ impl Analysis<'_> {
         }
         let no_table = match determinise::determinise(self) {
             Ok(table) => {
-                return (Strategy::Automaton(table), "no predicate depends on the run, and the runs are few".to_owned());
+                return (
+                    Strategy::Automaton(table),
+                    "no predicate depends on the run, and the runs are few".to_owned(),
+                );
             }
             Err(reason) => reason,
         };

@@ -1,5 +1,6 @@
 //! A matcher's body: its clauses, in any order.
 
+use super::habits::checked_expression;
 use super::tokens::{Errors, expression, flatten, is_punct, is_word, parse_all, starts_with_colon, suggestion};
 use super::{Declaration, Field, Input, Name, Node, Output, TimeSpan};
 use proc_macro2::{Delimiter, Group, Ident, Span, TokenStream, TokenTree};
@@ -115,6 +116,7 @@ pub struct Clauses(pub Vec<Clause>);
 
 impl Clauses {
     pub fn split(body: &Group) -> syn::Result<Self> {
+        super::size::check_size(body.stream(), false)?;
         let tokens: Vec<_> = body.stream().into_iter().collect();
         let mut clauses: Vec<Clause> = Vec::new();
         for tokens in tokens.split(|token| is_punct(token, ';')).filter(|tokens| !tokens.is_empty()) {
@@ -150,15 +152,11 @@ impl Clauses {
         self.get("predicates").map_or(Ok(Vec::new()), |clause| clause.parse_with(list))
     }
 
-    pub fn guards(&self) -> Vec<Guard> {
-        let guards = self.0.iter().filter(|clause| clause.name == "halt" || clause.name == "require");
-        guards
-            .map(|clause| Guard {
-                halts_if: clause.name == "halt",
-                body: clause.value.iter().cloned().collect(),
-                scope: 0,
-            })
-            .collect()
+    pub fn guards(&self) -> syn::Result<Vec<Guard>> {
+        let guard = |Clause { name, value }: &Clause| {
+            Ok(Guard { halts_if: name == "halt", body: checked_expression(value.iter().cloned().collect())?, scope: 0 })
+        };
+        self.0.iter().filter(|clause| clause.name == "halt" || clause.name == "require").map(guard).collect()
     }
 }
 
@@ -239,7 +237,7 @@ fn computed(input: ParseStream) -> syn::Result<Let> {
     if input.is_empty() {
         return Err(input.error("expected an expression"));
     }
-    Ok(Let { field, value: input.parse()? })
+    Ok(Let { field, value: checked_expression(input.parse()?)? })
 }
 
 fn time(input: ParseStream) -> syn::Result<(Ident, Option<Ident>)> {
@@ -302,6 +300,9 @@ fn after_match(clause: &Clause) -> syn::Result<(AfterMatch, Span)> {
 
 impl Matcher {
     pub fn parse(declaration: &Declaration) -> syn::Result<Self> {
+        if let Some(mistake) = &declaration.mistake {
+            return Err(mistake.clone());
+        }
         let (clauses, name) = (Clauses::split(&declaration.body)?, &declaration.name);
         let mut errors = Errors::default();
         macro_rules! optional {
@@ -323,6 +324,7 @@ impl Matcher {
         let partition_by = optional!("partition_by", |clause: &Clause| clause.parse_with(key)).unwrap_or_default();
         let time = optional!("time", |clause: &Clause| clause.parse_with(time));
         let predicates = errors.take(clauses.predicates()).unwrap_or_default();
+        let guards = errors.take(clauses.guards()).unwrap_or_default();
         let (within, max_gap) = (optional!("within", Clause::span), optional!("max_gap", Clause::span));
         let start = optional!("start", |clause: &Clause| clause.one_of(&starts)).unwrap_or(Start::Always);
         let after_match = optional!("after_match", after_match);
@@ -344,7 +346,7 @@ impl Matcher {
             pattern,
             pattern_at,
             predicates,
-            guards: clauses.guards(),
+            guards,
             output,
             within,
             max_gap,

@@ -1,6 +1,7 @@
 //! The `input` clause.
 
 use proc_macro2::Ident;
+use quote::{ToTokens, quote};
 use syn::parse::{Parse, ParseStream};
 use syn::punctuated::Punctuated;
 use syn::{Path, Token, Type, braced, parenthesized, token};
@@ -42,8 +43,13 @@ impl Shape {
 
 impl Parse for Field {
     fn parse(input: ParseStream) -> syn::Result<Self> {
+        // Fields are often pasted from the event's own struct.
+        input.call(syn::Attribute::parse_outer)?;
+        input.parse::<syn::Visibility>()?;
         let name: Ident = input.parse()?;
-        if !input.peek(Token![:]) {
+        if input.peek(syn::Ident) {
+            return Err(syn::Error::new(name.span(), "write the name, a colon and the type, as in `price: f64`"));
+        } else if !input.peek(Token![:]) {
             return Err(syn::Error::new(
                 name.span(),
                 format!("a macro cannot see types, so give this one: `{name}: Type`"),
@@ -60,6 +66,9 @@ impl Field {
     }
 
     pub fn braced_list(input: ParseStream) -> syn::Result<Vec<Self>> {
+        if !input.peek(token::Brace) {
+            return Err(input.error("list these in braces: `{ name: Type, … }`"));
+        }
         let content;
         braced!(content in input);
         Self::list(&content)
@@ -96,7 +105,7 @@ impl Parse for Input {
             return Ok(Self::Struct(Box::new(ty), Field::list(&content)?));
         }
         let variants = content.parse_terminated(variant, Token![,])?;
-        Ok(Self::Enum(syn::parse2(quote::ToTokens::into_token_stream(ty))?, variants.into_iter().collect()))
+        Ok(Self::Enum(syn::parse2(ty.into_token_stream())?, variants.into_iter().collect()))
     }
 }
 
@@ -126,7 +135,7 @@ impl Input {
             Self::Value(field) => field.ty.clone(),
             Self::Tuple(fields) => {
                 let types = fields.iter().map(|field| &field.ty);
-                syn::parse_quote!((#(#types,)*))
+                Type::Verbatim(quote!((#(#types,)*)))
             }
             Self::Struct(ty, _) => (**ty).clone(),
             Self::Enum(path, _) => syn::parse_quote!(#path),

@@ -1,5 +1,6 @@
 //! The `output` clause.
 
+use super::habits::checked_expression;
 use super::tokens::expression;
 use proc_macro2::{Ident, TokenStream};
 use syn::parse::{Parse, ParseStream};
@@ -38,9 +39,9 @@ impl Parse for Output {
             if input.is_empty() {
                 return Err(input.error("expected the output's expression"));
             }
-            return Ok(Self::Value(ty, input.parse()?));
+            return Ok(Self::Value(ty, checked_expression(input.parse()?)?));
         }
-        let name = input.parse()?;
+        let name = input.parse().map_err(|error| syn::Error::new(error.span(), FORM))?;
         if input.peek(Token![<]) {
             return Err(input.error("an output cannot borrow or be generic; a `&str` attribute fills a `String` field"));
         }

@@ -1,7 +1,7 @@
 //! The `pattern` clause, from tokens or from a string.
 
 use super::TimeSpan;
-use super::tokens::{flatten, is_punct, is_word, text_of};
+use super::tokens::{flatten, group_at, is_punct, is_word, text_of};
 use proc_macro2::{Delimiter, Group, Ident, Span, TokenStream, TokenTree};
 use std::fmt;
 use syn::{Error, Lit};
@@ -58,13 +58,13 @@ pub enum Node {
 
 impl Node {
     pub fn parse(tokens: &[TokenTree], end: Span, scope: usize) -> syn::Result<Self> {
-        let mut tokens = flatten(tokens.iter().cloned().collect());
+        let mut tokens = pattern_tokens(tokens.iter().cloned().collect());
         if let [TokenTree::Literal(literal)] = &tokens[..]
             && let Lit::Str(text) = Lit::new(literal.clone())
         {
             let unreadable = |_| Error::new(text.span(), "this pattern has an unbalanced bracket or a stray character");
             let stream: TokenStream = text.parse().map_err(unreadable)?;
-            super::tokens::check_size(&TokenTree::from(Group::new(Delimiter::None, stream.clone())).into())?;
+            super::size::check_size(stream.clone(), true)?;
             tokens = flatten(stream);
         }
         Parser { tokens: &tokens, end: tokens.last().map_or(end, TokenTree::span), scope }.choice()
@@ -101,6 +101,24 @@ impl Node {
             _ => false,
         }
     }
+}
+
+/// Like [`flatten`], but a span that a macro or a fragment was given stays in one piece.
+fn pattern_tokens(tokens: TokenStream) -> Vec<TokenTree> {
+    let mut flat: Vec<TokenTree> = Vec::new();
+    for token in tokens {
+        match token {
+            TokenTree::Group(group) if group.delimiter() == Delimiter::None => {
+                if flat.last().is_some_and(|last| is_word(last, "for")) {
+                    flat.push(group_at(Delimiter::Parenthesis, group.stream(), group.span()));
+                } else {
+                    flat.extend(pattern_tokens(group.stream()));
+                }
+            }
+            token => flat.push(token),
+        }
+    }
+    flat
 }
 
 struct Parser<'t> {
@@ -208,7 +226,7 @@ impl Parser<'_> {
         if let Some(fragment) = self.fragment() {
             return Ok(fragment);
         }
-        if let Some(habit) = foreign_habit(self.tokens) {
+        if let Some(habit) = super::habits::in_pattern(self.tokens) {
             return Err(Error::new(self.here(), habit));
         }
         let node = match self.tokens.first() {
@@ -239,7 +257,7 @@ impl Parser<'_> {
     }
 
     fn group(&self, group: &Group) -> syn::Result<Node> {
-        let tokens = flatten(group.stream());
+        let tokens = pattern_tokens(group.stream());
         if !tokens.iter().any(|token| is_punct(token, '&')) {
             return Parser { tokens: &tokens, end: group.span_close(), scope: self.scope }.choice();
         }
@@ -285,42 +303,6 @@ fn bounds(group: &Group) -> syn::Result<(usize, Option<usize>)> {
         }
         _ => Ok((least, most)),
     }
-}
-
-/// What to write instead, if `tokens` begin with something from another pattern language.
-fn foreign_habit(tokens: &[TokenTree]) -> Option<&'static str> {
-    Some(match tokens {
-        [word, TokenTree::Literal(_), ..] if word.to_string().eq_ignore_ascii_case("within") => {
-            "`within` is a clause of its own: end the pattern with `;` and write `within: 10 min;`"
-        }
-        [word, ..] if is_word(word, "not") => {
-            "`not` stands between arrows: `a -> not x -> b`, or `a -> not x for 30 s`"
-        }
-        [word, ..] if is_word(word, "for") => {
-            "`for` ends a silence, as in `a -> not x for 30 s`; for a window, use `within: 30 s;`"
-        }
-        [TokenTree::Literal(_), ..] => "a number cannot stand here; a count is written `a{3}`",
-        [TokenTree::Group(group), ..] if group.delimiter() == Delimiter::Bracket => {
-            "a step's condition goes in `predicates: { name = … };`, and the pattern uses the name"
-        }
-        [TokenTree::Group(group), ..] if group.delimiter() == Delimiter::Brace => {
-            "a count follows one step or group, as in `a{3}` or `(a+){3}`"
-        }
-        [TokenTree::Punct(punct), ..] => match punct.as_char() {
-            ',' => "steps are not separated by commas: `a b` is `b` right after `a`, and `a -> b` is `b` later",
-            '<' => "a count is written in braces: `a{2,5}` in a row, or `-> a{2,5}` with other events between",
-            '=' | '>' => {
-                "a pattern has only names: define `name = condition` in `predicates`, and read the event as `name.attribute`"
-            }
-            '&' => "`&` needs its own parentheses: `(a & b)` is both, in any order",
-            '!' => "to forbid an event, write `-> not x ->`; for one event that is not `x`, define a predicate",
-            '^' | '$' => "patterns have no anchors; `start: once` allows only one attempt for each partition",
-            '*' | '+' | '?' => "a repeat follows one step or group, as in `a+` or `(a+)?`",
-            '-' | '~' => "the arrows are `->` and `~>`, each followed by a step",
-            _ => return None,
-        },
-        _ => return None,
-    })
 }
 
 impl fmt::Display for Node {

@@ -1,7 +1,7 @@
 //! Spans of time: `30 s`, `10min`, or the name of a `Duration`.
 
 use super::tokens::{flatten, is_punct};
-use proc_macro2::{Span, TokenStream, TokenTree};
+use proc_macro2::{Delimiter, Span, TokenStream, TokenTree};
 use std::fmt;
 use syn::Lit;
 
@@ -52,6 +52,9 @@ impl TimeSpan {
                 let used = 1 + 3 * tokens[1..].chunks(3).take_while(continues).count();
                 return Ok((Self::expression(&tokens[..used]), used));
             }
+            Some(TokenTree::Group(group)) if group.delimiter() == Delimiter::Parenthesis => {
+                return Ok((Self::parse(&group.stream().into_iter().collect::<Vec<_>>(), group.span())?, 1));
+            }
             other => return Err(syn::Error::new(other.map_or(end, TokenTree::span), FORM)),
         };
         let (digits, suffix) = match &literal {
@@ -75,6 +78,11 @@ impl TimeSpan {
     fn expression(tokens: &[TokenTree]) -> Self {
         let stream: TokenStream = tokens.iter().cloned().collect();
         Self { text: stream.to_string(), length: Length::Expression(stream), at: tokens[0].span() }
+    }
+
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        // Every crate's `$crate` prints alike, and spans have no other way to be compared.
+        self.text == other.text && (!self.text.contains('$') || format!("{:?}", self.at) == format!("{:?}", other.at))
     }
 
     pub fn nanos(&self) -> Option<u128> {

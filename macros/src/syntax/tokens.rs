@@ -1,39 +1,10 @@
 //! Small tools for reading tokens, and for saying what was probably meant.
 
-use proc_macro2::{Delimiter, Ident, Spacing, Span, TokenStream, TokenTree};
+use super::habits::checked_expression;
+use proc_macro2::{Delimiter, Group, Ident, Spacing, Span, TokenStream, TokenTree};
 use syn::ext::IdentExt;
 use syn::parse::ParseStream;
 use syn::{Expr, Token};
-
-const MAX_NESTING: usize = 64;
-/// Bounds the depth of an expression's tree, which the parser and every later stage walk by recursion.
-const MAX_EXPRESSION_TOKENS: usize = 1000;
-
-/// Refuses brackets nested so deep that parsing them could exhaust the stack.
-pub fn check_size(tokens: &TokenStream) -> syn::Result<()> {
-    let mut open = vec![(tokens.clone().into_iter(), 0)];
-    while let Some((tokens, run)) = open.last_mut() {
-        let Some(token) = tokens.next() else {
-            open.pop();
-            continue;
-        };
-        *run = if is_punct(&token, ',') || is_punct(&token, ';') { 0 } else { *run + 1 };
-        let unbroken: usize = open.iter().skip(1).map(|(_, run)| run).sum();
-        if unbroken > MAX_EXPRESSION_TOKENS {
-            let message = format!(
-                "more than {MAX_EXPRESSION_TOKENS} tokens in one pattern or expression; use counted repeats, or move some of it into a function"
-            );
-            return Err(syn::Error::new(token.span(), message));
-        }
-        if let TokenTree::Group(group) = token {
-            if open.len() > MAX_NESTING {
-                return Err(syn::Error::new(group.span_open(), format!("brackets nest more than {MAX_NESTING} deep")));
-            }
-            open.push((group.stream().into_iter(), 0));
-        }
-    }
-    Ok(())
-}
 
 pub fn is_punct(token: &TokenTree, symbol: char) -> bool {
     matches!(token, TokenTree::Punct(punct) if punct.as_char() == symbol)
@@ -78,7 +49,30 @@ pub fn expression(input: ParseStream) -> syn::Result<TokenStream> {
         }
         tokens.extend([input.parse::<TokenTree>()?]);
     }
-    if tokens.is_empty() { Err(input.error("expected an expression")) } else { Ok(tokens) }
+    if tokens.is_empty() { Err(input.error("expected an expression")) } else { checked_expression(tokens) }
+}
+
+/// The tokens before the next group in braces, and that group.
+pub fn through_braces(input: ParseStream) -> syn::Result<Option<(TokenStream, Group)>> {
+    let mut before = TokenStream::new();
+    while !input.is_empty() {
+        match input.parse()? {
+            TokenTree::Group(group) if group.delimiter() == Delimiter::Brace => return Ok(Some((before, group))),
+            token => before.extend([token]),
+        }
+    }
+    Ok(None)
+}
+
+pub fn group_at(delimiter: Delimiter, tokens: TokenStream, at: Span) -> TokenTree {
+    let mut group = Group::new(delimiter, tokens);
+    group.set_span(at);
+    group.into()
+}
+
+/// The group, with other tokens inside.
+pub fn regrouped(group: &Group, tokens: TokenStream) -> TokenTree {
+    group_at(group.delimiter(), tokens, group.span())
 }
 
 /// Parses all of `tokens`. An error at their end points at `end`, and leftovers get `hint`.
@@ -88,15 +82,15 @@ pub fn parse_all<T>(
     hint: &str,
     parse: impl FnOnce(ParseStream) -> syn::Result<T>,
 ) -> syn::Result<T> {
-    let mut group = proc_macro2::Group::new(Delimiter::Parenthesis, tokens.iter().cloned().collect());
-    group.set_span(tokens.last().map_or(end, TokenTree::span));
+    let group =
+        group_at(Delimiter::Parenthesis, tokens.iter().cloned().collect(), tokens.last().map_or(end, TokenTree::span));
     let inside = |outer: ParseStream| {
         let input;
         syn::parenthesized!(input in outer);
         let value = parse(&input)?;
         if input.is_empty() { Ok(value) } else { Err(input.error(hint)) }
     };
-    syn::parse::Parser::parse2(inside, TokenTree::Group(group).into())
+    syn::parse::Parser::parse2(inside, group.into())
 }
 
 /// "; did you mean `x`?" for the candidate nearest to `name`, if one is near.

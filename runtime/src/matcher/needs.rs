@@ -1,0 +1,71 @@
+//! What a matcher can need of a type, each as one trait whose absence rustc reports in the user's terms.
+
+use crate::aggregate::{Aggregate, Difference, Number};
+use crate::time::Time;
+use std::hash::Hash;
+
+/// `T`, once the constant has been evaluated without an error.
+pub type Checked<const MET: bool, T> = <Verdict<MET> as Passes<T>>::Type;
+
+pub struct Verdict<const MET: bool>;
+
+pub trait Passes<T: ?Sized> {
+    type Type: ?Sized;
+}
+
+impl<const MET: bool, T: ?Sized> Passes<T> for Verdict<MET> {
+    type Type = T;
+}
+
+macro_rules! need {
+    ($name:ident $(<$other:ident>)?: [$($bounds:tt)*], $message:literal, $label:literal) => {
+        #[diagnostic::on_unimplemented(message = $message, label = $label)]
+        pub trait $name$(<$other: ?Sized>)? {
+            const MET: bool = true;
+        }
+
+        #[diagnostic::do_not_recommend]
+        impl<S: $($bounds)*, $($other: ?Sized)?> $name$(<$other>)? for S {}
+    };
+}
+
+need!(
+    EventTime: [Time],
+    "`{Self}` cannot give event time",
+    "use an integer, `Duration`, `Instant` or `SystemTime`; for jiff, chrono or time, turn on the feature of that name"
+);
+need!(
+    Key: [?Sized + Hash + Eq + ToOwned<Owned: Hash + Eq + Clone>],
+    "`{Self}` cannot be a key",
+    "derive `Clone`, `PartialEq`, `Eq` and `Hash` for it, or compute a key with a `let`"
+);
+need!(
+    Storable: [?Sized + ToOwned<Owned: Clone>],
+    "this needs a copy of `{Self}`, which is not `Clone`",
+    "derive `Clone` for it, borrow it with `&` if it is the current event's, or pick a part of it with a `let`"
+);
+need!(
+    Ordered: [?Sized + PartialOrd + ToOwned<Owned: Clone>],
+    "`Min` and `Max` cannot compare and keep `{Self}`",
+    "derive `Clone`, `PartialEq` and `PartialOrd` for it, or compute a number with a `let`"
+);
+need!(
+    Distinguishable: [?Sized + Hash + Eq + ToOwned<Owned: Hash + Eq + Clone>],
+    "`CountDistinct` cannot tell values of `{Self}` apart",
+    "derive `Clone`, `PartialEq`, `Eq` and `Hash` for it, or compute what to count with a `let`"
+);
+need!(
+    Addend: [Number],
+    "`Sum` and `Average` cannot add up `{Self}`",
+    "compute an integer, a float or a `Duration` with a `let`, or write an `Aggregate` and use `Fold`"
+);
+need!(
+    Subtrahend: [Difference],
+    "`Delta` cannot subtract `{Self}`",
+    "it takes numbers and time types; write the difference out with `Last` and `First`"
+);
+need!(
+    Folder<T>: [Aggregate<T>],
+    "`{Self}` cannot fold values of `{T}`",
+    "implement `matchregex::Aggregate<{T}>` for it"
+);
