@@ -27,7 +27,7 @@ fn fail(message: &str) -> ! {
 }
 
 fn configure(arguments: impl Iterator<Item = String>) -> Result<Config> {
-    let config = Config::from_args(arguments).map_err(|error| anyhow!("{error}\n{USAGE}"))?;
+    let config = Config::from_args(arguments).map_err(|error| anyhow!("bad flags or host file: {error}\n{USAGE}"))?;
     if let CommunicationConfig::Cluster { threads, process, addresses, .. } = &config.communication {
         ensure!(*threads > 0, "-w must be at least 1");
         ensure!(*process < addresses.len(), "-p counts from 0, so it must be less than -n");

@@ -3,10 +3,11 @@
 use super::{collect, on_threads, run_to_end};
 use crate::fixtures::{POISON, echo, refusal};
 use matchregex::Error;
-use matchregex::dataflow::Failure;
+use matchregex::dataflow::{Failure, Matched, Position};
 use matchregex::prelude::*;
 use std::time::{Duration, SystemTime};
-use timely::dataflow::InputHandleVec;
+use timely::dataflow::{InputHandleVec, StreamVec};
+use timely::progress::timestamp::Refines;
 
 /// Batches of ten time units, each in disorder and reaching into the next. Ids count up in the order sent.
 fn batches(worker: usize) -> Vec<Vec<(u64, u32)>> {
@@ -38,25 +39,36 @@ fn events_go_by_time_then_by_sender_then_as_sent_to_one_worker() {
     assert!(seen == [expected]);
 }
 
-#[test]
-fn every_error_comes_out_once_with_the_event_if_it_was_refused() {
-    let results = on_threads(2, |worker| {
+/// The outputs and errors of all workers, for events that the last of them sends at `stamp`.
+fn one_batch<T: Position + Refines<()> + Send + Sync, E: Clone + Send + Sync + 'static, Out: Clone + Send + 'static>(
+    threads: usize,
+    stamp: T,
+    events: Vec<E>,
+    build: for<'s> fn(StreamVec<'s, T, E>) -> Matched<'s, T, E, Out>,
+) -> (Vec<Out>, Vec<Failure<E>>) {
+    let results = on_threads(threads, move |worker| {
         let mut input = InputHandleVec::new();
         let (outputs, errors) = worker.dataflow(|scope| {
-            let matched = input.to_stream(scope).matches(echo::<u64>());
+            let matched = build(input.to_stream(scope));
             (collect(matched.outputs), collect(matched.errors))
         });
-        if worker.index() == 1 {
-            input.advance_to(10);
-            input.send_batch(&mut vec![(10, POISON), (11, 1), (7, 2), (12, POISON), (13, POISON), (14, 3)]);
+        if worker.index() == threads - 1 {
+            input.advance_to(stamp);
+            input.send_batch(&mut events.clone());
         }
         drop(input);
         run_to_end(worker);
         (outputs.take(), errors.take())
     });
     let (outputs, errors): (Vec<_>, Vec<_>) = results.into_iter().unzip();
-    assert_eq!(outputs.concat(), [(11, 1), (14, 3)]);
-    let mut errors = errors.concat();
+    (outputs.concat(), errors.concat())
+}
+
+#[test]
+fn every_error_comes_out_once_with_the_event_if_it_was_refused() {
+    let events = vec![(10, POISON), (11, 1), (7, 2), (12, POISON), (13, POISON), (14, 3)];
+    let (outputs, mut errors) = one_batch(2, 10, events, |events| events.matches(echo::<u64>()));
+    assert_eq!(outputs, [(11, 1), (14, 3)]);
     errors.sort_by_key(|failure| failure.event);
     assert!(
         matches!(errors[0], Failure { error: Error::Late { behind, .. }, event: Some((7, 2)) } if behind.ticks() == 3)
@@ -67,19 +79,30 @@ fn every_error_comes_out_once_with_the_event_if_it_was_refused() {
 #[test]
 fn a_duration_since_the_epoch_stamps_a_date() {
     let at = |seconds| SystemTime::UNIX_EPOCH + Duration::from_secs(seconds);
-    let results = on_threads(1, move |worker| {
-        let mut input = InputHandleVec::new();
-        let (outputs, errors) = worker.dataflow(|scope| {
-            let matched = input.to_stream(scope).matches(echo::<SystemTime>());
-            (collect(matched.outputs), collect(matched.errors))
-        });
-        input.advance_to(Duration::from_secs(100));
-        input.send_batch(&mut vec![(at(101), 1), (at(99), 2), (at(100), 3)]);
-        drop(input);
-        run_to_end(worker);
-        (outputs.take(), errors.take())
-    });
-    let (outputs, errors) = &results[0];
-    assert_eq!(*outputs, [(at(100), 3), (at(101), 1)]);
+    let events = vec![(at(101), 1), (at(99), 2), (at(100), 3)];
+    let (outputs, errors) =
+        one_batch(1, Duration::from_secs(100), events, |events| events.matches(echo::<SystemTime>()));
+    assert_eq!(outputs, [(at(100), 3), (at(101), 1)]);
     assert!(errors.len() == 1 && errors[0].to_string().starts_with("late event: 1s older than the timestamp"));
+}
+
+#[test]
+fn an_overflow_and_the_refusals_round_it_each_come_out_once() {
+    matchregex! {
+        struct Pairs {
+            input: (seq: u64, key: u32, amount: u8);
+            partition_by: key;
+            pattern: . .;
+            output: u8 = Sum(amount);
+        }
+    }
+    let events = vec![(0, 1, 200), (1, 2, 1), (2, 1, 100), (3, 1, 5), (4, 2, 1), (5, 1, 5)];
+    let (outputs, errors) =
+        one_batch(1, 0, events, |events| events.matches_by(Pairs::new().with_max_partitions(1), |event| event.0));
+    assert_eq!(outputs.len(), 1);
+    assert_eq!(
+        errors.iter().map(|failure| failure.event).collect::<Vec<_>>(),
+        [Some((1, 2, 1)), None, Some((4, 2, 1))]
+    );
+    assert!(matches!(errors[1].error, Error::Overflow { .. }));
 }
