@@ -50,8 +50,10 @@ fn main() -> ExitCode {
 }
 
 fn report(log: &str) -> Result<String> {
+    // A log that was pasted from a web page has no-break spaces.
+    let log = log.replace('\u{a0}', " ");
     let mut report = String::new();
-    Bursts::new().push_all(&auth_log::failures(log)?, |Burst { address, began, seconds, users }| {
+    Bursts::new().push_all(&auth_log::failures(&log)?, |Burst { address, began, seconds, users }| {
         let (address, plural) = (address.escape_debug(), if users == 1 { "" } else { "s" });
         report += &format!("{began}: 5 failed logins in {seconds:.0} s from {address}, as {users} user{plural}\n");
     })?;
@@ -73,6 +75,7 @@ mod tests {
         let expected = "Mar  1 09:14:50: 5 failed logins in 19 s from 203.0.113.7, as 4 users\n\
                         Mar  1 11:02:10: 5 failed logins in 12 s from 2001:db8::9, as 1 user\n";
         assert_eq!(report(SAMPLE).unwrap(), expected);
+        assert_eq!(report(&SAMPLE.replace(' ', "\u{a0}")).unwrap(), expected);
     }
 
     #[test]
