@@ -1,0 +1,76 @@
+//! What the language promises, one test for each promise, written as a user would.
+
+mod aggregators;
+mod bobocep;
+mod declaration;
+mod errors;
+mod greedy;
+mod guards;
+mod input;
+mod operator;
+mod runs;
+mod siddhi;
+mod time;
+mod time_types;
+
+use matchregex::Operator;
+use std::fmt::Debug;
+
+/// The outputs of the events and of `finish`, which must be the same from `push` and from `push_all`.
+#[track_caller]
+fn outputs<M>(mut matcher: M, events: &[M::Input<'_>]) -> Vec<M::Output>
+where
+    M: Operator<Output: PartialEq + Debug> + Clone,
+{
+    let mut twin = matcher.clone();
+    let mut single: Vec<M::Output> = events.iter().flat_map(|event| pushed(&mut twin, event)).collect();
+    single.extend(finished(&mut twin));
+    let mut batched = Vec::new();
+    matcher.push_all(events, |output| batched.push(output)).unwrap();
+    batched.extend(finished(&mut matcher));
+    assert_eq!(single, batched, "push and push_all differ");
+    batched
+}
+
+#[track_caller]
+fn pushed<M: Operator>(matcher: &mut M, event: &M::Input<'_>) -> Vec<M::Output> {
+    let mut outputs = Vec::new();
+    matcher.push(event, |output| outputs.push(output)).unwrap();
+    outputs
+}
+
+#[track_caller]
+fn advanced<M: Operator>(matcher: &mut M, time: M::Time) -> Vec<M::Output> {
+    let mut outputs = Vec::new();
+    matcher.advance_to(time, |output| outputs.push(output)).unwrap();
+    outputs
+}
+
+#[track_caller]
+fn finished<M: Operator>(matcher: &mut M) -> Vec<M::Output> {
+    let mut outputs = Vec::new();
+    matcher.finish(|output| outputs.push(output)).unwrap();
+    outputs
+}
+
+/// Each letter after its position, which serves as its time too.
+fn letters(text: &str) -> Vec<(u64, char)> {
+    (0..).zip(text.chars()).collect()
+}
+
+/// A matcher of [`letters`], whose predicates are the names listed first. A match is the positions of its events.
+macro_rules! spelling {
+    ($($name:ident)*; $($clauses:tt)*) => {{
+        matchregex::matchregex! {
+            struct Spelling {
+                input: (position: u64, letter: char);
+                predicates: { $($name = stringify!($name).starts_with(letter)),* };
+                output: Vec<u64> = Collect(position);
+                $($clauses)*
+            }
+        }
+        Spelling::new()
+    }};
+}
+
+use spelling;
