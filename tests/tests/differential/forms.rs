@@ -1,0 +1,75 @@
+//! The reference's event in each form that `input` takes.
+
+use matchregex::Aggregate;
+use matchregex_tests::reference::{self, Event};
+
+pub trait Form<'a>: Sized {
+    fn of(event: &'a Event) -> Self;
+
+    fn of_all(events: &'a [Event]) -> Vec<Self> {
+        events.iter().map(Self::of).collect()
+    }
+}
+
+impl Form<'_> for Event {
+    fn of(event: &Event) -> Self {
+        event.clone()
+    }
+}
+
+pub struct Borrowed<'a> {
+    pub id: i64,
+    pub ts: i64,
+    pub key: i64,
+    pub name: &'a str,
+    pub kind: u8,
+    pub v: i64,
+    pub x: f64,
+    pub tag: &'a str,
+    pub byte: u8,
+    pub signed: i32,
+    pub word: u32,
+    pub wide: u64,
+    pub single: f32,
+}
+
+impl<'a> Form<'a> for Borrowed<'a> {
+    fn of(event: &'a Event) -> Self {
+        let Event { id, ts, key, ref name, kind, v, x, ref tag, byte, signed, word, wide, single } = *event;
+        Self { id, ts, key, name, kind, v, x, tag, byte, signed, word, wide, single }
+    }
+}
+
+pub enum Tagged {
+    A(Event),
+    B(Event),
+    C(Event),
+    Unlisted,
+}
+
+impl Form<'_> for Tagged {
+    fn of(event: &Event) -> Self {
+        match event.kind {
+            0 => Self::A(event.clone()),
+            1 => Self::B(event.clone()),
+            2 => Self::C(event.clone()),
+            _ => Self::Unlisted,
+        }
+    }
+}
+
+/// The reference's digest as a user's aggregate.
+#[derive(Clone, Debug, Default)]
+pub struct Digest(reference::Digest);
+
+impl Aggregate<i64> for Digest {
+    type Output = i64;
+
+    fn add(&mut self, value: &i64) {
+        self.0.mix(*value);
+    }
+
+    fn value(&self) -> i64 {
+        self.0.0
+    }
+}
