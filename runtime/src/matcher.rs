@@ -148,7 +148,7 @@ macro_rules! __matcher_api {
             type Time = <Self as $crate::__private::Pattern>::Time;
             const UNIT: ::core::option::Option<$crate::time::Unit> = <Self as $crate::__private::Pattern>::RULES.unit;
 
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             fn push_to(
                 &mut self,
                 event: &Self::Input<'_>,

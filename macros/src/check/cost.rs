@@ -4,6 +4,7 @@ use super::lower::{parse_matches, placeholder};
 use super::names::Names;
 use super::reads::{Function, Read, Reading, Value, plain_name};
 use super::types::{Declared, Kind};
+use syn::visit_mut::{self, VisitMut};
 use syn::{BinOp, Expr, Lit, UnOp};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
@@ -88,7 +89,7 @@ impl Appraiser<'_> {
             Expr::Binary(binary) => self.binary(binary),
             Expr::MethodCall(call) => self.method(call),
             Expr::Macro(call) => match parse_matches(&call.mac) {
-                Some((value, _, None)) => (self.appraise(&value).0, Kind::Symbol),
+                Some((value, _, None)) if self.appraise(&value).0 == Cost::Harmless => (Cost::Harmless, Kind::Symbol),
                 _ => COSTLY,
             },
             _ => COSTLY,
@@ -109,15 +110,15 @@ impl Appraiser<'_> {
             _ => Kind::Unknown,
         };
         let is_by_literal = matches!(&*binary.right, Expr::Lit(literal) if matches!(&literal.lit, Lit::Int(n) if n.base10_digits() != "0"));
-        let is_doubtful = left != right;
+
         match (&binary.op, kind) {
             (Eq(_) | Ne(_) | Lt(_) | Le(_) | Gt(_) | Ge(_) | And(_) | Or(_), _) => (cost, Kind::Symbol),
-            (Add(_) | Sub(_) | Mul(_) | Div(_), Kind::Float) if !is_doubtful => (cost, kind),
+            (Add(_) | Sub(_) | Mul(_) | Div(_), Kind::Float) => (cost, kind),
             (BitAnd(_) | BitOr(_) | BitXor(_), Kind::Integer | Kind::Symbol) => (cost, kind),
-            (Div(_) | Rem(_) | Shr(_), Kind::Integer) if is_by_literal => (cost, kind),
-            (Add(_) | Sub(_) | Mul(_) | Shl(_) | Shr(_), Kind::Integer | Kind::Float) | (Div(_), Kind::Float) => {
-                (cost.max(Cost::Cheap), kind)
-            }
+            (Div(_) | Rem(_) | Shl(_) | Shr(_), Kind::Integer) if is_by_literal => (cost, kind),
+            // An integer times a constant may be a `Duration`.
+            (Mul(_), Kind::Integer) if left != right => COSTLY,
+            (Add(_) | Sub(_) | Mul(_), Kind::Integer) => (cost.max(Cost::Cheap), kind),
             _ => COSTLY,
         }
     }
@@ -139,5 +140,27 @@ impl Appraiser<'_> {
             (Kind::Text, "as_str") => (cost, kind),
             _ => COSTLY,
         }
+    }
+}
+
+/// Makes integer arithmetic wrap.
+impl VisitMut for Appraiser<'_> {
+    fn visit_expr_mut(&mut self, expr: &mut Expr) {
+        let can_wrap = self.appraise(expr) == (Cost::Cheap, Kind::Integer);
+        visit_mut::visit_expr_mut(self, expr);
+        *expr = match &*expr {
+            _ if !can_wrap => return,
+            Expr::Binary(syn::ExprBinary { left, op, right, .. }) => match op {
+                BinOp::Add(_) => syn::parse_quote!(__mr::Wraps::add(#left, #right)),
+                BinOp::Sub(_) => syn::parse_quote!(__mr::Wraps::sub(#left, #right)),
+                BinOp::Mul(_) => syn::parse_quote!(__mr::Wraps::mul(#left, #right)),
+                _ => return,
+            },
+            Expr::Unary(syn::ExprUnary { op: UnOp::Neg(_), expr, .. }) => syn::parse_quote!(__mr::Wraps::neg(#expr)),
+            Expr::MethodCall(syn::ExprMethodCall { receiver, method, .. }) if method == "abs" => {
+                syn::parse_quote!(__mr::Wraps::abs(#receiver))
+            }
+            _ => return,
+        };
     }
 }

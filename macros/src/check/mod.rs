@@ -63,6 +63,15 @@ impl Matcher<'_> {
         self.syntax.greedy.or(self.syntax.forward_partial).is_some() || self.automaton.has_silence()
     }
 
+    /// The expression, with wrapping operators in place of those that make it [`Cost::Cheap`].
+    pub fn wrapping(&self, mut expr: syn::Expr) -> syn::Expr {
+        syn::visit_mut::VisitMut::visit_expr_mut(
+            &mut cost::Appraiser { names: &self.names, readings: &self.readings },
+            &mut expr,
+        );
+        expr
+    }
+
     pub fn declared(&self, attribute: AttributeId) -> &Declared {
         &self.names.attributes[attribute].declared
     }

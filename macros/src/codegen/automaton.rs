@@ -35,7 +35,7 @@ impl Generator<'_> {
                 const RUNS: &'static [&'static [(u16, u32)]] = &[#(#runs),*];
                 const USED_FLAGS: [u8; 2] = [#match_flags, #move_flags];
 
-                #[inline(always)]
+                #[cfg_attr(not(debug_assertions), inline(always))]
                 fn classify(
                     __state: usize,
                     __may_start: bool,

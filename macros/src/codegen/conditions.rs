@@ -56,8 +56,20 @@ impl Generator<'_> {
             ),
         };
         let (result, holds) = self.fallible(needs.can_overflow, holds);
-        let inline = if needs.cost == Cost::Costly { quote!(#[inline]) } else { quote!(#[inline(always)]) };
-        quote!(#inline fn #function(#parameters) -> #result { #prelude #holds })
+        let inline = if needs.cost == Cost::Costly { quote!(#[inline]) } else { quote!(#[cfg_attr(not(debug_assertions), inline(always))]) };
+        let twin = self.wrapping_twin(id).map(|value| {
+            let (twin, variant) = (numbered("__matchregex_wrapping_", id), atom.variant.map(number).into_iter());
+            quote!(#inline fn #twin(#parameters) -> bool { #prelude #(__event.variant == #variant &&)* { #value } })
+        });
+        quote!(#inline fn #function(#parameters) -> #result { #prelude #holds } #twin)
+    }
+
+    /// For an atom with integer arithmetic that lanes evaluate, the same with wrapping operators.
+    fn wrapping_twin(&self, id: AtomId) -> Option<TokenStream> {
+        let (atom, needs) = (&self.matcher.atoms[id], &self.plan.needs[id]);
+        let is_wanted = self.lane_count() > 1 && needs.cost == Cost::Cheap && !needs.columns.is_empty();
+        let tree = self.matcher.wrapping(atom.tree.clone().filter(|_| is_wanted)?);
+        Some(crate::check::fill_in(quote!(#tree), &|id| self.read(id)))
     }
 
     fn fallible(&self, can_overflow: bool, value: TokenStream) -> (TokenStream, TokenStream) {
@@ -142,7 +154,7 @@ impl Generator<'_> {
             let (function, parameters) = (numbered("__matchregex_test_", id), self.run_parameters());
             let (result, holds) =
                 self.fallible(self.can_overflow(&test.condition), self.scalar(&test.condition, test.is_match));
-            quote!(#[inline(always)] fn #function(#parameters) -> #result { #holds })
+            quote!(#[cfg_attr(not(debug_assertions), inline(always))] fn #function(#parameters) -> #result { #holds })
         });
         quote!(#(#atoms)* #(#tests)*)
     }
@@ -215,12 +227,12 @@ impl Generator<'_> {
             if self.can_overflow(&test.condition) { quote!(#index => #call) } else { quote!(#index => __mr::Ok(#call)) }
         });
         quote! {
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             fn guards(__params: &Self::Params, __event: &Self::Event<'_>) -> u64 {
                 #ANY_EVENT #(| #guards)*
             }
 
-            #[inline]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             fn test(
                 __test: u8,
                 __scope: &__mr::Scope<'_, Self>,

@@ -36,8 +36,10 @@ impl Generator<'_> {
                 match needs.cost {
                     _ if needs.can_overflow => quote!(__overflows.filter(__asking, &mut __failed, |__lane| #call)),
                     Cost::Harmless => quote!((__asking & #mask::each(|__lane| #call))),
-                    // Unless overflow is checked, the compiler computes every lane and masks afterwards.
-                    Cost::Cheap => quote!(#mask::each_of(__asking, |__lane| #call)),
+                    Cost::Cheap => {
+                        let twin = numbered("__matchregex_wrapping_", *id);
+                        quote!(#mask::each_of(__asking, |__lane| #call, |__lane| #twin(__scope, __now, __rows, __lane, #is_match)))
+                    }
                     Cost::Costly => quote!(#mask::filter(__asking, |__lane| #call)),
                 }
             }
@@ -200,7 +202,7 @@ impl Generator<'_> {
 
                 const STATES: &'static [(u16, u8)] = &[#((#steps, #passages)),*];
 
-                #[inline(always)]
+                #[cfg_attr(not(debug_assertions), inline(always))]
                 fn advance(
                     __masks: &mut Self::Masks,
                     __columns: &mut Self::Rows,
@@ -210,7 +212,7 @@ impl Generator<'_> {
                     #advance
                 }
 
-                #[inline(always)]
+                #[cfg_attr(not(debug_assertions), inline(always))]
                 fn open(
                     __may_start: bool,
                     __scope: &__mr::Scope<'_, Self>,
@@ -220,7 +222,7 @@ impl Generator<'_> {
                     #open
                 }
 
-                #[inline(always)]
+                #[cfg_attr(not(debug_assertions), inline(always))]
                 fn swap_lanes(__rows: &mut Self::Rows, __lane: usize, __others: &mut Self::Rows, __other: usize) {
                     #(__mr::swap(&mut __rows.#columns.0[__lane % #lanes], &mut __others.#columns.0[__other % #lanes]);)*
                 }

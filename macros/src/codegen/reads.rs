@@ -36,7 +36,7 @@ impl Generator<'_> {
     /// A column's state in the lane at hand.
     pub(super) fn cell(&self, column: ColumnId) -> TokenStream {
         let (column, lanes) = (numbered("column", column), number(self.lane_count()));
-        quote!(__rows.#column.0[__lane % #lanes])
+        if self.lane_count() == 1 { quote!(__rows.#column.0[0]) } else { quote!(__rows.#column.0[__lane % #lanes]) }
     }
 
     /// An owned value that lies at `place`, or an `Option` of one, as the expression wants it.

@@ -64,6 +64,8 @@ impl Generator<'_> {
                 && (kind_of(matcher, column.value) != Kind::Unknown
                     || column.keeps == Keeps::Last && column.value != Value::Event)
         };
+        let spans = [&syntax.within, &syntax.max_gap].into_iter().flatten().count() + matcher.spans.silences.len();
+        let tests = plan.tests.list.len();
         let flags = [
             ("is_partitioned", !matcher.key.is_empty()),
             ("has_within", syntax.within.is_some()),
@@ -79,6 +81,11 @@ impl Generator<'_> {
             ("updates_are_harmless", plan.storage.columns.iter().all(is_builtin)),
             ("can_look_ahead", matcher.lets.iter().all(|computed| computed.cost < Cost::Costly)),
             ("is_ambiguous", plan.is_ambiguous),
+            ("tests_are_harmless", plan.tests.list.iter().all(|test| self.is_harmless(&test.condition))),
+            (
+                "has_one_span_from_start",
+                spans == 1 && plan.times.stepped == plan.times.started && matcher.spans.rearm.is_none(),
+            ),
         ];
         let flags = flags
             .iter()
@@ -93,6 +100,7 @@ impl Generator<'_> {
                 start: __mr::Start::#start,
                 after_match: __mr::AfterMatch::#after_match,
                 halt: #halt,
+                tests: #tests,
                 fan_out: #fan_out,
                 decided_by_guard: #decided_by_guard,
                 carries: __mr::Carries::#carries,

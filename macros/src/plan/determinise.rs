@@ -137,17 +137,18 @@ pub fn determinise(analysis: &Analysis<'_>) -> Result<Table, &'static str> {
         .collect();
     let (mut transitions, mut used_flags) = (Vec::new(), [0; 2]);
     let moves = if stores { registers } else { 0 };
+    let stride = (4 + 3 * moves).next_power_of_two();
     for (id, row) in rows.iter().enumerate() {
         for class in 0..1 << bits {
             let may_start = !has_gate || class >> builder.tests.len() != 0;
-            let end = transitions.len() + 4 + 3 * moves;
+            let end = transitions.len() + stride;
             if let Some(transition) = row.get(&(class & builder.relevant_bits(asked[id].into(), may_start))) {
                 transitions.extend(transition.encode(builder.states[id].len(), moves, &mut used_flags));
             }
             transitions.resize(end, 0);
         }
     }
-    transitions.resize((rows.len().next_power_of_two() << bits) * (4 + 3 * moves), 0);
+    transitions.resize((rows.len().next_power_of_two() << bits) * stride, 0);
     Ok(Table { tests: builder.tests, has_gate, registers, transitions, truncations, runs, asked, used_flags })
 }
 

@@ -42,7 +42,7 @@ pub trait Update {
     );
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn change_if<T: ?Sized, A: Aggregate<T>>(condition: bool, state: &mut A, change: impl FnOnce(&mut A)) {
     if A::SPECULATIVE {
         let mut changed = state.clone();
@@ -71,7 +71,7 @@ impl OneLane {
 }
 
 impl Update for OneLane {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn apply<T: ?Sized, A: Aggregate<T>, const N: usize>(
         &self,
         column: &mut Column<A, N>,
@@ -105,7 +105,7 @@ pub struct ManyLanes<'a, M> {
 }
 
 impl<M: Mask> Update for ManyLanes<'_, M> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn apply<T: ?Sized, A: Aggregate<T>, const N: usize>(
         &self,
         column: &mut Column<A, N>,

@@ -130,7 +130,7 @@ macro_rules! narrow_integers {
                 total.try_into().ok()
             }
 
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             fn mean(total: i128, count: usize) -> Self {
                 // A 64-bit division is several times faster.
                 match (i64::try_from(total), i64::try_from(count)) {

@@ -34,7 +34,7 @@ macro_rules! keeper {
             type Output = Option<Owned>;
             const SPECULATIVE: bool = is_small::<Owned>();
 
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             fn add(&mut self, $value: &T) {
                 let Some(kept) = &mut self.0 else { return self.0 = Some($value.to_owned()) };
                 let $kept: &T = (*kept).borrow();

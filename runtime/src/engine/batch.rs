@@ -1,39 +1,55 @@
 //! `push_all`: the same steps as `push`, arranged so that the processor mispredicts and waits less.
 
-use super::report::Direct;
+use super::report::{Direct, Indirect};
 use super::{ANY_EVENT, Context, Engine, Pattern, Report};
 use crate::plan::Plan;
 use crate::{Error, Sink};
 
 /// Few enough events to stay in the first-level cache between passes, and to be indexed by a byte.
 const CHUNK: usize = 256;
-/// Fewer events than this do not repay the passes.
+/// Fewer events than this do not repay a first pass.
 const SHORT: usize = 8;
 
-impl<P: Pattern> Engine<P> {
-    /// Whether many events can be seen to matter to no partition.
-    const FILTERS: bool = P::RULES.can_look_ahead && P::RELEVANT & ANY_EVENT == 0;
+/// The indexes of the events of a chunk that may matter.
+struct Picks {
+    indexes: [u8; CHUNK],
+    len: usize,
+}
 
+impl Picks {
+    #[inline(always)]
+    fn new() -> Self {
+        Self { indexes: [0; CHUNK], len: 0 }
+    }
+
+    #[inline(always)]
+    fn push_if(&mut self, is_picked: bool, index: usize) {
+        self.indexes[self.len % CHUNK] = index as u8;
+        self.len += usize::from(is_picked);
+    }
+
+    #[inline(always)]
+    fn iter(&self) -> impl Iterator<Item = usize> {
+        self.indexes[..self.len].iter().map(|&index| usize::from(index))
+    }
+}
+
+impl<P: Pattern> Engine<P> {
     /// See [`Operator::push_all_to`](crate::Operator::push_all_to).
     #[inline]
     pub fn push_all(&mut self, events: &[P::Input<'_>], sink: &mut impl Sink<P::Output>) -> Result<usize, Error> {
-        if events.len() < SHORT || sink.may_stop() && P::RULES.needs_timers() {
-            return self.feed_each(events, &mut Direct(sink));
-        }
-        self.feed_chunks(events, sink)
-    }
-
-    fn feed_chunks(&mut self, events: &[P::Input<'_>], sink: &mut impl Sink<P::Output>) -> Result<usize, Error> {
         let mut consumed = 0;
         for chunk in events.chunks(CHUNK) {
+            let may_skip = chunk.len() >= SHORT && !(sink.may_stop() && P::RULES.needs_timers());
             let result = if P::Plan::SPECULATES && Context::<P>::CAN_SPECULATE && !sink.may_stop() {
                 let mut held = std::mem::take(&mut self.core.batched);
-                let result = self.feed_chunk(chunk, &mut held);
+                let result = self.feed_chunk(chunk, may_skip, &mut held);
+                held.adapt_to(chunk.len());
                 held.release(&mut Direct(sink));
                 self.core.batched = held;
                 result
             } else {
-                self.feed_chunk(chunk, &mut Direct(sink))
+                self.feed_chunk(chunk, may_skip, &mut Direct(sink))
             };
             consumed += result.map_err(|error| error.after(consumed))?;
             if sink.wants_stop() {
@@ -43,25 +59,35 @@ impl<P: Pattern> Engine<P> {
         Ok(consumed)
     }
 
-    #[inline(always)]
-    fn feed_each(&mut self, events: &[P::Input<'_>], out: &mut impl Report<P::Output>) -> Result<usize, Error> {
-        for (index, event) in events.iter().enumerate() {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn feed_chunk(
+        &mut self,
+        chunk: &[P::Input<'_>],
+        may_skip: bool,
+        out: &mut impl Report<P::Output>,
+    ) -> Result<usize, Error> {
+        let is_cold = P::RULES.is_partitioned && self.core.table.is_cold();
+        if P::RULES.can_look_ahead && may_skip && (P::RELEVANT & ANY_EVENT == 0 || is_cold) {
+            return self.feed_picked(chunk, is_cold, out);
+        }
+        for (index, event) in chunk.iter().enumerate() {
             self.feed::<true>(event, out).map_err(|error| error.after(index))?;
             if out.wants_stop() {
                 return Ok(index + 1);
             }
         }
-        Ok(events.len())
+        Ok(chunk.len())
     }
 
-    #[inline(always)]
-    fn feed_chunk(&mut self, chunk: &[P::Input<'_>], out: &mut impl Report<P::Output>) -> Result<usize, Error> {
-        if !Self::FILTERS {
-            self.prefetch(chunk.iter());
-            return self.feed_each(chunk, out);
-        }
-        let (mut picks, mut picked) = ([0_u8; CHUNK], 0);
-        let (mut clock, mut refusal) = (self.core.clock, None);
+    /// Finds the events that may matter without a branch on each, then feeds those.
+    #[inline(never)]
+    fn feed_picked(
+        &mut self,
+        chunk: &[P::Input<'_>],
+        is_cold: bool,
+        out: &mut impl Report<P::Output>,
+    ) -> Result<usize, Error> {
+        let (mut picks, mut clock, mut refusal) = (Picks::new(), self.core.clock, None);
         for (index, input) in chunk.iter().enumerate() {
             let look = |event: P::Event<'_>| (P::tick(&event), P::guards(&self.params, &event));
             let Some((tick, guards)) = P::with_event(&self.params, input, None, look) else { continue };
@@ -70,39 +96,46 @@ impl<P: Pattern> Engine<P> {
                     refusal = Some(clock.refusal(tick).with_consumed(index));
                     break;
                 }
-                clock.advance(tick);
+                clock.set(tick);
             }
-            picks[picked % CHUNK] = index as u8;
-            picked += usize::from(guards & P::RELEVANT != 0);
+            picks.push_if(guards & P::RELEVANT != 0, index);
         }
-        let picks = picks[..picked].iter().map(|&index| usize::from(index));
-        self.prefetch(picks.clone().map(|index| &chunk[index]));
-        for index in picks {
+        if is_cold {
+            picks = self.fetch_partitions(chunk, &picks);
+        }
+        for index in picks.iter() {
             self.feed::<false>(&chunk[index], out).map_err(|error| error.after(index))?;
             if out.wants_stop() {
                 return Ok(index + 1);
             }
         }
         if clock.now().is_some() {
-            self.core.move_clock(&self.params, clock.tick(), out);
+            self.core.move_clock(
+                &self.params,
+                clock.tick(),
+                &mut Indirect(&mut |output, is_match| out.put(output, is_match)),
+            );
         }
         self.core.workshop.outcome(refusal.as_ref().map_or(chunk.len(), Error::consumed))?;
         refusal.map_or(Ok(chunk.len()), Err)
     }
 
-    /// Starts to load the events' partitions, all at once, where they are unlikely to be in a cache.
-    #[inline(always)]
-    fn prefetch<'i, 'a: 'i>(&self, inputs: impl Iterator<Item = &'i P::Input<'a>>)
-    where
-        P::Input<'a>: 'i,
-    {
-        let table = &self.core.table;
-        if P::RULES.can_look_ahead && P::RULES.is_partitioned && table.is_cold() {
-            for input in inputs {
-                P::with_event(&self.params, input, None, |event| {
-                    table.prefetch(table.hash(|hasher| P::hash_key(&event, hasher)));
-                });
-            }
+    /// Starts to load the events' partitions, all at once. Drops the events that neither have one nor open one.
+    #[inline(never)]
+    fn fetch_partitions(&mut self, chunk: &[P::Input<'_>], picks: &Picks) -> Picks {
+        let Self { params, core } = self;
+        let (mut hashes, mut kept, mut known) = ([0; CHUNK], Picks::new(), Picks::new());
+        for index in picks.iter() {
+            P::with_event(params, &chunk[index], None, |event| {
+                let hash = core.table.hash(|hasher| P::hash_key(&event, hasher));
+                let opens = P::guards(params, &event) & P::OPENING != 0;
+                let may_exist = core.table.expect_if(opens, hash);
+                hashes[index] = hash;
+                kept.push_if(may_exist | opens, index);
+                known.push_if(may_exist, index);
+            });
         }
+        known.iter().for_each(|index| core.table.prefetch(hashes[index]));
+        kept
     }
 }

@@ -7,7 +7,7 @@ use super::partition::Partition;
 use super::table::Slot;
 use super::{Carries, Core, Engine, Pattern, Spans, TickOf};
 use crate::plan::Plan;
-use crate::time::Tick;
+use crate::time::{Tick, Time};
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::ops::ControlFlow;
@@ -48,7 +48,7 @@ impl<P: Pattern> Engine<P> {
             floor = floor.max(self.core.clock.tick().minus(self.core.workshop.spans.within));
         }
         self.core.floor.reached = self.core.floor.reached.max(floor);
-        Core::<P>::time(self.core.floor.reached)
+        P::Time::from_tick(self.core.floor.reached)
     }
 }
 

@@ -1,8 +1,8 @@
 //! The limits on runs and partitions. A refused event changes nothing, so near a limit it is tried on a copy.
 
-use super::partition::Partition;
+use super::partition::{Partition, Stepped};
 use super::table::Slot;
-use super::{Arrival, Core, Engine, Pattern, Start, Tests, trace};
+use super::{Arrival, Core, Engine, Pattern, Start, trace};
 use crate::plan::Plan;
 use crate::time::Tick;
 use crate::{Error, Progress};
@@ -36,6 +36,7 @@ impl<P: Pattern> Engine<P> {
     /// Limits the runs of each partition.
     pub fn set_max_runs(&mut self, max_runs: usize) {
         self.core.limits = Limits { max_runs, ..self.core.limits }.checked::<P>();
+        self.core.quick_until = 0;
     }
 
     /// Limits the partitions that have something to remember.
@@ -54,21 +55,17 @@ impl<P: Pattern> Engine<P> {
                 }
             }
         }
-        core.wake_at = core.wake_at.min(core.timers.first());
+        (core.wake_at, core.quick_until) = (Tick::ZERO, 0);
     }
 }
 
 impl<P: Pattern> Core<P> {
     /// Steps any partition, within the limits, and leaves the outputs in `tentative`.
     #[inline(never)]
-    pub(super) fn step_with_care(
-        &mut self,
-        params: &P::Params,
-        slot: Slot,
-        event: P::Event<'_>,
-        guards: Tests,
-    ) -> Result<(), Error> {
+    pub(super) fn step_with_care(&mut self, params: &P::Params, slot: Slot, event: P::Event<'_>) -> Result<(), Error> {
+        let guards = P::guards(params, &event);
         let now = Arrival::<P>::new(event, self.position, guards);
+        self.position += 1;
         let entry = &mut self.table.entries[slot];
         let _partition = trace::enter::<P>(&entry.key);
         let counts_partitions = self.limits.max_partitions != NO_LIMIT;
@@ -79,31 +76,40 @@ impl<P: Pattern> Core<P> {
         if P::RULES.expires_lazily() && (may_exceed || trace::is_on()) && now.tick > Tick::ZERO {
             self.workshop.settle(params, &entry.key, &mut entry.value, now.tick.minus(Tick::ONE), &mut self.tentative);
         }
-        if may_exceed {
-            self.try_step(params, slot, &now, was_blank)?;
+        let stepped = if may_exceed {
+            self.try_step(params, slot, &now, was_blank)?
         } else {
-            self.step_in_place(params, slot, &now);
-        }
+            self.step_in_place(params, slot, &now)
+        };
         let partition = &self.table.entries[slot].value;
         if counts_partitions {
             self.limits.partitions =
                 self.limits.partitions + usize::from(was_blank) - usize::from(partition.is_blank());
         }
-        if (P::RULES.needs_timers() || P::RULES.has_spans() && counts_partitions) && !partition.waits_for_nothing() {
-            self.set_timer(slot, now.tick);
-        }
+        self.note_step(
+            slot,
+            now.tick,
+            stepped.has_started,
+            P::RULES.needs_timers() || P::RULES.has_spans() && counts_partitions,
+        );
         Ok(())
     }
 
     /// The one copy of the general step in a matcher's code.
     #[inline(never)]
-    fn step_in_place(&mut self, params: &P::Params, slot: Slot, now: &Arrival<'_, P>) -> bool {
+    fn step_in_place(&mut self, params: &P::Params, slot: Slot, now: &Arrival<'_, P>) -> Stepped {
         let entry = &mut self.table.entries[slot];
         self.workshop.step::<false>(params, &entry.key, &mut entry.value, now, &mut self.tentative)
     }
 
     #[cold]
-    fn try_step(&mut self, params: &P::Params, slot: Slot, now: &Arrival<'_, P>, was_blank: bool) -> Result<(), Error> {
+    fn try_step(
+        &mut self,
+        params: &P::Params,
+        slot: Slot,
+        now: &Arrival<'_, P>,
+        was_blank: bool,
+    ) -> Result<Stepped, Error> {
         let Limits { max_runs, max_partitions, partitions, .. } = self.limits;
         let progress = Progress::default();
         let too_many_runs = Error::TooManyRuns { limit: max_runs, progress };
@@ -115,19 +121,18 @@ impl<P: Pattern> Core<P> {
             P::Plan::merge(&mut partition.runs, &mut self.workshop.scratch);
             let empty = Partition { runs: Default::default(), memory: partition.memory.clone(), gate: partition.gate };
             let original = std::mem::replace(partition, empty);
-            let has_matched = self.step_in_place(params, slot, now);
+            let has_matched = self.step_in_place(params, slot, now).has_matched;
             let started = P::Plan::len(&self.table.entries[slot].value.runs);
             let total = P::Plan::len(&original.runs) + started;
             self.undo(slot, original, error_before.clone());
             if started == 0 || total <= max_runs {
-                self.step_in_place(params, slot, now);
-                return Ok(());
+                return Ok(self.step_in_place(params, slot, now));
             } else if !has_matched {
                 return Err(self.refuse(too_many_runs));
             }
         }
         let original = self.table.entries[slot].value.clone();
-        self.step_in_place(params, slot, now);
+        let stepped = self.step_in_place(params, slot, now);
         let partition = &mut self.table.entries[slot].value;
         if P::Plan::len(&partition.runs) > max_runs {
             P::Plan::merge(&mut partition.runs, &mut self.workshop.scratch);
@@ -137,7 +142,7 @@ impl<P: Pattern> Core<P> {
         } else if was_blank && partitions >= max_partitions && !partition.is_blank() {
             Error::TooManyPartitions { limit: max_partitions, progress }
         } else {
-            return Ok(());
+            return Ok(stepped);
         };
         self.undo(slot, original, error_before);
         Err(self.refuse(refusal))

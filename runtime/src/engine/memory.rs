@@ -24,7 +24,7 @@ impl<A, const N: usize> History<A, N> {
     }
 
     /// Adds the value of the event that follows `seen` others.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn push<T: ?Sized>(&mut self, value: &T, seen: u64)
     where
         A: Aggregate<T>,

@@ -75,6 +75,13 @@ impl<P: Pattern> Partition<P> {
     }
 }
 
+/// What an event did.
+#[derive(Clone, Copy)]
+pub struct Stepped {
+    pub has_started: bool,
+    pub has_matched: bool,
+}
+
 /// What all partitions share while they work.
 pub struct Workshop<P: Pattern> {
     pub spans: Spans<TickOf<P>>,
@@ -100,7 +107,7 @@ impl<P: Pattern> Workshop<P> {
     }
 
     /// Lends a partition's runs to `work`, with all else that a plan needs.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn with<R>(
         &mut self,
         params: &P::Params,
@@ -114,8 +121,8 @@ impl<P: Pattern> Workshop<P> {
         work(runs, &mut self.scratch, &mut cx, &mut self.spare_rows)
     }
 
-    /// Gives the event to the partition's runs, and may start another. Returns whether any matched.
-    #[inline(always)]
+    /// Gives the event to the partition's runs, and may start another.
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn step<const IS_ROOMY: bool>(
         &mut self,
         params: &P::Params,
@@ -123,12 +130,12 @@ impl<P: Pattern> Workshop<P> {
         partition: &mut Partition<P>,
         now: &Arrival<'_, P>,
         out: &mut impl Report<P::Output>,
-    ) -> bool {
+    ) -> Stepped {
         self.with(
             params,
             key,
             partition,
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             |runs, scratch, cx, spare_rows| {
                 let may_start = is_armed(cx, now, spare_rows) && !cx.gate.get().has_started;
                 let narration = (!IS_ROOMY).then(|| trace::before_step(runs, cx, now, may_start, spare_rows));
@@ -144,9 +151,29 @@ impl<P: Pattern> Workshop<P> {
                     cx.forward(Some(now), spare_rows, out);
                 }
                 P::remember_event(cx.scope.memory, now);
-                cx.has_matched
+                Stepped { has_started, has_matched: cx.has_matched }
             },
         )
+    }
+
+    /// Meets one deadline, which is the partition's first if it has it at all.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn meet(
+        &mut self,
+        params: &P::Params,
+        key: &P::Key,
+        partition: &mut Partition<P>,
+        due: Deadline<TickOf<P>>,
+        out: &mut impl Report<P::Output>,
+    ) {
+        let _partition = trace::enter::<P>(key);
+        self.with(
+            params,
+            key,
+            partition,
+            #[cfg_attr(not(debug_assertions), inline(always))]
+            |runs, scratch, cx, _| meet(runs, scratch, cx, due, out),
+        );
     }
 
     /// Meets the partition's deadlines up to and including `until`. Returns the next one.
@@ -168,9 +195,7 @@ impl<P: Pattern> Workshop<P> {
                 }
                 // Where time brings no output, the order of the deadlines does not matter.
                 let due = if P::RULES.needs_timers() { first } else { Deadline { tick: until, is_window: true } };
-                let narration = trace::before_deadline::<P>(runs, cx.spans, due);
-                P::Plan::expire(runs, scratch, cx, due, out);
-                trace::after_step::<P>(narration, runs, cx.has_matched);
+                meet(runs, scratch, cx, due, out);
             };
             let rearms_at = cx.gate.get().muted_at.map_or(Tick::MAX, |muted_at| muted_at.plus(cx.spans.rearm));
             if rearms_at > until {
@@ -182,8 +207,21 @@ impl<P: Pattern> Workshop<P> {
     }
 }
 
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn meet<P: Pattern>(
+    runs: &mut RunsOf<P>,
+    scratch: &mut ScratchOf<P>,
+    cx: &mut Context<'_, P>,
+    due: Deadline<TickOf<P>>,
+    out: &mut impl Report<P::Output>,
+) {
+    let narration = trace::before_deadline::<P>(runs, cx.spans, due);
+    P::Plan::expire(runs, scratch, cx, due, out);
+    trace::after_step::<P>(narration, runs, cx.has_matched);
+}
+
 /// Whether `skip_until` lets this event start a run. The event that re-arms the partition may.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn is_armed<P: Pattern>(cx: &mut Context<'_, P>, now: &Arrival<'_, P>, no_run: &P::Rows) -> bool {
     let (Some(test), Some(muted_at)) = (P::RULES.rearming_test(), cx.gate.get().muted_at) else { return true };
     // The test reads no aggregate, so it cannot overflow.

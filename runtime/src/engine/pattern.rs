@@ -206,7 +206,7 @@ impl<'e, P: Pattern> Arrival<'e, P> {
     }
 
     /// Evaluates a costly condition that does not depend on the run, the first time that a run asks.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn once(&self, index: u32, evaluate: impl FnOnce() -> bool) -> bool {
         let (bit, (known, held)) = (1 << index, self.answers.get());
         if known & bit != 0 {
@@ -218,7 +218,7 @@ impl<'e, P: Pattern> Arrival<'e, P> {
     }
 
     /// Evaluates a test that is known only at run time, by its guard if that is enough.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn fits(
         &self,
         test: TestId,

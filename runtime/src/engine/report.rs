@@ -8,13 +8,17 @@ use crate::{Error, Sink};
 
 /// Takes a matcher's outputs.
 pub trait Report<T> {
-    /// Whether [`put_if`](Report::put_if) needs no branch.
-    const SPECULATES: bool = false;
-
     /// Takes an output.
     fn put(&mut self, output: T, is_match: bool);
 
+    /// Whether to make outputs before knowing that they are wanted, because [`put_if`](Report::put_if) needs no branch.
+    #[inline(always)]
+    fn speculates(&self) -> bool {
+        false
+    }
+
     /// Takes a match, or throws it away.
+    #[inline(always)]
     fn put_if(&mut self, is_wanted: bool, output: T) {
         if is_wanted {
             self.put(output, true);
@@ -45,35 +49,60 @@ impl<T, S: Sink<T>> Report<T> for Direct<'_, S> {
     }
 }
 
+/// Passes each output on through a pointer, so that code off the hot path is compiled once for all sinks.
+pub struct Indirect<'s, T>(pub &'s mut dyn FnMut(T, bool));
+
+impl<T> Report<T> for Indirect<'_, T> {
+    #[inline(always)]
+    fn put(&mut self, output: T, is_match: bool) {
+        (self.0)(output, is_match);
+    }
+}
+
 /// Holds outputs until the caller is ready for them. It is empty between calls.
-pub struct Held<T>(Vec<(T, bool)>);
+pub struct Held<T> {
+    outputs: Vec<(T, bool)>,
+    /// Whether matches have been so frequent that a branch on each would often be mispredicted.
+    are_frequent: bool,
+}
 
 impl<T> Held<T> {
+    /// Notes that what is held came from this many events.
+    #[inline]
+    pub(crate) fn adapt_to(&mut self, events: usize) {
+        self.are_frequent = 16 * self.outputs.len() > events;
+    }
+
     #[inline]
     pub(crate) fn release(&mut self, out: &mut impl Report<T>) {
-        self.0.drain(..).for_each(|(output, is_match)| out.put(output, is_match));
+        if !self.outputs.is_empty() {
+            self.outputs.drain(..).for_each(|(output, is_match)| out.put(output, is_match));
+        }
     }
 }
 
 impl<T> Default for Held<T> {
     fn default() -> Self {
-        Self(Vec::new())
+        Self { outputs: Vec::new(), are_frequent: false }
     }
 }
 
 impl<T> Report<T> for Held<T> {
-    const SPECULATES: bool = true;
-
     #[inline(always)]
     fn put(&mut self, output: T, is_match: bool) {
-        self.0.push((output, is_match));
+        self.outputs.push((output, is_match));
+    }
+
+    #[inline(always)]
+    fn speculates(&self) -> bool {
+        self.are_frequent
     }
 
     #[inline(always)]
     fn put_if(&mut self, is_wanted: bool, output: T) {
-        let len = self.0.len();
-        self.0.push((output, true));
-        self.0.truncate(len + usize::from(is_wanted));
+        let len = self.outputs.len();
+        self.outputs.push((output, true));
+        self.outputs.truncate(len + usize::from(is_wanted));
     }
 }
 
@@ -104,7 +133,7 @@ impl<P: Pattern> Context<'_, P> {
     }
 
     /// Reports a match that `now` completed, or that time did at `tick`. One whose output overflows still counts.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn report(
         &mut self,
         now: Option<&Arrival<'_, P>>,
@@ -127,15 +156,15 @@ impl<P: Pattern> Context<'_, P> {
     }
 
     /// Reports a run that `now` may have completed, without a branch where that is possible.
-    #[inline(always)]
-    pub(crate) fn report_if<const IS_ROOMY: bool, R: Report<P::Output>>(
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) fn report_if(
         &mut self,
         is_match: bool,
         now: &Arrival<'_, P>,
         (rows, lane): (&P::Rows, usize),
-        out: &mut R,
+        out: &mut impl Report<P::Output>,
     ) {
-        if Self::CAN_SPECULATE && R::SPECULATES && IS_ROOMY {
+        if Self::CAN_SPECULATE && out.speculates() {
             if let Ok(output) = P::output(&self.scope, Some(now), rows, lane, true) {
                 out.put_if(is_match, output);
             }

@@ -127,6 +127,8 @@ pub struct Rules {
     pub has_within: bool,
     /// Whether there is a `max_gap`.
     pub has_max_gap: bool,
+    /// Whether there is one span, and it always runs from a run's first event.
+    pub has_one_span_from_start: bool,
     /// Whether the pattern has a silence.
     pub has_silence: bool,
     /// The `start` clause.
@@ -149,6 +151,10 @@ pub struct Rules {
     pub can_overflow: bool,
     /// Whether the output is cheap and cannot panic, even for a run that did not match.
     pub output_is_harmless: bool,
+    /// How many tests there are.
+    pub tests: usize,
+    /// Whether all are cheap and cannot panic, even for a run that has no use for them.
+    pub tests_are_harmless: bool,
     /// Whether adding an event to the columns runs none of the user's code.
     pub updates_are_harmless: bool,
     /// Whether an event can be looked at twice: no `let` is costly or has an effect.
@@ -182,6 +188,10 @@ impl Rules {
         self.has_silence || self.reports_endings() && self.has_spans()
     }
 
+    pub(crate) const fn has_timer_per_start(&self) -> bool {
+        self.needs_timers() && self.has_one_span_from_start
+    }
+
     pub(crate) const fn has_spans(&self) -> bool {
         self.has_window() || self.has_silence || matches!(self.after_match, AfterMatch::SkipUntilSilence(_))
     }
@@ -193,6 +203,11 @@ impl Rules {
 
     pub(crate) const fn reports_every_match(&self) -> bool {
         matches!(self.after_match, AfterMatch::NoSkip)
+    }
+
+    /// Whether no match bears on another, or on a predicate.
+    pub(crate) const fn reports_each_match_alone(&self) -> bool {
+        self.reports_every_match() && !self.is_ambiguous && !self.reads_recent
     }
 
     /// Whether a match that ends on the current event leaves no run.

@@ -62,7 +62,7 @@ impl<T: Tick> Spans<T> {
 
 impl<P: Pattern> RunView<'_, P> {
     /// The last instant that `within` and `max_gap` allow.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn window_end(&self, spans: &Spans<TickOf<P>>) -> TickOf<P> {
         let mut end = Tick::MAX;
         if P::RULES.has_within {

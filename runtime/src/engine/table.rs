@@ -34,6 +34,8 @@ pub struct Table<K, V> {
     index: HashTable<u32>,
     /// A direct-mapped cache of `index`, which answers in a third of the instructions. Empty for a large table.
     hints: Vec<u16>,
+    /// For a cold table, a Bloom filter of its keys. It tells without a branch that most absent keys are.
+    filter: Vec<u32>,
     hasher: RandomState,
     /// Entries that no key owns. They are idle.
     vacant: Vec<u32>,
@@ -51,6 +53,7 @@ impl<K: Hash, V: Default> Table<K, V> {
             entries: Vec::new(),
             index: HashTable::new(),
             hints: Vec::new(),
+            filter: Vec::new(),
             hasher: RandomState::default(),
             vacant: Vec::new(),
             small: SMALL,
@@ -78,7 +81,7 @@ impl<K: Hash, V: Default> Table<K, V> {
     }
 
     /// [`find`](Table::find), through the hints.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn find_often(&mut self, hash: u64, is_key: impl Fn(&K) -> bool) -> Option<Slot> {
         let hint = self.hint_of(hash);
         if let Some(slot) = self.hints.get(hint).map(|&slot| Slot::from(slot))
@@ -97,6 +100,25 @@ impl<K: Hash, V: Default> Table<K, V> {
     #[inline(always)]
     pub fn is_cold(&self) -> bool {
         self.entries.len() * size_of::<Entry<K, V>>() > 1 << 20
+    }
+
+    /// Whether the key may be in a cold table. If `is_coming`, it counts as there from now on.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn expect_if(&mut self, is_coming: bool, hash: u64) -> bool {
+        let (word, bits) =
+            ((hash >> 32) as usize & self.filter.len().wrapping_sub(1), 1 << (hash % 32) | 1 << (hash / 32 % 32));
+        let Some(word) = self.filter.get_mut(word) else { return true };
+        let may_be_there = *word & bits == bits;
+        *word |= bits * u32::from(is_coming);
+        may_be_there
+    }
+
+    /// Sizes the filter for the entries that may come before the next sweep. Only a sweep fills it; until then it is empty, and rules nothing out.
+    fn clear_filter(&mut self) {
+        let words = if self.is_cold() { (self.entries.len().max(self.sweep_at) / 4).next_power_of_two() } else { 0 };
+        self.filter.clear();
+        self.filter.resize(words, 0);
+        self.filter.shrink_to_fit();
     }
 
     /// Starts to load the entry that probably belongs to `hash`.
@@ -136,12 +158,18 @@ impl<K: Hash, V: Default> Table<K, V> {
         } else {
             self.append(key(None).expect("there is no old key to fill in"))
         };
+        self.link(hash, slot);
+        slot as Slot
+    }
+
+    #[inline]
+    fn link(&mut self, hash: u64, slot: u32) {
         self.index.insert_unique(hash, slot, |&slot| self.hasher.hash_one(&self.entries[slot as Slot].key));
         let hint = self.hint_of(hash);
         if let Some(hint) = self.hints.get_mut(hint) {
             *hint = slot as u16;
         }
-        slot as Slot
+        self.expect_if(true, hash);
     }
 
     fn append(&mut self, key: K) -> u32 {
@@ -189,10 +217,16 @@ impl<K: Hash, V: Default> Table<K, V> {
         self.sweep_at = self.small.max(2 * live);
         self.index.clear();
         self.hints.fill(u16::MAX);
-        for slot in occupied(&self.vacant, self.entries.len()) {
-            let hash_of = |&slot: &u32| self.hasher.hash_one(&self.entries[slot as Slot].key);
-            self.index.insert_unique(hash_of(&(slot as u32)), slot as u32, hash_of);
+        self.clear_filter();
+        // Growing would look up every key again, in no order.
+        self.index.reserve(self.sweep_at.max(self.entries.len()) * usize::from(!may_shrink), |_| {
+            unreachable!("the index is empty")
+        });
+        let vacant = std::mem::take(&mut self.vacant);
+        for slot in occupied(&vacant, self.entries.len()) {
+            self.link(self.hasher.hash_one(&self.entries[slot].key), slot as u32);
         }
+        self.vacant = vacant;
         moved
     }
 
@@ -218,7 +252,7 @@ fn occupied(vacant: &[u32], len: usize) -> impl Iterator<Item = Slot> {
 }
 
 /// Compares text keys. Most are short, and for those a call to `memcmp` would cost as much as the rest of the look-up.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn same_text(one: &str, other: &str) -> bool {
     #[inline(always)]
     fn same_ends<const N: usize>(one: &[u8], other: &[u8]) -> bool {

@@ -2,6 +2,8 @@
 //!
 //! A partition has one timer, which may be early but is never late. An event sets it a fixed span ahead, so those
 //! timers arrive in order and need only a queue; a timer that is set again when it fires goes into a heap.
+//!
+//! Where every deadline is one span after a run's start, each start adds a timer instead, and the queue is enough.
 
 use super::table::Slot;
 use crate::time::Tick;
@@ -23,6 +25,8 @@ pub struct Timers<T> {
     /// Each partition's current tick and serial number.
     current: Vec<(T, u32)>,
     serial: u32,
+    /// How many timers the last renewal left.
+    renewed: usize,
 }
 
 impl<T: Tick> Timers<T> {
@@ -33,6 +37,29 @@ impl<T: Tick> Timers<T> {
             let timer = self.replace(slot, tick);
             self.queue.push_back(timer);
         }
+    }
+
+    /// Adds a timer for a start, if there was one, without a branch.
+    #[inline(always)]
+    pub fn add_if(&mut self, has_started: bool, slot: Slot, tick: T) {
+        let len = self.queue.len();
+        self.queue.push_back(Timer { tick, serial: 0, slot: slot as u32 });
+        self.queue.truncate(len + usize::from(has_started));
+    }
+
+    /// Whether so many starts may have ended early that looking at all `partitions` for the others pays.
+    pub fn is_bloated(&self, partitions: usize) -> bool {
+        self.queue.len() > 2 * (self.renewed + partitions) + 1024
+    }
+
+    /// Replaces the timers of starts.
+    pub fn renew(&mut self, mut timers: Vec<(T, Slot)>) {
+        timers.retain(|(tick, _)| *tick != T::MAX);
+        timers.sort_unstable();
+        self.queue.clear();
+        self.queue.shrink_to(4 * timers.len() + 8192);
+        self.queue.extend(timers.iter().map(|&(tick, slot)| Timer { tick, serial: 0, slot: slot as u32 }));
+        self.renewed = timers.len();
     }
 
     /// Sets the timer of a partition that has none.
@@ -66,7 +93,12 @@ impl<T: Tick> Timers<T> {
 
     /// Takes the first timer that `now` is past.
     #[inline]
-    pub fn pop_due(&mut self, now: T) -> Option<(Slot, T)> {
+    pub fn pop_due(&mut self, now: T, is_per_start: bool) -> Option<(Slot, T)> {
+        if is_per_start {
+            let Timer { tick, slot, .. } = *self.queue.front().filter(|timer| timer.tick < now)?;
+            self.queue.pop_front();
+            return Some((slot as Slot, tick));
+        }
         while self.first() < now {
             let is_in_heap =
                 self.heap.peek().is_some_and(|timer| self.queue.front().is_none_or(|front| timer.0 < *front));

@@ -38,7 +38,7 @@ impl InPartition {
     pub fn exit(self) {}
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 #[cfg_attr(not(feature = "tracing"), expect(unused_variables))]
 pub fn enter<P: Pattern>(key: &P::Key) -> InPartition {
     InPartition {
@@ -71,7 +71,7 @@ fn expect<P: Pattern>(expected: &mut Vec<StepId>, step: StepId) {
     }
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn before_step<P: Pattern>(
     runs: &RunsOf<P>,
     cx: &Context<'_, P>,
@@ -111,7 +111,7 @@ pub fn before_step<P: Pattern>(
     }))
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn before_deadline<P: Pattern>(runs: &RunsOf<P>, spans: &Spans<TickOf<P>>, due: Deadline<TickOf<P>>) -> Expected {
     Expected(is_on().then(|| {
         let mut expected = Vec::new();
@@ -134,7 +134,7 @@ fn end_by_window<P: Pattern>(run: &RunView<'_, P>, spans: &Spans<TickOf<P>>) {
     end::<P>(run.step, if is_within { "within" } else { "max_gap" });
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn after_step<P: Pattern>(Expected(expected): Expected, runs: &RunsOf<P>, has_matched: bool) {
     let Some(mut expected) = expected else { return };
     let mut present = vec![0_usize; P::STEPS.len()];
@@ -168,7 +168,7 @@ pub fn ending<P: Pattern>(runs: &RunsOf<P>, cause: &'static str) {
     }
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn matched<P: Pattern>(rows: &P::Rows, lane: usize) {
     if is_on() {
         let aggregates: Vec<_> =

@@ -1,10 +1,10 @@
 //! What happens between events: deadlines are met, idle partitions freed, and the input ended.
 
 use super::limits::NO_LIMIT;
-use super::report::Direct;
-use super::table::Table;
+use super::report::{Direct, Indirect};
+use super::table::{Entry, Table};
 use super::timers::Timers;
-use super::{Core, Engine, Pattern, Report, TickOf, trace};
+use super::{Core, Deadline, Engine, Pattern, Report, TickOf, trace};
 use crate::plan::Plan;
 use crate::time::{Tick, Time};
 use crate::{Error, Sink};
@@ -25,13 +25,20 @@ pub struct Upkeep<T> {
     review_at: Option<T>,
     /// A sample that misled is not believed again before this position.
     distrust_until: u64,
+    /// The position at which to take the next sample.
+    pub next_review: u64,
 }
 
 impl<P: Pattern> Engine<P> {
     /// See [`Operator::advance_clock_to`](crate::Operator::advance_clock_to).
+    #[inline]
     pub fn advance(&mut self, time: P::Time, sink: &mut impl Sink<P::Output>) -> Result<(), Error> {
         let core = &mut self.core;
-        core.move_clock(&self.params, time.to_tick(), &mut Direct(sink));
+        core.move_clock(
+            &self.params,
+            time.to_tick(),
+            &mut Indirect(&mut |output, is_match| Direct(sink).put(output, is_match)),
+        );
         if core.lazy_deadline() < core.clock.tick() {
             core.clear_lapsed(&self.params);
         }
@@ -48,7 +55,7 @@ impl<P: Pattern> Engine<P> {
         let last_instant = timed.min(core.lazy_deadline()).min(core.upkeep.review_at.unwrap_or(Tick::MAX));
         (last_instant != Tick::MAX)
             .then(|| last_instant.plus(Tick::ONE).max(core.clock.tick()))
-            .and_then(Core::<P>::time)
+            .and_then(P::Time::from_tick)
     }
 
     /// See [`Operator::finish_to`](crate::Operator::finish_to).
@@ -70,7 +77,7 @@ impl<P: Pattern> Engine<P> {
         }
         core.timers = Timers::default();
         core.upkeep = Upkeep::default();
-        core.wake_at = Tick::MAX;
+        (core.wake_at, core.quick_until) = (Tick::ZERO, 0);
         core.limits.partitions = 0;
         core.floor.forget();
         core.workshop.scratch = Default::default();
@@ -80,28 +87,45 @@ impl<P: Pattern> Engine<P> {
 
 impl<P: Pattern> Core<P> {
     #[inline(always)]
-    pub(super) fn move_clock(&mut self, params: &P::Params, tick: TickOf<P>, out: &mut impl Report<P::Output>) {
+    pub(super) fn move_clock(&mut self, params: &P::Params, tick: TickOf<P>, out: &mut Indirect<'_, P::Output>) {
         self.clock.advance(tick);
-        if P::RULES.has_spans() && tick > self.wake_at {
+        if tick > self.wake_at {
             self.wake(params, out);
         }
     }
 
-    #[inline(never)]
-    fn wake(&mut self, params: &P::Params, out: &mut impl Report<P::Output>) {
+    /// Replaces the timers by one for each run that is still waiting.
+    #[cold]
+    pub(super) fn renew_timers(&mut self) {
+        let mut timers = Vec::new();
+        for (slot, entry) in self.table.entries.iter().enumerate() {
+            let _ = P::Plan::visit(&entry.value.runs, |run| {
+                timers.push((run.deadline(&self.workshop.spans).tick, slot));
+                ControlFlow::<()>::Continue(())
+            });
+        }
+        self.timers.renew(timers);
+    }
+
+    #[inline]
+    fn wake(&mut self, params: &P::Params, out: &mut Indirect<'_, P::Output>) {
         let now = self.clock.tick();
-        while let Some((slot, tick)) = self.timers.pop_due(now) {
-            let entry = &mut self.table.entries[slot];
-            if !entry.value.waits_for_nothing() {
-                let next = self.workshop.settle(params, &entry.key, &mut entry.value, tick, out);
-                self.timers.set(slot, next);
-                if self.limits.max_partitions != NO_LIMIT && entry.value.is_blank() {
-                    self.limits.partitions -= 1;
-                }
+        while P::RULES.has_spans()
+            && let Some((slot, tick)) = self.timers.pop_due(now, P::RULES.has_timer_per_start())
+        {
+            let Entry { key, value: partition } = &mut self.table.entries[slot];
+            let is_counted = self.limits.max_partitions != NO_LIMIT && !partition.is_blank();
+            if P::RULES.has_timer_per_start() {
+                self.workshop.meet(params, key, partition, Deadline { tick, is_window: !P::RULES.has_silence }, out);
+            } else {
+                self.timers.set(slot, self.workshop.settle(params, key, partition, tick, out));
+            }
+            if is_counted && partition.is_blank() {
+                self.limits.partitions -= 1;
             }
             self.count_work();
         }
-        self.wake_at = self.timers.first();
+        self.wake_at = self.timers.first().min(self.clock.horizon());
         if P::RULES.expires_lazily() {
             if self.upkeep.review_at.take_if(|review_at| *review_at < now).is_some() {
                 self.review();
@@ -110,11 +134,11 @@ impl<P: Pattern> Core<P> {
         }
     }
 
-    /// Counts an event or a timer, either of which may have left a partition idle.
+    /// Counts something that, like an event, may have left a partition idle.
     #[inline(always)]
     pub(super) fn count_work(&mut self) {
         self.position += 1;
-        if self.position.is_multiple_of(REVIEW_EVERY) {
+        if self.position >= self.upkeep.next_review {
             self.review();
         }
     }
@@ -164,7 +188,11 @@ impl<P: Pattern> Core<P> {
 
     /// Sweeps if a sample says that it pays. The sample moves on, so in time it clears every lapsed partition.
     #[cold]
-    fn review(&mut self) {
+    pub(super) fn review(&mut self) {
+        self.upkeep.next_review = self.position + REVIEW_EVERY;
+        if P::RULES.has_timer_per_start() && self.timers.is_bloated(self.table.entries.len()) {
+            self.renew_timers();
+        }
         let (spans, now) = (&self.workshop.spans, self.clock.tick());
         if self.is_between_timers() {
             return;
@@ -187,7 +215,9 @@ impl<P: Pattern> Core<P> {
     pub(super) fn sweep(&mut self, may_shrink: bool) {
         let (spans, now) = (&self.workshop.spans, self.clock.tick());
         if let Some(kept) = self.table.sweep(may_shrink, |key, partition| partition.clear_if_idle(key, spans, now)) {
-            if P::RULES.needs_timers() || self.limits.max_partitions != NO_LIMIT {
+            if P::RULES.has_timer_per_start() {
+                self.renew_timers();
+            } else if P::RULES.needs_timers() || self.limits.max_partitions != NO_LIMIT {
                 self.timers.follow(&kept);
             }
             self.floor.forget();

@@ -17,7 +17,7 @@ pub trait AutomatonPattern: Pattern {
     /// How many bits [`classify`](AutomatonPattern::classify) gives.
     const CLASS_BITS: u32;
     /// For each state and class: the next state, then a move for the match and one for each register. A move is a
-    /// source register, a label and flags. The length is a power of two times that stride.
+    /// source register, a label and flags. That stride and the length are padded to powers of two.
     const TRANSITIONS: &'static [u8];
     /// For each state and each count of runs from 0 to the number of registers: the state with only so many left.
     const TRUNCATIONS: &'static [u8];
@@ -70,7 +70,7 @@ impl<P: Pattern, const K: usize> Clone for Registers<P, K> {
 
 impl<P: AutomatonPattern, const K: usize> Registers<P, K> {
     /// Drops the runs that started before `cutoff`.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn keep_since(&mut self, cutoff: TickOf<P>) {
         let (mut kept, mut is_fresh) = (0, true);
         for rows in &self.rows {
@@ -106,7 +106,7 @@ impl Move {
     }
 
     /// Makes the run in `target`, for rows that own memory: buffers change places instead of being copied.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn make<P: Pattern>(self, sources: &mut [P::Rows], target: &mut P::Rows, now: &Arrival<'_, P>) {
         if self.is(IS_LAST_USE) {
             swap(target, &mut sources[self.source]);
@@ -139,7 +139,7 @@ impl<P: AutomatonPattern, const K: usize> Plan<P> for Automaton<K> {
         true
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn step<const IS_ROOMY: bool>(
         runs: &mut Self::Runs,
         (spare, spare_match): &mut Self::Scratch,
@@ -153,7 +153,7 @@ impl<P: AutomatonPattern, const K: usize> Plan<P> for Automaton<K> {
         }
         let state = usize::from(runs.state);
         let class = P::classify(state, may_start, &cx.scope, now, spare_match);
-        let stride = 1 + MOVE_BYTES * (1 + if size_of::<P::Rows>() == 0 { 0 } else { K });
+        let stride = (1 + MOVE_BYTES * (1 + if size_of::<P::Rows>() == 0 { 0 } else { K })).next_power_of_two();
         let cell = (state << P::CLASS_BITS | class) % (P::TRANSITIONS.len() / stride);
         let transition = &P::TRANSITIONS[cell * stride..][..stride];
         let matched = Move::read::<K>(&transition[1..], P::USED_FLAGS[0]);
@@ -175,7 +175,7 @@ impl<P: AutomatonPattern, const K: usize> Plan<P> for Automaton<K> {
                     *target = move_of(register).copy(&sources, now);
                 }
             }
-            cx.report_if::<IS_ROOMY, _>(matched.is(EXISTS), now, (&rows, 0), out);
+            cx.report_if(matched.is(EXISTS), now, (&rows, 0), out);
         }
         matched.is(STARTS)
     }

@@ -29,7 +29,7 @@ pub const fn passages_with<P: Pattern>(arrow: Arrow) -> Open {
 }
 
 /// Calls `take` for each edge that takes the event, in order of preference.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn judge<P: Pattern>(
     run: &RunView<'_, P>,
     scope: &Scope<'_, P>,

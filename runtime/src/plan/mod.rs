@@ -7,11 +7,13 @@ mod list;
 mod merge;
 mod sleepers;
 mod vector;
+mod wrapping;
 
 pub use automaton::{Automaton, AutomatonPattern};
 pub use lanes::{Lanes, LanesPattern, Opening, Overflows};
 pub use list::List;
 pub use vector::Mask;
+pub use wrapping::Wraps;
 
 pub(crate) use judge::{Fate, judge};
 pub(crate) use vector::{lanes_of, prefetch};

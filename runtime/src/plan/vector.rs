@@ -31,11 +31,15 @@ pub trait Mask:
     /// The lanes for which `condition` holds. It is evaluated for all, dead ones included.
     fn each(condition: impl FnMut(usize) -> bool) -> Self;
 
-    /// [`filter`](Mask::filter) for integer arithmetic. Unless overflow is checked, it compiles to vector code.
-    #[inline(always)]
+    /// [`filter`](Mask::filter) for integer arithmetic, given a twin of the condition that wraps instead of panicking.
+    #[cfg_attr(not(debug_assertions), inline(always))]
     #[must_use]
-    fn each_of(self, mut condition: impl FnMut(usize) -> bool) -> Self {
-        Self::each(|lane| self.has(lane) && condition(lane))
+    fn each_of(self, mut condition: impl FnMut(usize) -> bool, wrapping: impl FnMut(usize) -> bool) -> Self {
+        // This panics where the user's own code would. Unless overflow is checked, it compiles to nothing.
+        for lane in 0..Self::LANES {
+            let _ = self.has(lane) && condition(lane);
+        }
+        self & Self::each(wrapping)
     }
 
     /// All lanes or none.
@@ -80,7 +84,7 @@ macro_rules! masks {
                 self.rotate_right(by as u32)
             }
 
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             fn each(mut condition: impl FnMut(usize) -> bool) -> Self {
                 let mut bits = 0;
                 for first in (0..Self::LANES).step_by(16) {
@@ -99,7 +103,7 @@ macro_rules! masks {
 masks!(u8 u16 u32);
 
 /// The lanes of a set, lowest first.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn lanes_of<M: Mask>(mask: M) -> impl Iterator<Item = usize> {
     let mut bits: u32 = mask.into();
     std::iter::from_fn(move || {

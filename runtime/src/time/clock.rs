@@ -52,6 +52,18 @@ impl<T: Time> Clock<T> {
         self.is_set = true;
     }
 
+    /// [`advance`](Clock::advance), to a time that is known not to be earlier.
+    #[inline(always)]
+    pub(crate) fn set(&mut self, tick: T::Tick) {
+        (self.now, self.is_set) = (tick, true);
+    }
+
+    /// The last tick that is not too far ahead.
+    #[inline(always)]
+    pub(crate) fn horizon(&self) -> T::Tick {
+        self.now.plus(self.max_jump)
+    }
+
     #[inline(always)]
     pub(crate) fn admits(&self, tick: T::Tick) -> bool {
         tick >= self.now && (tick.minus(self.now) <= self.max_jump || !self.is_set)

@@ -42,6 +42,14 @@ impl<P: LanesPattern> Block<P> {
         self.masks.as_ref().iter().fold(Mask::NONE, |alive, &mask| alive | mask)
     }
 
+    /// The lanes that wait for a silence to end.
+    #[inline(always)]
+    pub fn silent(&self) -> P::Mask {
+        let states = P::STATES.iter().zip(self.masks.as_ref());
+        let silent = states.filter(|((_, passage), _)| P::PASSAGES[usize::from(*passage)].silence.is_some());
+        silent.fold(Mask::NONE, |lanes, (_, &mask)| lanes | mask)
+    }
+
     #[inline(always)]
     pub fn len(&self) -> usize {
         Into::<u32>::into(self.alive()).count_ones() as usize
@@ -67,7 +75,7 @@ impl<P: LanesPattern> Block<P> {
     }
 
     /// The lane after the youngest live one, and how many lanes from there on are free.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn vacancy(&mut self) -> (usize, usize) {
         let alive = self.alive();
         if Self::IS_RING {
@@ -79,7 +87,7 @@ impl<P: LanesPattern> Block<P> {
     }
 
     /// Drops the runs whose window ended before `now`.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn drop_lapsed(&mut self, spans: &Spans<TickOf<P>>, now: TickOf<P>) {
         if P::RULES.has_max_gap {
             let cutoff = now.minus(spans.max_gap);
@@ -119,7 +127,7 @@ impl<P: LanesPattern> Block<P> {
     }
 
     /// Shows the lane's run at each step where it stands.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn visit_lane<B>(
         &self,
         lane: usize,

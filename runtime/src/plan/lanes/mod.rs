@@ -13,6 +13,7 @@ use crate::aggregate::{OneLane, Overflow};
 use crate::engine::{
     Arrival, Context, Deadline, Label, Pattern, PlanKind, Report, RunView, Scope, Start, StepId, Tests, TickOf,
 };
+use crate::time::Tick;
 use block::Block;
 use spill::Spill;
 use std::mem::{needs_drop, take};
@@ -69,7 +70,7 @@ impl<'o> Overflows<'o> {
     }
 
     /// [`Mask::filter`] for a condition that can overflow, which adds its lane to `failed`.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn filter<M: Mask>(
         &mut self,
         lanes: M,
@@ -125,31 +126,62 @@ impl<P: LanesPattern> Default for Spare<P> {
 
 /// Gives the event to one block, and reports. Returns whether it completed a run; unless matches are independent
 /// of each other, only the oldest is reported.
-#[inline(always)]
-fn advance<const IS_ROOMY: bool, P: LanesPattern, R: Report<P::Output>>(
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn advance<P: LanesPattern>(
     block: &mut Block<P>,
     cx: &mut Context<'_, P>,
     now: &Arrival<'_, P>,
-    out: &mut R,
+    out: &mut impl Report<P::Output>,
 ) -> bool {
     if P::RULES.expires_lazily() {
         block.drop_lapsed(cx.spans, now.tick);
     }
     let mut completed = P::advance(&mut block.masks, &mut block.rows, cx, now);
     let has_completed = completed != Mask::NONE;
-    // Where reports need no branch, the usual one or two are made whether they exist or not.
-    let speculates = IS_ROOMY && R::SPECULATES && Context::<P>::CAN_SPECULATE;
-    for _ in 0..if P::RULES.match_ends_all() { 1 } else { 2 * usize::from(speculates) } {
-        let lane = block.oldest_of(completed);
-        cx.report_if::<IS_ROOMY, _>(completed != Mask::NONE, now, (&block.rows, lane), out);
-        completed &= !P::Mask::lane_if(lane, true);
-    }
     if P::RULES.match_ends_all() {
+        cx.report_if(has_completed, now, (&block.rows, block.oldest_of(completed)), out);
         block.remove(Mask::all_if(has_completed));
-    } else {
-        block.in_order(completed).for_each(|lane| cx.report(Some(now), now.tick, (&block.rows, lane), out));
+        return has_completed;
     }
+    if Context::<P>::CAN_SPECULATE && out.speculates() {
+        // The usual one or two are made whether they exist or not.
+        for _ in 0..2 {
+            let lane = block.oldest_of(completed);
+            cx.report_if(completed != Mask::NONE, now, (&block.rows, lane), out);
+            completed &= !P::Mask::lane_if(lane, true);
+        }
+    }
+    block.in_order(completed).for_each(|lane| cx.report(Some(now), now.tick, (&block.rows, lane), out));
     has_completed
+}
+
+/// Ends the block's runs that are due, and reports those whose silence is over. Breaks at a run too young to be due.
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn expire<P: LanesPattern>(
+    block: &mut Block<P>,
+    cx: &mut Context<'_, P>,
+    due: Deadline<TickOf<P>>,
+    out: &mut impl Report<P::Output>,
+) -> ControlFlow<()> {
+    // Where all deadlines follow from starts, a lane that waits for time and is old enough is due.
+    let mut lanes = if P::RULES.has_timer_per_start() { block.silent() } else { block.alive() };
+    loop {
+        let lane = block.oldest_of(lanes);
+        let is_young = P::started_at(&block.rows, lane).plus(cx.spans.shortest) > due.tick;
+        if (lanes == Mask::NONE) | is_young {
+            return if lanes == Mask::NONE { ControlFlow::Continue(()) } else { ControlFlow::Break(()) };
+        }
+        lanes &= !P::Mask::lane_if(lane, true);
+        let mut stop_if_due = |run: RunView<'_, P>| {
+            if run.deadline(cx.spans) <= due { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        };
+        if P::RULES.has_timer_per_start() || block.visit_lane(lane, &mut stop_if_due).is_break() {
+            block.remove(Mask::lane_if(lane, true));
+            if P::RULES.has_silence && !due.is_window {
+                cx.report(None, due.tick, (&block.rows, lane), out);
+            }
+        }
+    }
 }
 
 impl<P: LanesPattern> Blocks<P> {
@@ -171,7 +203,7 @@ impl<P: LanesPattern> Blocks<P> {
         spill.sleepers.forget_from(first);
         let mut has_completed = false;
         let ends_all = spill.edit(first, |block| {
-            has_completed |= advance::<false, P, _>(block, cx, now, out);
+            has_completed |= advance(block, cx, now, out);
             if has_completed && P::RULES.match_ends_all() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         });
         if ends_all.is_some() {
@@ -238,7 +270,7 @@ impl<P: LanesPattern> Plan<P> for Lanes {
         !runs.is_crowded
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn step<const IS_ROOMY: bool>(
         runs: &mut Self::Runs,
         spare: &mut Self::Scratch,
@@ -248,7 +280,7 @@ impl<P: LanesPattern> Plan<P> for Lanes {
         out: &mut impl Report<P::Output>,
     ) -> bool {
         let mut has_completed = !IS_ROOMY && runs.advance_spill(cx, now, out);
-        let completes_newest = advance::<IS_ROOMY, P, _>(&mut runs.newest, cx, now, out);
+        let completes_newest = advance(&mut runs.newest, cx, now, out);
         has_completed |= completes_newest;
         if !IS_ROOMY {
             if completes_newest && P::RULES.match_ends_all() {
@@ -292,32 +324,10 @@ impl<P: LanesPattern> Plan<P> for Lanes {
         due: Deadline<TickOf<P>>,
         out: &mut impl Report<P::Output>,
     ) {
-        // Breaks with whether a match has ended all runs.
-        let mut expire_block = |block: &mut Block<P>| {
-            for lane in block.in_order(block.alive()) {
-                let is_due = block.visit_lane(lane, &mut |run| match run.is_too_young_for(due.tick, cx.spans) {
-                    true => ControlFlow::Break(None),
-                    false if run.deadline(cx.spans) <= due => ControlFlow::Break(Some(())),
-                    false => ControlFlow::Continue(()),
-                });
-                match is_due {
-                    ControlFlow::Break(None) => return ControlFlow::Break(false),
-                    ControlFlow::Break(Some(())) => block.remove(Mask::lane_if(lane, true)),
-                    ControlFlow::Continue(()) => continue,
-                }
-                if P::RULES.has_silence && !due.is_window {
-                    cx.report(None, due.tick, (&block.rows, lane), out);
-                    if P::RULES.match_ends_all() {
-                        return ControlFlow::Break(true);
-                    }
-                }
-            }
-            ControlFlow::Continue(())
-        };
-        let in_spill = runs.spill.as_mut().and_then(|spill| spill.edit(0, &mut expire_block));
-        if in_spill.or_else(|| expire_block(&mut runs.newest).break_value()) == Some(true) {
-            runs.remove_all();
+        if let Some(spill) = &mut runs.spill {
+            spill.edit(0, |block| expire(block, cx, due, out));
         }
+        let _ = expire(&mut runs.newest, cx, due, out);
         if runs.spill.as_ref().is_some_and(|spill| spill.len == 0 && spill.blocks.capacity() > 16) {
             runs.spill = None;
         }
@@ -337,7 +347,7 @@ impl<P: LanesPattern> Plan<P> for Lanes {
         (runs.is_crowded, runs.spill) = (false, None);
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn visit<B>(runs: &Self::Runs, mut visit: impl FnMut(RunView<'_, P>) -> ControlFlow<B>) -> ControlFlow<B> {
         let mut visit_block =
             |block: &Block<P>| block.in_order(block.alive()).try_for_each(|lane| block.visit_lane(lane, &mut visit));

@@ -1,5 +1,6 @@
 //! A list of runs, oldest start first and then in order of preference. It can do all that the language can say.
 
+mod forks;
 mod report;
 mod runs;
 mod step;
@@ -22,6 +23,8 @@ pub struct Spare<P: Pattern> {
     partials: Vec<Run<P>>,
     /// Outputs that wait to be put in order: start, output, and whether it is a match.
     unsorted: Vec<(u64, P::Output, bool)>,
+    /// Room for the matches of one event.
+    completed: Vec<P::Rows>,
     positions: Vec<u64>,
     seen: Seen,
 }
@@ -32,6 +35,7 @@ impl<P: Pattern> Default for Spare<P> {
             rows: Vec::new(),
             partials: Vec::new(),
             unsorted: Vec::new(),
+            completed: Vec::new(),
             positions: Vec::new(),
             seen: Seen::default(),
         }
@@ -68,7 +72,7 @@ impl<P: Pattern> Plan<P> for List {
         runs.is_few()
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn step<const IS_ROOMY: bool>(
         runs: &mut Self::Runs,
         spare: &mut Self::Scratch,

@@ -16,7 +16,7 @@ impl<T> Report<T> for ByStart<'_, T> {
 }
 
 /// The position before which a match discards all starts.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn resume<P: Pattern>(matched: &Run<P>) -> u64 {
     match P::RULES.after_match {
         AfterMatch::SkipPastLast if P::RULES.is_greedy || P::RULES.has_silence => P::last(&matched.rows, 0) + 1,

@@ -81,7 +81,7 @@ impl<P: Pattern> Runs<P> {
     }
 
     /// The first run of the first start that an event with these guards may affect.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn first_awake<const IS_FEW: bool>(&self, guards: Tests) -> usize {
         let len = self.list.len();
         let Some(sleepers) = self.sleepers.as_ref().filter(|_| !IS_FEW) else {
@@ -94,8 +94,22 @@ impl<P: Pattern> Runs<P> {
         first
     }
 
+    /// The list, for a change that does not keep track of what its runs listen to.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn listening_to_all(&mut self) -> &mut VecDeque<Run<P>> {
+        self.listens = const {
+            let (mut listens, mut step) = (0, 1);
+            while step < P::STEPS.len() {
+                listens |= P::STEPS[step].listens;
+                step += 1;
+            }
+            listens
+        };
+        &mut self.list
+    }
+
     /// Lets `add` put at most one run at the young end.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn append<const IS_FEW: bool>(&mut self, add: impl FnOnce(&mut VecDeque<Run<P>>)) {
         let place = self.list.len();
         add(&mut self.list);
@@ -108,7 +122,7 @@ impl<P: Pattern> Runs<P> {
 
     /// Replaces each run in `range`, which touches an end of the list, by those that `rewrite` adds to the young end
     /// of the list that it is given. Returns how many it added.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn rewrite<const IS_FEW: bool>(
         &mut self,
         range: Range<usize>,
@@ -143,7 +157,7 @@ impl<P: Pattern> Runs<P> {
     }
 
     /// Removes the oldest run, if it meets the condition.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn pop_if(&mut self, condition: impl FnOnce(&Run<P>) -> bool) -> Option<Run<P>> {
         self.list.front().filter(|run| condition(run))?;
         if let Some(sleepers) = &mut self.sleepers {

@@ -1,5 +1,6 @@
 //! What an event, a deadline or the end of input makes of each run in a list.
 
+use super::forks::Forks;
 use super::runs::{Run, Runs};
 use super::{Spare, report, tidy};
 use crate::aggregate::OneLane;
@@ -29,7 +30,7 @@ impl<'s, P: Pattern> Pass<'s, P> {
     }
 
     /// Keeps a run that is as it was, or has only lost edges.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn keep(&mut self, run: Run<P>, list: &mut VecDeque<Run<P>>) {
         if P::RULES.forward_partial {
             self.surviving = Some(run.start());
@@ -39,7 +40,7 @@ impl<'s, P: Pattern> Pass<'s, P> {
     }
 
     /// Keeps a run that has just made a step.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn arrive(&mut self, run: Run<P>, list: &mut VecDeque<Run<P>>) {
         if self.is_outdone(&run) {
             return self.spare.retire(run);
@@ -52,7 +53,7 @@ impl<'s, P: Pattern> Pass<'s, P> {
     }
 
     /// Leaves a run with only these passages open.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn leave(&mut self, mut run: Run<P>, open: Open, list: &mut VecDeque<Run<P>>) {
         if self.is_outdone(&run) {
             self.spare.retire(run);
@@ -71,7 +72,7 @@ impl<'s, P: Pattern> Pass<'s, P> {
     }
 
     /// Gives the event to a run.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn offer(
         &mut self,
         run: Run<P>,
@@ -116,7 +117,7 @@ impl<'s, P: Pattern> Pass<'s, P> {
     }
 
     /// [`arrive`](Pass::arrive), which reports at once where no match bears on another or on a predicate.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn arrive_now(
         &mut self,
         mut run: Run<P>,
@@ -125,8 +126,7 @@ impl<'s, P: Pattern> Pass<'s, P> {
         now: &Arrival<'_, P>,
         out: &mut impl Report<P::Output>,
     ) {
-        let is_independent = P::RULES.reports_every_match() && !P::RULES.is_ambiguous && !P::RULES.reads_recent;
-        if is_independent && std::mem::take(&mut run.is_match) {
+        if P::RULES.reports_each_match_alone() && std::mem::take(&mut run.is_match) {
             cx.report(Some(now), now.tick, (&run.rows, 0), out);
             if run.open == 0 {
                 return self.spare.retire(run);
@@ -142,7 +142,7 @@ fn take<P: Pattern>(edge: &Edge, mut rows: P::Rows, now: &Arrival<'_, P>, is_fre
     Run::at(edge.to, rows)
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn take_event<const IS_FEW: bool, P: Pattern>(
     runs: &mut Runs<P>,
     spare: &mut Spare<P>,
@@ -151,7 +151,8 @@ pub fn take_event<const IS_FEW: bool, P: Pattern>(
     mut may_start: bool,
     out: &mut impl Report<P::Output>,
 ) -> bool {
-    while let Some(run) = runs.pop_if(|run| run.view().has_lapsed(cx.spans, now.tick)) {
+    let is_branch_free = IS_FEW && Forks::<P>::APPLIES;
+    while !is_branch_free && let Some(run) = runs.pop_if(|run| run.view().has_lapsed(cx.spans, now.tick)) {
         spare.retire(run);
     }
     let (first, len) = (runs.first_awake::<IS_FEW>(now.guards), runs.list.len());
@@ -160,10 +161,12 @@ pub fn take_event<const IS_FEW: bool, P: Pattern>(
     let dooms_others = P::RULES.is_greedy && P::RULES.after_match == AfterMatch::SkipPastLast && !P::RULES.has_silence;
     let oldest = runs.list.front().filter(|_| dooms_others).map(Run::start);
     let is_doomed = |pass: &Pass<'_, P>| dooms_others && oldest.is_some() && pass.outdone == oldest;
-    if first < len {
+    if first < len && is_branch_free {
+        Forks::offer_all(runs, pass.spare, cx, now, out);
+    } else if first < len {
         runs.rewrite::<IS_FEW>(
             first..len,
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             |run, list| if is_doomed(&pass) { pass.spare.retire(run) } else { pass.offer(run, list, cx, now, out) },
         );
     }
@@ -185,7 +188,7 @@ pub fn take_event<const IS_FEW: bool, P: Pattern>(
     has_started
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn start<const IS_FEW: bool, P: Pattern>(
     runs: &mut Runs<P>,
     pass: &mut Pass<'_, P>,

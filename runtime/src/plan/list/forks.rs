@@ -1,0 +1,117 @@
+//! A step without branches, for short lists of plain runs that fork on `~>`.
+//!
+//! What each run does is unpredictable, so it is looked up, and both its successors are written and then kept or not.
+
+use super::Spare;
+use super::runs::{Run, Runs};
+use crate::aggregate::OneLane;
+use crate::engine::{Arrival, Arrow, Context, NO_LABEL, Open, Pattern, Report, StepId};
+use std::collections::VecDeque;
+use std::marker::PhantomData;
+
+const CELLS: usize = 256;
+
+/// What a run does with an event.
+#[derive(Clone, Copy)]
+struct Action {
+    to: StepId,
+    label: u8,
+    /// Whether a run that takes the event goes on, whether it is a match, and whether one that passes it over stays.
+    goes_on: bool,
+    completes: bool,
+    stays: bool,
+    open: Open,
+}
+
+pub struct Forks<P>(PhantomData<P>);
+
+impl<P: Pattern> Forks<P> {
+    /// Whether the matcher's runs are all that this can handle.
+    pub const APPLIES: bool = P::RULES.reports_each_match_alone()
+        && P::RULES.tests_are_harmless
+        && P::RULES.updates_are_harmless
+        && !P::RULES.has_silence
+        && !std::mem::needs_drop::<P::Rows>()
+        && size_of::<P::Rows>() <= 64
+        && P::RULES.tests < 8
+        && P::STEPS.len() << P::RULES.tests <= CELLS
+        && Self::has_one_passage_a_step();
+
+    const fn has_one_passage_a_step() -> bool {
+        let mut step = 0;
+        while step < P::STEPS.len() && P::STEPS[step].open.count_ones() <= 1 {
+            step += 1;
+        }
+        step == P::STEPS.len()
+    }
+
+    /// For each step, and each set of tests that hold.
+    const ACTIONS: &[Action; CELLS] = &{
+        let mut actions =
+            [Action { to: 0, label: NO_LABEL, goes_on: false, completes: false, stays: false, open: 0 }; CELLS];
+        let mut cell = 0;
+        while Self::APPLIES && cell < P::STEPS.len() << P::RULES.tests {
+            let (edges, action) = (P::STEPS[cell >> P::RULES.tests].edges, &mut actions[cell]);
+            let halts = matches!(P::RULES.halt, Some(halt) if cell >> halt & 1 != 0);
+            if !edges.is_empty() && !halts {
+                let (passage, mut index) = (&P::PASSAGES[edges[0].passage as usize], 0);
+                action.stays = !matches!(passage.arrow, Arrow::Adjacent);
+                while index < edges.len() {
+                    if matches!(edges[index].test, Some(test) if cell >> test & 1 != 0) {
+                        let target = &P::STEPS[edges[index].to as usize];
+                        (action.to, action.label, action.open) = (edges[index].to, edges[index].label, target.open);
+                        (action.goes_on, action.completes) = (target.open != 0, target.accepts);
+                        action.stays &= matches!(passage.arrow, Arrow::Any);
+                    }
+                    index += 1;
+                }
+                index = 0;
+                while index < passage.unless.len() {
+                    action.stays &= cell >> passage.unless[index] & 1 == 0;
+                    index += 1;
+                }
+            }
+            cell += 1;
+        }
+        actions
+    };
+
+    /// Gives the event to every run, drops those that have lapsed, and reports.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn offer_all(
+        runs: &mut Runs<P>,
+        spare: &mut Spare<P>,
+        cx: &mut Context<'_, P>,
+        now: &Arrival<'_, P>,
+        out: &mut impl Report<P::Output>,
+    ) {
+        let list = runs.listening_to_all();
+        let mut completed = 0;
+        spare.completed.resize_with(super::runs::FEW, Default::default);
+        for _ in 0..list.len() {
+            let Some(run) = list.pop_front() else { break };
+            let holds = |test: usize| {
+                usize::from(matches!(P::test(test as u8, &cx.scope, now, &run.rows, 0), Ok(true))) << test
+            };
+            let cell = (0..P::RULES.tests).map(holds).sum::<usize>() | usize::from(run.step) << P::RULES.tests;
+            // Nothing is at the origin, so its first cell serves for a run that does nothing.
+            let action = Self::ACTIONS[cell * usize::from(!run.view().has_lapsed(cx.spans, now.tick)) % CELLS];
+            let mut rows = run.rows.clone();
+            P::update(&mut rows, now, OneLane { lane: 0, is_fresh: false, takes: true, label: action.label });
+            spare.completed[completed % super::runs::FEW] = rows.clone();
+            completed += usize::from(action.completes);
+            push_if(list, action.goes_on, Run { step: action.to, open: action.open, is_match: false, rows });
+            push_if(list, action.stays, run);
+        }
+        for rows in &spare.completed[..completed] {
+            cx.report(Some(now), now.tick, (rows, 0), out);
+        }
+    }
+}
+
+#[inline(always)]
+fn push_if<T>(list: &mut VecDeque<T>, is_kept: bool, value: T) {
+    let len = list.len();
+    list.push_back(value);
+    list.truncate(len + usize::from(is_kept));
+}
