@@ -56,7 +56,11 @@ impl Generator<'_> {
             ),
         };
         let (result, holds) = self.fallible(needs.can_overflow, holds);
-        let inline = if needs.cost == Cost::Costly { quote!(#[inline]) } else { quote!(#[cfg_attr(not(debug_assertions), inline(always))]) };
+        let inline = if needs.cost == Cost::Costly {
+            quote!(#[inline])
+        } else {
+            quote!(#[cfg_attr(not(debug_assertions), inline(always))])
+        };
         let twin = self.wrapping_twin(id).map(|value| {
             let (twin, variant) = (numbered("__matchregex_wrapping_", id), atom.variant.map(number).into_iter());
             quote!(#inline fn #twin(#parameters) -> bool { #prelude #(__event.variant == #variant &&)* { #value } })

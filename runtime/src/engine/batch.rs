@@ -2,13 +2,15 @@
 
 use super::report::{Direct, Indirect};
 use super::{ANY_EVENT, Context, Engine, Pattern, Report};
-use crate::plan::Plan;
+use crate::plan::{Plan, prefetch};
 use crate::{Error, Sink};
 
 /// Few enough events to stay in the first-level cache between passes, and to be indexed by a byte.
 const CHUNK: usize = 256;
 /// Fewer events than this do not repay a first pass.
 const SHORT: usize = 8;
+
+const CACHE_LINE: usize = 64;
 
 /// The indexes of the events of a chunk that may matter.
 struct Picks {
@@ -39,17 +41,18 @@ impl<P: Pattern> Engine<P> {
     #[inline]
     pub fn push_all(&mut self, events: &[P::Input<'_>], sink: &mut impl Sink<P::Output>) -> Result<usize, Error> {
         let mut consumed = 0;
-        for chunk in events.chunks(CHUNK) {
+        while consumed < events.len() {
+            let (chunk, rest) = events[consumed..].split_at(CHUNK.min(events.len() - consumed));
             let may_skip = chunk.len() >= SHORT && !(sink.may_stop() && P::RULES.needs_timers());
-            let result = if P::Plan::SPECULATES && Context::<P>::CAN_SPECULATE && !sink.may_stop() {
+            let result = if const { P::Plan::SPECULATES && Context::<P>::CAN_SPECULATE } && !sink.may_stop() {
                 let mut held = std::mem::take(&mut self.core.batched);
-                let result = self.feed_chunk(chunk, may_skip, &mut held);
+                let result = self.feed_chunk(chunk, rest, may_skip, &mut held);
                 held.adapt_to(chunk.len());
                 held.release(&mut Direct(sink));
                 self.core.batched = held;
                 result
             } else {
-                self.feed_chunk(chunk, may_skip, &mut Direct(sink))
+                self.feed_chunk(chunk, rest, may_skip, &mut Direct(sink))
             };
             consumed += result.map_err(|error| error.after(consumed))?;
             if sink.wants_stop() {
@@ -63,12 +66,16 @@ impl<P: Pattern> Engine<P> {
     fn feed_chunk(
         &mut self,
         chunk: &[P::Input<'_>],
+        rest: &[P::Input<'_>],
         may_skip: bool,
         out: &mut impl Report<P::Output>,
     ) -> Result<usize, Error> {
         let is_cold = P::RULES.is_partitioned && self.core.table.is_cold();
-        if P::RULES.can_look_ahead && may_skip && (P::RELEVANT & ANY_EVENT == 0 || is_cold) {
-            return self.feed_picked(chunk, is_cold, out);
+        if const { P::RULES.can_look_ahead && (P::RULES.is_partitioned || P::RELEVANT & ANY_EVENT == 0) }
+            && may_skip
+            && (P::RELEVANT & ANY_EVENT == 0 || is_cold)
+        {
+            return self.feed_picked(chunk, rest, is_cold, out);
         }
         for (index, event) in chunk.iter().enumerate() {
             self.feed::<true>(event, out).map_err(|error| error.after(index))?;
@@ -84,6 +91,7 @@ impl<P: Pattern> Engine<P> {
     fn feed_picked(
         &mut self,
         chunk: &[P::Input<'_>],
+        rest: &[P::Input<'_>],
         is_cold: bool,
         out: &mut impl Report<P::Output>,
     ) -> Result<usize, Error> {
@@ -103,7 +111,12 @@ impl<P: Pattern> Engine<P> {
         if is_cold {
             picks = self.fetch_partitions(chunk, &picks);
         }
-        for index in picks.iter() {
+        // The first pass waits on memory and this one does not, so the next chunk is fetched meanwhile.
+        let per_line = (CACHE_LINE / size_of::<P::Input<'_>>().max(1)).max(1);
+        for (count, index) in picks.iter().enumerate() {
+            for line in [2 * count, 2 * count + 1] {
+                rest.get(line * per_line).into_iter().for_each(prefetch);
+            }
             self.feed::<false>(&chunk[index], out).map_err(|error| error.after(index))?;
             if out.wants_stop() {
                 return Ok(index + 1);
@@ -129,7 +142,7 @@ impl<P: Pattern> Engine<P> {
             P::with_event(params, &chunk[index], None, |event| {
                 let hash = core.table.hash(|hasher| P::hash_key(&event, hasher));
                 let opens = P::guards(params, &event) & P::OPENING != 0;
-                let may_exist = core.table.expect_if(opens, hash);
+                let may_exist = core.table.index.expect_if(opens, hash);
                 hashes[index] = hash;
                 kept.push_if(may_exist | opens, index);
                 known.push_if(may_exist, index);

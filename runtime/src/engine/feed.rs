@@ -1,7 +1,7 @@
 //! The way of one event. The usual case is inlined into the caller and makes no call; all else is out of line.
 
+use super::index::Slot;
 use super::report::{Direct, Indirect};
-use super::table::Slot;
 use super::{Arrival, Core, Engine, Pattern, Report, TickOf, trace};
 use crate::plan::Plan;
 use crate::time::Tick;
@@ -21,7 +21,7 @@ impl<P: Pattern> Engine<P> {
         out: &mut impl Report<P::Output>,
     ) -> Result<(), Error> {
         let Self { params, core } = self;
-        if P::RULES.can_look_ahead {
+        if const { P::RULES.can_look_ahead } {
             // Reading the event again is cheaper than keeping its attributes alive across a call.
             while P::with_event(
                 params,
@@ -162,7 +162,7 @@ impl<P: Pattern> Core<P> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn note_step(&mut self, slot: Slot, now: TickOf<P>, has_started: bool, uses_timers: bool) {
         let tick = now.plus(self.workshop.spans.shortest);
-        if P::RULES.has_timer_per_start() {
+        if const { P::RULES.has_timer_per_start() } {
             self.timers.add_if(has_started, slot, tick);
             self.wake_at = self.wake_at.min(tick);
         } else if uses_timers && !self.table.entries[slot].value.waits_for_nothing() {

@@ -3,8 +3,8 @@
 //! Events pay nothing for this. A scan ranks the partitions by their oldest run. Runs only leave that ranking, and
 //! newer ones are no older than the scan, so the next scan is due only once every ranked partition has changed.
 
+use super::index::Slot;
 use super::partition::Partition;
-use super::table::Slot;
 use super::{Carries, Core, Engine, Pattern, Spans, TickOf};
 use crate::plan::Plan;
 use crate::time::{Tick, Time};

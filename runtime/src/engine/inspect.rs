@@ -1,8 +1,9 @@
 //! What a matcher can tell about itself.
 
+use super::index::Slot;
 use super::limits::NO_LIMIT;
 use super::partition::Partition;
-use super::table::{Entry, Slot};
+use super::table::Entry;
 use super::{Engine, Pattern, RunView, trace};
 use crate::plan::Plan;
 use crate::time::{Elapsed, Tick};

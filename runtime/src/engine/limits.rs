@@ -1,7 +1,7 @@
 //! The limits on runs and partitions. A refused event changes nothing, so near a limit it is tried on a copy.
 
+use super::index::Slot;
 use super::partition::{Partition, Stepped};
-use super::table::Slot;
 use super::{Arrival, Core, Engine, Pattern, Start, trace};
 use crate::plan::Plan;
 use crate::time::Tick;
@@ -73,7 +73,7 @@ impl<P: Pattern> Core<P> {
         let may_exceed = P::Plan::len(&entry.value.runs) + P::Plan::growth(&entry.value.runs, guards)
             > self.limits.max_runs
             || was_blank && self.limits.partitions >= self.limits.max_partitions;
-        if P::RULES.expires_lazily() && (may_exceed || trace::is_on()) && now.tick > Tick::ZERO {
+        if const { P::RULES.expires_lazily() } && (may_exceed || trace::is_on()) && now.tick > Tick::ZERO {
             self.workshop.settle(params, &entry.key, &mut entry.value, now.tick.minus(Tick::ONE), &mut self.tentative);
         }
         let stepped = if may_exceed {

@@ -4,6 +4,7 @@ mod batch;
 mod feed;
 mod floor;
 mod gate;
+mod index;
 mod inspect;
 mod limits;
 mod memory;

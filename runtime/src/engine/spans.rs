@@ -77,7 +77,10 @@ impl<P: Pattern> RunView<'_, P> {
     /// Whether the run is over, though nothing has removed it yet.
     #[inline(always)]
     pub(crate) fn has_lapsed(&self, spans: &Spans<TickOf<P>>, now: TickOf<P>) -> bool {
-        P::RULES.expires_lazily() && self.window_end(spans) < now
+        // Subtracting from `now` can be done once for all runs.
+        P::RULES.expires_lazily()
+            && (P::RULES.has_within && P::started_at(self.rows, self.lane) < now.minus(spans.within))
+                | (P::RULES.has_max_gap && P::stepped_at(self.rows, self.lane) < now.minus(spans.max_gap))
     }
 
     /// The last instant of the passage's silence, if it is one and is open.

@@ -4,21 +4,17 @@
 //! entry that falls idle stays until a sweep, because its key often returns at once; a swept entry lends its buffers
 //! to the next new key.
 
+use super::index::{Index, Slot};
 use crate::plan::prefetch;
-use foldhash::fast::RandomState;
-use hashbrown::HashTable;
+use foldhash::fast::{FoldHasher, RandomState};
 use std::hash::{BuildHasher, Hash, Hasher};
-
-/// An entry's index.
-pub type Slot = usize;
 
 /// A table with no more entries than this keeps its idle ones.
 const SMALL: usize = 1024;
 /// Where swept keys keep returning, a table counts as small up to this size in bytes.
 const RECURRING_BYTES: usize = 4 << 20;
-/// The most entries for which hints are kept.
-const HINTED: usize = 1 << 14;
-const HINTS_PER_ENTRY: usize = 16;
+/// Entries that take more bytes than this do not stay in the nearer caches.
+const WARM_BYTES: usize = 1 << 20;
 /// How many entries or keys stand for all, in an estimate.
 const SAMPLE: usize = 16;
 
@@ -31,13 +27,9 @@ pub struct Entry<K, V> {
 #[derive(Clone)]
 pub struct Table<K, V> {
     pub entries: Vec<Entry<K, V>>,
-    index: HashTable<u32>,
-    /// A direct-mapped cache of `index`, which answers in a third of the instructions. Empty for a large table.
-    hints: Vec<u16>,
-    /// For a cold table, a Bloom filter of its keys. It tells without a branch that most absent keys are.
-    filter: Vec<u32>,
+    pub index: Index,
     hasher: RandomState,
-    /// Entries that no key owns. They are idle.
+    /// Entries that no key owns, last first. They are idle.
     vacant: Vec<u32>,
     small: usize,
     /// How many entries there may be before idle ones are looked for.
@@ -51,9 +43,7 @@ impl<K: Hash, V: Default> Table<K, V> {
     pub fn new() -> Self {
         Self {
             entries: Vec::new(),
-            index: HashTable::new(),
-            hints: Vec::new(),
-            filter: Vec::new(),
+            index: Index::default(),
             hasher: RandomState::default(),
             vacant: Vec::new(),
             small: SMALL,
@@ -64,67 +54,48 @@ impl<K: Hash, V: Default> Table<K, V> {
     }
 
     #[inline(always)]
-    pub fn hash(&self, write: impl FnOnce(&mut foldhash::fast::FoldHasher<'static>)) -> u64 {
+    pub fn hash(&self, write: impl FnOnce(&mut FoldHasher<'static>)) -> u64 {
         let mut hasher = self.hasher.build_hasher();
         write(&mut hasher);
         hasher.finish()
     }
 
-    #[inline(always)]
-    fn hint_of(&self, hash: u64) -> usize {
-        (hash >> 32) as usize & self.hints.len().wrapping_sub(1)
+    fn hash_at(&self, slot: Slot) -> u64 {
+        self.hasher.hash_one(&self.entries[slot].key)
     }
 
-    #[inline(always)]
     pub fn find(&self, hash: u64, is_key: impl Fn(&K) -> bool) -> Option<Slot> {
-        self.index.find(hash, |&slot| is_key(&self.entries[slot as Slot].key)).map(|&slot| slot as Slot)
+        self.index.find_rarely(hash, &|slot| is_key(&self.entries[slot].key))
     }
 
     /// [`find`](Table::find), through the hints.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn find_often(&mut self, hash: u64, is_key: impl Fn(&K) -> bool) -> Option<Slot> {
-        let hint = self.hint_of(hash);
-        if let Some(slot) = self.hints.get(hint).map(|&slot| Slot::from(slot))
-            && self.entries.get(slot).is_some_and(|entry| is_key(&entry.key))
+        if let Some(slot) = self.index.hint(hash)
+            && let Some(entry) = self.entries.get(slot)
+            && is_key(&entry.key)
         {
             return Some(slot);
         }
-        let slot = self.find(hash, is_key)?;
-        if let Some(hint) = self.hints.get_mut(hint) {
-            *hint = slot as u16;
+        if !self.index.expect_if(false, hash) {
+            return None;
         }
+        let slot = self.index.find(hash, |slot| self.entries.get(slot).is_some_and(|entry| is_key(&entry.key)))?;
+        self.index.set_hint(hash, slot);
         Some(slot)
     }
 
-    /// Whether the entries are too many to stay in the nearer caches.
     #[inline(always)]
     pub fn is_cold(&self) -> bool {
-        self.entries.len() * size_of::<Entry<K, V>>() > 1 << 20
-    }
-
-    /// Whether the key may be in a cold table. If `is_coming`, it counts as there from now on.
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn expect_if(&mut self, is_coming: bool, hash: u64) -> bool {
-        let (word, bits) =
-            ((hash >> 32) as usize & self.filter.len().wrapping_sub(1), 1 << (hash % 32) | 1 << (hash / 32 % 32));
-        let Some(word) = self.filter.get_mut(word) else { return true };
-        let may_be_there = *word & bits == bits;
-        *word |= bits * u32::from(is_coming);
-        may_be_there
-    }
-
-    /// Sizes the filter for the entries that may come before the next sweep. Only a sweep fills it; until then it is empty, and rules nothing out.
-    fn clear_filter(&mut self) {
-        let words = if self.is_cold() { (self.entries.len().max(self.sweep_at) / 4).next_power_of_two() } else { 0 };
-        self.filter.clear();
-        self.filter.resize(words, 0);
-        self.filter.shrink_to_fit();
+        self.entries.len() > WARM_BYTES / size_of::<Entry<K, V>>().max(1)
     }
 
     /// Starts to load the entry that probably belongs to `hash`.
     #[inline(always)]
     pub fn prefetch(&self, hash: u64) {
-        if let Some(entry) = self.index.iter_hash(hash).next().and_then(|&slot| self.entries.get(slot as Slot)) {
+        if let Some(slot) = self.index.guess(hash)
+            && let Some(entry) = self.entries.get(slot)
+        {
             prefetch(entry);
         }
     }
@@ -139,12 +110,14 @@ impl<K: Hash, V: Default> Table<K, V> {
         if !self.vacant.is_empty() || self.entries.len() < self.sweep_at {
             return false;
         }
-        let is_back = |&&hash: &&u64| self.find(hash, |key| self.hasher.hash_one(key) == hash).is_some();
-        let has_room = 2 * self.entries.len() * size_of::<Entry<K, V>>() <= RECURRING_BYTES;
-        if has_room && self.swept.iter().any(|hash| is_back(&hash)) {
-            self.small = 2 * self.entries.len();
-            self.sweep_at = self.small;
-            return false;
+        if 2 * self.entries.len() * size_of::<Entry<K, V>>() <= RECURRING_BYTES {
+            for &hash in &self.swept {
+                if self.find(hash, |key| self.hasher.hash_one(key) == hash).is_some() {
+                    self.small = 2 * self.entries.len();
+                    self.sweep_at = self.small;
+                    return false;
+                }
+            }
         }
         true
     }
@@ -152,81 +125,52 @@ impl<K: Hash, V: Default> Table<K, V> {
     /// Adds an idle entry. `key` either fills in a vacant entry's key or returns a new one.
     #[inline]
     pub fn insert(&mut self, hash: u64, key: impl FnOnce(Option<&mut K>) -> Option<K>) -> Slot {
-        let slot = if let Some(slot) = self.vacant.pop() {
-            key(Some(&mut self.entries[slot as Slot].key));
-            slot
-        } else {
-            self.append(key(None).expect("there is no old key to fill in"))
-        };
-        self.link(hash, slot);
-        slot as Slot
-    }
-
-    #[inline]
-    fn link(&mut self, hash: u64, slot: u32) {
-        self.index.insert_unique(hash, slot, |&slot| self.hasher.hash_one(&self.entries[slot as Slot].key));
-        let hint = self.hint_of(hash);
-        if let Some(hint) = self.hints.get_mut(hint) {
-            *hint = slot as u16;
+        let slot = self.vacant.pop().map_or(self.entries.len(), |slot| slot as Slot);
+        if let Some(key) = key(self.entries.get_mut(slot).map(|entry| &mut entry.key)) {
+            if slot == self.entries.capacity() {
+                // Doubling would cost up to twice the bytes for each key. Blocks this large are remapped, not copied.
+                self.entries.reserve_exact(if self.is_cold() { slot / 32 + 1 } else { slot.max(1) });
+            }
+            self.entries.push(Entry { key, value: V::default() });
+            self.index.fit_hints(slot + 1);
         }
-        self.expect_if(true, hash);
-    }
-
-    fn append(&mut self, key: K) -> u32 {
-        let len = self.entries.len();
-        if len == self.entries.capacity() {
-            // Doubling would cost up to twice the bytes for each key. Blocks this large are remapped, not copied.
-            self.entries.reserve_exact(if self.is_cold() { len / 16 + 1 } else { len.max(1) });
-        }
-        self.entries.push(Entry { key, value: V::default() });
-        if self.hints.len() != self.hint_count() {
-            self.hints = vec![u16::MAX; self.hint_count()];
-        }
-        u32::try_from(len).expect("a matcher holds at most 2^32 partitions")
-    }
-
-    fn hint_count(&self) -> usize {
-        if self.entries.len() > HINTED { 0 } else { self.entries.len().next_power_of_two() * HINTS_PER_ENTRY }
+        self.index.insert(hash, slot, &|slot| self.hasher.hash_one(&self.entries[slot].key));
+        slot
     }
 
     /// Whether nearly all entries are idle, by a sample that moves on with each call.
     pub fn seems_idle(&mut self, mut is_idle: impl FnMut(&K, &mut V) -> bool) -> bool {
-        let len = self.entries.len();
+        let (len, mut live) = (self.entries.len(), 0);
         self.cursor += 1;
-        let sample = (0..SAMPLE.min(len)).map(|index| (self.cursor + index * len.div_ceil(SAMPLE)) % len);
-        let is_live = |&slot: &Slot| {
-            let Entry { key, value } = &mut self.entries[slot];
-            !is_idle(key, value)
-        };
-        sample.filter(is_live).count() <= 1
+        for index in 0..SAMPLE.min(len) {
+            let Entry { key, value } = &mut self.entries[(self.cursor + index * len.div_ceil(SAMPLE)) % len];
+            live += usize::from(!is_idle(key, value));
+        }
+        live <= 1
     }
 
     /// Frees the idle entries. If `may_shrink` and few are left, it closes the gaps and returns the old slot of each.
     pub fn sweep(&mut self, may_shrink: bool, mut is_idle: impl FnMut(&K, &mut V) -> bool) -> Option<Vec<Slot>> {
         self.vacant.clear();
-        for (slot, entry) in self.entries.iter_mut().enumerate().rev() {
-            if is_idle(&entry.key, &mut entry.value) {
+        for slot in (0..self.entries.len()).rev() {
+            let Entry { key, value } = &mut self.entries[slot];
+            if is_idle(key, value) {
                 self.vacant.push(slot as u32);
             }
         }
-        let live = self.entries.len() - self.vacant.len();
-        let sample = self.vacant.iter().step_by(self.vacant.len().div_ceil(SAMPLE).max(1));
         self.swept.clear();
-        self.swept.extend(sample.map(|&slot| self.hasher.hash_one(&self.entries[slot as Slot].key)));
-        let moved = (may_shrink && live < self.entries.len() / 4).then(|| self.shrink(live));
-        self.sweep_at = self.small.max(2 * live);
-        self.index.clear();
-        self.hints.fill(u16::MAX);
-        self.clear_filter();
-        // Growing would look up every key again, in no order.
-        self.index.reserve(self.sweep_at.max(self.entries.len()) * usize::from(!may_shrink), |_| {
-            unreachable!("the index is empty")
-        });
-        let vacant = std::mem::take(&mut self.vacant);
-        for slot in occupied(&vacant, self.entries.len()) {
-            self.link(self.hasher.hash_one(&self.entries[slot].key), slot as u32);
+        for &slot in self.vacant.iter().step_by(self.vacant.len().div_ceil(SAMPLE).max(1)) {
+            self.swept.push(self.hash_at(slot as Slot));
         }
-        self.vacant = vacant;
+        let live = self.entries.len() - self.vacant.len();
+        let moved = if may_shrink && live < self.entries.len() / 4 { Some(self.shrink(live)) } else { None };
+        self.sweep_at = self.small.max(2 * live);
+        // Where nothing was idle, the table may be at its final size.
+        let capacity = if self.vacant.is_empty() { live + 1 } else { self.sweep_at.max(self.entries.len()) };
+        self.index.reset(self.entries.len(), capacity, self.is_cold() && !self.vacant.is_empty());
+        for slot in occupied(&self.vacant, self.entries.len()) {
+            self.index.insert(self.hash_at(slot), slot, &|_| unreachable!("the index has room for all"));
+        }
         moved
     }
 
@@ -237,10 +181,7 @@ impl<K: Hash, V: Default> Table<K, V> {
         }
         self.entries.truncate(live);
         self.entries.shrink_to_fit();
-        self.index = HashTable::with_capacity(live);
-        self.hints = vec![u16::MAX; self.hint_count()];
-        self.vacant = Vec::new();
-        self.small = SMALL;
+        (self.vacant, self.small) = (Vec::new(), SMALL);
         kept
     }
 }

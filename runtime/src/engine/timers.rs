@@ -5,14 +5,14 @@
 //!
 //! Where every deadline is one span after a run's start, each start adds a timer instead, and the queue is enough.
 
-use super::table::Slot;
+use super::index::Slot;
 use crate::time::Tick;
 use std::cmp::Reverse;
-use std::collections::{BinaryHeap, VecDeque};
+use std::collections::BinaryHeap;
 
 /// The serial number orders equal ticks, and tells a timer from the one that replaced it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Timer<T> {
+pub struct Timer<T> {
     tick: T,
     serial: u32,
     slot: u32,
@@ -20,7 +20,9 @@ struct Timer<T> {
 
 #[derive(Clone, Default)]
 pub struct Timers<T> {
-    queue: VecDeque<Timer<T>>,
+    /// The queue begins at `head`. Unlike a `VecDeque`, a `Vec` can take back a push without a branch.
+    queue: Vec<Timer<T>>,
+    head: usize,
     heap: BinaryHeap<Reverse<Timer<T>>>,
     /// Each partition's current tick and serial number.
     current: Vec<(T, u32)>,
@@ -35,7 +37,7 @@ impl<T: Tick> Timers<T> {
     pub fn set_in_order(&mut self, slot: Slot, tick: T) {
         if self.current.get(slot).is_none_or(|current| tick < current.0) {
             let timer = self.replace(slot, tick);
-            self.queue.push_back(timer);
+            self.queue.push(timer);
         }
     }
 
@@ -43,13 +45,13 @@ impl<T: Tick> Timers<T> {
     #[inline(always)]
     pub fn add_if(&mut self, has_started: bool, slot: Slot, tick: T) {
         let len = self.queue.len();
-        self.queue.push_back(Timer { tick, serial: 0, slot: slot as u32 });
+        self.queue.push(Timer { tick, serial: 0, slot: slot as u32 });
         self.queue.truncate(len + usize::from(has_started));
     }
 
     /// Whether so many starts may have ended early that looking at all `partitions` for the others pays.
     pub fn is_bloated(&self, partitions: usize) -> bool {
-        self.queue.len() > 2 * (self.renewed + partitions) + 1024
+        self.queue.len() - self.head > 2 * (self.renewed + partitions) + 1024
     }
 
     /// Replaces the timers of starts.
@@ -57,6 +59,7 @@ impl<T: Tick> Timers<T> {
         timers.retain(|(tick, _)| *tick != T::MAX);
         timers.sort_unstable();
         self.queue.clear();
+        self.head = 0;
         self.queue.shrink_to(4 * timers.len() + 8192);
         self.queue.extend(timers.iter().map(|&(tick, slot)| Timer { tick, serial: 0, slot: slot as u32 }));
         self.renewed = timers.len();
@@ -87,22 +90,47 @@ impl<T: Tick> Timers<T> {
     /// The first timer's tick, or the last tick.
     #[inline(always)]
     pub fn first(&self) -> T {
-        let queued = self.queue.front().map_or(T::MAX, |timer| timer.tick);
+        let queued = self.queue.get(self.head).map_or(T::MAX, |timer| timer.tick);
         self.heap.peek().map_or(queued, |Reverse(timer)| timer.tick.min(queued))
+    }
+
+    /// The first timer of the queue.
+    #[inline(always)]
+    pub fn peek_queue(&self) -> Option<(Slot, T)> {
+        self.queue.get(self.head).map(|timer| (timer.slot as Slot, timer.tick))
+    }
+
+    /// Removes it.
+    #[inline(always)]
+    pub fn pop_queue(&mut self) -> Timer<T> {
+        let timer = self.queue[self.head];
+        self.head += 1;
+        if self.head > self.queue.len() / 2 + 64 {
+            self.drop_popped();
+        }
+        timer
+    }
+
+    #[cold]
+    fn drop_popped(&mut self) {
+        self.queue.drain(..std::mem::take(&mut self.head));
+        if self.queue.capacity() > 8 * self.queue.len() + 8192 {
+            self.queue.shrink_to(4 * self.queue.len());
+        }
     }
 
     /// Takes the first timer that `now` is past.
     #[inline]
     pub fn pop_due(&mut self, now: T, is_per_start: bool) -> Option<(Slot, T)> {
         if is_per_start {
-            let Timer { tick, slot, .. } = *self.queue.front().filter(|timer| timer.tick < now)?;
-            self.queue.pop_front();
-            return Some((slot as Slot, tick));
+            let due = self.peek_queue().filter(|(_, tick)| *tick < now)?;
+            self.pop_queue();
+            return Some(due);
         }
         while self.first() < now {
             let is_in_heap =
-                self.heap.peek().is_some_and(|timer| self.queue.front().is_none_or(|front| timer.0 < *front));
-            let timer = if is_in_heap { self.heap.pop()?.0 } else { self.queue.pop_front()? };
+                self.heap.peek().is_some_and(|timer| self.queue.get(self.head).is_none_or(|front| timer.0 < *front));
+            let timer = if is_in_heap { self.heap.pop()?.0 } else { self.pop_queue() };
             let current = &mut self.current[timer.slot as Slot];
             if *current == (timer.tick, timer.serial) {
                 current.0 = T::MAX;
@@ -120,7 +148,7 @@ impl<T: Tick> Timers<T> {
             Some(Reverse(timer)) if self.heap.len() > PATIENCE => timer.tick,
             _ => self.heap.iter().map(|timer| exact(&timer.0)).min().unwrap_or(T::MAX),
         };
-        for (index, timer) in self.queue.iter().enumerate() {
+        for (index, timer) in self.queue[self.head..].iter().enumerate() {
             if timer.tick >= first {
                 break;
             }
@@ -134,7 +162,7 @@ impl<T: Tick> Timers<T> {
         let current: Vec<_> = kept.iter().map(|&old| self.current.get(old).copied().unwrap_or((T::MAX, 0))).collect();
         let timers = (0..).zip(&current).map(|(slot, &(tick, serial))| Reverse(Timer { tick, serial, slot }));
         self.heap = timers.filter(|timer| timer.0.tick != T::MAX).collect();
-        self.queue = VecDeque::new();
+        (self.queue, self.head) = (Vec::new(), 0);
         self.current = current;
     }
 }

@@ -20,6 +20,9 @@ macro_rules! say {
     ($($field:ident = $value:expr,)* $message:literal) => {{ $(let _ = $value;)* }};
 }
 
+/// Whether the feature is on. As a constant, it keeps the rest from being compiled at all.
+pub const IS_BUILT: bool = cfg!(feature = "tracing");
+
 #[inline(always)]
 pub fn is_on() -> bool {
     #[cfg(feature = "tracing")]
@@ -79,6 +82,9 @@ pub fn before_step<P: Pattern>(
     may_start: bool,
     no_run: &P::Rows,
 ) -> Expected {
+    if !IS_BUILT {
+        return Expected(None);
+    }
     Expected(is_on().then(|| {
         let (mut expected, mut is_idle) = (Vec::new(), true);
         for_each_run::<P>(runs, |run| {
@@ -113,6 +119,9 @@ pub fn before_step<P: Pattern>(
 
 #[cfg_attr(not(debug_assertions), inline(always))]
 pub fn before_deadline<P: Pattern>(runs: &RunsOf<P>, spans: &Spans<TickOf<P>>, due: Deadline<TickOf<P>>) -> Expected {
+    if !IS_BUILT {
+        return Expected(None);
+    }
     Expected(is_on().then(|| {
         let mut expected = Vec::new();
         for_each_run::<P>(runs, |run| match run.deadline(spans) {
@@ -136,6 +145,9 @@ fn end_by_window<P: Pattern>(run: &RunView<'_, P>, spans: &Spans<TickOf<P>>) {
 
 #[cfg_attr(not(debug_assertions), inline(always))]
 pub fn after_step<P: Pattern>(Expected(expected): Expected, runs: &RunsOf<P>, has_matched: bool) {
+    if !IS_BUILT {
+        return;
+    }
     let Some(mut expected) = expected else { return };
     let mut present = vec![0_usize; P::STEPS.len()];
     for_each_run::<P>(runs, |run| present[usize::from(run.step)] += 1);
@@ -154,7 +166,7 @@ pub fn after_step<P: Pattern>(Expected(expected): Expected, runs: &RunsOf<P>, ha
 /// Every run has lapsed.
 #[inline(always)]
 pub fn lapsed<P: Pattern>(key: &P::Key, runs: &RunsOf<P>, spans: &Spans<TickOf<P>>) {
-    if is_on() {
+    if IS_BUILT && is_on() {
         let _partition = enter::<P>(key);
         for_each_run::<P>(runs, |run| end_by_window(&run, spans));
     }
@@ -163,14 +175,14 @@ pub fn lapsed<P: Pattern>(key: &P::Key, runs: &RunsOf<P>, spans: &Spans<TickOf<P
 /// Every run ends, because the caller said so.
 #[inline(always)]
 pub fn ending<P: Pattern>(runs: &RunsOf<P>, cause: &'static str) {
-    if is_on() {
+    if IS_BUILT && is_on() {
         for_each_run::<P>(runs, |run| end::<P>(run.step, cause));
     }
 }
 
 #[cfg_attr(not(debug_assertions), inline(always))]
 pub fn matched<P: Pattern>(rows: &P::Rows, lane: usize) {
-    if is_on() {
+    if IS_BUILT && is_on() {
         let aggregates: Vec<_> =
             P::aggregates(rows, lane, P::STEPS.len()).iter().map(|(name, value)| format!("{name} = {value}")).collect();
         say!(aggregates = aggregates.join(", "), "match");
@@ -179,7 +191,7 @@ pub fn matched<P: Pattern>(rows: &P::Rows, lane: usize) {
 
 /// What was said of this event is undone.
 pub fn refused(refusal: &Error) {
-    if is_on() {
+    if IS_BUILT && is_on() {
         say!(error = refusal.to_string(), "refused");
     }
 }

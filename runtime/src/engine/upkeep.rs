@@ -4,7 +4,7 @@ use super::limits::NO_LIMIT;
 use super::report::{Direct, Indirect};
 use super::table::{Entry, Table};
 use super::timers::Timers;
-use super::{Core, Deadline, Engine, Pattern, Report, TickOf, trace};
+use super::{Carries, Core, Deadline, Engine, Pattern, Report, TickOf, trace};
 use crate::plan::Plan;
 use crate::time::{Tick, Time};
 use crate::{Error, Sink};
@@ -23,6 +23,11 @@ pub struct Upkeep<T> {
     pub last_event: Option<T>,
     /// Where expiry is lazy and the table large: when to take the next sample.
     review_at: Option<T>,
+    /// Where expiry is lazy: up to when `advance_to` need not look for it, and the position at its last look.
+    next_look: T,
+    looked_at: u64,
+    /// How many looks have followed events.
+    looks: u64,
     /// A sample that misled is not believed again before this position.
     distrust_until: u64,
     /// The position at which to take the next sample.
@@ -39,10 +44,10 @@ impl<P: Pattern> Engine<P> {
             time.to_tick(),
             &mut Indirect(&mut |output, is_match| Direct(sink).put(output, is_match)),
         );
-        if core.lazy_deadline() < core.clock.tick() {
-            core.clear_lapsed(&self.params);
+        if const { P::RULES.expires_lazily() } && core.upkeep.next_look < core.clock.tick() {
+            core.look_for_lapsed(&self.params);
         }
-        if core.table.is_small() {
+        if P::RULES.carries != Carries::Now && core.table.is_small() {
             core.floor.forgive_debt();
         }
         core.workshop.outcome(0)
@@ -52,7 +57,8 @@ impl<P: Pattern> Engine<P> {
     pub fn next_deadline(&self) -> Option<P::Time> {
         let core = &self.core;
         let timed = core.timers.first_deadline(|slot| core.table.entries[slot].value.deadline(&core.workshop.spans));
-        let last_instant = timed.min(core.lazy_deadline()).min(core.upkeep.review_at.unwrap_or(Tick::MAX));
+        let last_instant =
+            timed.min(core.lazy_deadline().max(core.upkeep.next_look)).min(core.upkeep.review_at.unwrap_or(Tick::MAX));
         (last_instant != Tick::MAX)
             .then(|| last_instant.plus(Tick::ONE).max(core.clock.tick()))
             .and_then(P::Time::from_tick)
@@ -60,18 +66,25 @@ impl<P: Pattern> Engine<P> {
 
     /// See [`Operator::finish_to`](crate::Operator::finish_to).
     pub fn finish(&mut self, sink: &mut impl Sink<P::Output>) -> Result<(), Error> {
+        self.end_input(&mut Indirect(&mut |output, is_match| Direct(sink).put(output, is_match)))
+    }
+
+    fn end_input(&mut self, out: &mut Indirect<'_, P::Output>) -> Result<(), Error> {
         let core = &mut self.core;
         let mut entries = std::mem::replace(&mut core.table, Table::new()).entries;
-        if P::RULES.reports_endings() || trace::is_on() {
-            entries.retain(|entry| !P::Plan::is_empty(&entry.value.runs));
-            entries.sort_by_cached_key(|entry| {
-                P::Plan::visit(&entry.value.runs, |run| ControlFlow::Break(P::start(run.rows, run.lane))).break_value()
-            });
-            for mut entry in entries {
-                let _partition = trace::enter::<P>(&entry.key);
-                core.workshop.with(&self.params, &entry.key, &mut entry.value, |runs, scratch, cx, _| {
+        if const { P::RULES.reports_endings() || trace::IS_BUILT } {
+            let mut order = Vec::new();
+            for (slot, entry) in entries.iter().enumerate() {
+                let _ = P::Plan::visit(&entry.value.runs, |run| {
+                    ControlFlow::Break(order.push((P::start(run.rows, run.lane), slot)))
+                });
+            }
+            for (_, slot) in sorted(order) {
+                let Entry { key, value } = &mut entries[slot];
+                let _partition = trace::enter::<P>(key);
+                core.workshop.with(&self.params, key, value, |runs, scratch, cx, _| {
                     trace::ending::<P>(runs, "finish");
-                    P::Plan::finish(runs, scratch, cx, &mut Direct(sink));
+                    P::Plan::finish(runs, scratch, cx, out);
                 });
             }
         }
@@ -83,6 +96,12 @@ impl<P: Pattern> Engine<P> {
         core.workshop.scratch = Default::default();
         core.workshop.outcome(0)
     }
+}
+
+/// Not generic, so that it is compiled once.
+fn sorted(mut starts: Vec<(u64, usize)>) -> Vec<(u64, usize)> {
+    starts.sort_unstable();
+    starts
 }
 
 impl<P: Pattern> Core<P> {
@@ -107,15 +126,15 @@ impl<P: Pattern> Core<P> {
         self.timers.renew(timers);
     }
 
-    #[inline]
+    #[inline(never)]
     fn wake(&mut self, params: &P::Params, out: &mut Indirect<'_, P::Output>) {
-        let now = self.clock.tick();
-        while P::RULES.has_spans()
+        let (now, position) = (self.clock.tick(), self.position);
+        while const { P::RULES.has_spans() }
             && let Some((slot, tick)) = self.timers.pop_due(now, P::RULES.has_timer_per_start())
         {
             let Entry { key, value: partition } = &mut self.table.entries[slot];
             let is_counted = self.limits.max_partitions != NO_LIMIT && !partition.is_blank();
-            if P::RULES.has_timer_per_start() {
+            if const { P::RULES.has_timer_per_start() } {
                 self.workshop.meet(params, key, partition, Deadline { tick, is_window: !P::RULES.has_silence }, out);
             } else {
                 self.timers.set(slot, self.workshop.settle(params, key, partition, tick, out));
@@ -125,8 +144,17 @@ impl<P: Pattern> Core<P> {
             }
             self.count_work();
         }
+        if const { P::RULES.has_timer_per_start() } && self.position != position {
+            // Most starts end before their time. Dropping their timers now saves waking up for each.
+            while let Some((slot, tick)) = self.timers.peek_queue()
+                && !P::Plan::may_be_due(&self.table.entries[slot].value.runs, &self.workshop.spans, tick)
+            {
+                self.timers.pop_queue();
+                self.count_work();
+            }
+        }
         self.wake_at = self.timers.first().min(self.clock.horizon());
-        if P::RULES.expires_lazily() {
+        if const { P::RULES.expires_lazily() } {
             if self.upkeep.review_at.take_if(|review_at| *review_at < now).is_some() {
                 self.review();
             }
@@ -146,7 +174,7 @@ impl<P: Pattern> Core<P> {
     /// Makes time bring a review, so that a large table shrinks even if few events follow.
     #[inline]
     pub(super) fn watch_large_table(&mut self) {
-        if P::RULES.expires_lazily() && !self.table.is_small() && self.quiet_after() >= self.clock.tick() {
+        if const { P::RULES.expires_lazily() } && !self.table.is_small() && self.quiet_after() >= self.clock.tick() {
             let review_at = self.upkeep.review_at.get_or_insert(self.clock.tick().plus(self.workshop.spans.longest));
             self.wake_at = self.wake_at.min(*review_at);
         }
@@ -166,6 +194,18 @@ impl<P: Pattern> Core<P> {
             return self.quiet_after();
         }
         self.table.entries.iter().map(|entry| entry.value.deadline(&self.workshop.spans)).min().unwrap_or(Tick::MAX)
+    }
+
+    #[inline(never)]
+    fn look_for_lapsed(&mut self, params: &P::Params) {
+        let (now, shortest) = (self.clock.tick(), self.workshop.spans.shortest);
+        if self.lazy_deadline() < now {
+            self.clear_lapsed(params);
+        }
+        // A chain moves the clock for every event, and must not pay for a look each time.
+        self.upkeep.looks += u64::from(std::mem::replace(&mut self.upkeep.looked_at, self.position) != self.position);
+        let is_busy = self.upkeep.looks > TINY as u64;
+        self.upkeep.next_look = now.plus(shortest).min(if is_busy { Tick::MAX } else { self.lazy_deadline() });
     }
 
     fn clear_lapsed(&mut self, params: &P::Params) {
@@ -190,7 +230,7 @@ impl<P: Pattern> Core<P> {
     #[cold]
     pub(super) fn review(&mut self) {
         self.upkeep.next_review = self.position + REVIEW_EVERY;
-        if P::RULES.has_timer_per_start() && self.timers.is_bloated(self.table.entries.len()) {
+        if const { P::RULES.has_timer_per_start() } && self.timers.is_bloated(self.table.entries.len()) {
             self.renew_timers();
         }
         let (spans, now) = (&self.workshop.spans, self.clock.tick());
@@ -215,9 +255,11 @@ impl<P: Pattern> Core<P> {
     pub(super) fn sweep(&mut self, may_shrink: bool) {
         let (spans, now) = (&self.workshop.spans, self.clock.tick());
         if let Some(kept) = self.table.sweep(may_shrink, |key, partition| partition.clear_if_idle(key, spans, now)) {
-            if P::RULES.has_timer_per_start() {
+            if const { P::RULES.has_timer_per_start() } {
                 self.renew_timers();
-            } else if P::RULES.needs_timers() || self.limits.max_partitions != NO_LIMIT {
+            } else if const { P::RULES.has_spans() }
+                && (P::RULES.needs_timers() || self.limits.max_partitions != NO_LIMIT)
+            {
                 self.timers.follow(&kept);
             }
             self.floor.forget();

@@ -18,7 +18,7 @@ pub use wrapping::Wraps;
 pub(crate) use judge::{Fate, judge};
 pub(crate) use vector::{lanes_of, prefetch};
 
-use crate::engine::{Arrival, Context, Deadline, Pattern, PlanKind, Report, RunView, Tests, TickOf};
+use crate::engine::{Arrival, Context, Deadline, Pattern, PlanKind, Report, RunView, Spans, Tests, TickOf};
 use std::ops::ControlFlow;
 
 pub(crate) type RunsOf<P> = <<P as Pattern>::Plan as Plan<P>>::Runs;
@@ -64,6 +64,13 @@ pub trait Plan<P: Pattern> {
         due: Deadline<TickOf<P>>,
         out: &mut impl Report<P::Output>,
     );
+
+    /// Whether some run started long enough before `tick` to be due then. It may err toward true.
+    #[inline]
+    fn may_be_due(runs: &Self::Runs, spans: &Spans<TickOf<P>>, tick: TickOf<P>) -> bool {
+        Self::visit(runs, |oldest| ControlFlow::Break(oldest.is_too_young_for(tick, spans)))
+            == ControlFlow::Break(false)
+    }
 
     /// Reports what the end of input releases.
     fn finish(_: &mut Self::Runs, _: &mut Self::Scratch, _: &mut Context<'_, P>, _: &mut impl Report<P::Output>) {}

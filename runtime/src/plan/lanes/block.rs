@@ -4,7 +4,7 @@ use super::LanesPattern;
 use crate::engine::{Open, RunView, Spans, Tests, TickOf};
 use crate::plan::{Mask, lanes_of};
 use crate::time::Tick;
-use std::ops::ControlFlow;
+use std::ops::{ControlFlow, RangeInclusive};
 
 /// Lanes are in order of age, from `head` on and round. A new run takes the lane after the youngest live one, so
 /// lanes are reused in place whether runs die young (as from a stack) or of age (as from a ring).
@@ -89,25 +89,26 @@ impl<P: LanesPattern> Block<P> {
     /// Drops the runs whose window ended before `now`.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn drop_lapsed(&mut self, spans: &Spans<TickOf<P>>, now: TickOf<P>) {
-        if P::RULES.has_max_gap {
-            let cutoff = now.minus(spans.max_gap);
-            self.remove(Mask::each(|lane| P::stepped_at(&self.rows, lane) < cutoff));
+        let earliest = P::started_at(&self.rows, self.head());
+        if const { P::RULES.has_max_gap } {
+            self.remove(Self::before(now.minus(spans.max_gap), earliest..=now, |lane| P::stepped_at(&self.rows, lane)));
         }
-        if P::RULES.has_within {
-            let (cutoff, mut alive) = (now.minus(spans.within), self.alive());
-            let lapsed = |alive| {
-                let lane = self.oldest_of(alive);
-                alive & Mask::lane_if(lane, P::started_at(&self.rows, lane) < cutoff)
-            };
-            // One event often finds a run or two lapsed, and rarely more.
-            for _ in 0..2 {
-                alive &= !lapsed(alive);
-            }
-            while lapsed(alive) != Mask::NONE {
-                alive &= !lapsed(alive);
-            }
-            self.remove(!alive);
+        if const { P::RULES.has_within } {
+            self.remove(Self::before(now.minus(spans.within), earliest..=now, |lane| P::started_at(&self.rows, lane)));
         }
+    }
+
+    /// The lanes whose tick is before `cutoff`, given a range that holds the ticks of all live ones.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn before(cutoff: TickOf<P>, range: RangeInclusive<TickOf<P>>, tick_of: impl Fn(usize) -> TickOf<P>) -> P::Mask {
+        let widest: u128 = range.end().minus(cutoff.min(*range.start())).into();
+        if widest > i64::MAX as u128 {
+            return (0..Self::LANES)
+                .fold(Mask::NONE, |lanes, lane| lanes | Mask::lane_if(lane, tick_of(lane) < cutoff));
+        }
+        // Baseline x86-64 cannot compare 64-bit lanes, but it can subtract them.
+        let low = |tick: TickOf<P>| Into::<u128>::into(tick) as u64;
+        Mask::each(|lane| ((low(tick_of(lane)).wrapping_sub(low(cutoff)) >> 32) as i32) < 0)
     }
 
     /// Moves a run to the lane after the youngest here, which must be free.

@@ -11,7 +11,7 @@ use super::{Mask, Plan};
 use crate::Error;
 use crate::aggregate::{OneLane, Overflow};
 use crate::engine::{
-    Arrival, Context, Deadline, Label, Pattern, PlanKind, Report, RunView, Scope, Start, StepId, Tests, TickOf,
+    Arrival, Context, Deadline, Label, Pattern, PlanKind, Report, RunView, Scope, Spans, Start, StepId, Tests, TickOf,
 };
 use crate::time::Tick;
 use block::Block;
@@ -133,23 +133,15 @@ fn advance<P: LanesPattern>(
     now: &Arrival<'_, P>,
     out: &mut impl Report<P::Output>,
 ) -> bool {
-    if P::RULES.expires_lazily() {
+    if const { P::RULES.expires_lazily() } {
         block.drop_lapsed(cx.spans, now.tick);
     }
-    let mut completed = P::advance(&mut block.masks, &mut block.rows, cx, now);
+    let completed = P::advance(&mut block.masks, &mut block.rows, cx, now);
     let has_completed = completed != Mask::NONE;
     if P::RULES.match_ends_all() {
         cx.report_if(has_completed, now, (&block.rows, block.oldest_of(completed)), out);
         block.remove(Mask::all_if(has_completed));
         return has_completed;
-    }
-    if Context::<P>::CAN_SPECULATE && out.speculates() {
-        // The usual one or two are made whether they exist or not.
-        for _ in 0..2 {
-            let lane = block.oldest_of(completed);
-            cx.report_if(completed != Mask::NONE, now, (&block.rows, lane), out);
-            completed &= !P::Mask::lane_if(lane, true);
-        }
     }
     block.in_order(completed).for_each(|lane| cx.report(Some(now), now.tick, (&block.rows, lane), out));
     has_completed
@@ -193,7 +185,7 @@ impl<P: LanesPattern> Blocks<P> {
         out: &mut impl Report<P::Output>,
     ) -> bool {
         let Some(spill) = &mut self.spill else { return false };
-        if P::RULES.expires_lazily() {
+        if const { P::RULES.expires_lazily() } {
             spill.edit(0, |block| {
                 block.drop_lapsed(cx.spans, now.tick);
                 if block.alive() == Mask::NONE { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
@@ -263,7 +255,7 @@ impl<P: LanesPattern> Plan<P> for Lanes {
     const KIND: PlanKind = PlanKind::Lanes;
     const RUN_BYTES: usize = size_of::<P::Rows>() / P::Mask::LANES;
     const ROOMY_RUNS: usize = P::Mask::LANES;
-    const SPECULATES: bool = true;
+    const SPECULATES: bool = P::RULES.match_ends_all();
 
     #[inline(always)]
     fn is_roomy(runs: &Self::Runs) -> bool {
@@ -331,6 +323,14 @@ impl<P: LanesPattern> Plan<P> for Lanes {
         if runs.spill.as_ref().is_some_and(|spill| spill.len == 0 && spill.blocks.capacity() > 16) {
             runs.spill = None;
         }
+    }
+
+    #[inline(always)]
+    fn may_be_due(runs: &Self::Runs, spans: &Spans<TickOf<P>>, tick: TickOf<P>) -> bool {
+        let (block, silent) = (&runs.newest, runs.newest.silent());
+        let is_old = P::started_at(&block.rows, block.oldest_of(silent)).plus(spans.shortest) <= tick;
+        // A sum, since the compiler would turn `&` back into a branch that is often mispredicted.
+        runs.spill.is_some() || u8::from(silent != Mask::NONE) + u8::from(is_old) == 2
     }
 
     fn merge(runs: &mut Self::Runs, spare: &mut Self::Scratch) {

@@ -69,7 +69,7 @@ impl<P: LanesPattern> Spill<P> {
 
     /// Drops each run that has the same future as an older one, which would always be reported instead.
     pub fn merge(&mut self, newest: &mut Block<P>, seen: &mut Seen) {
-        if !P::RULES.older_run_wins() {
+        if const { !P::RULES.older_run_wins() } {
             return self.merged_len = self.len;
         }
         seen.clear(self.len);

@@ -3,10 +3,10 @@
 //! What each run does is unpredictable, so it is looked up, and both its successors are written and then kept or not.
 
 use super::Spare;
-use super::runs::{Run, Runs};
+use super::runs::{FEW, Run, Runs};
 use crate::aggregate::OneLane;
 use crate::engine::{Arrival, Arrow, Context, NO_LABEL, Open, Pattern, Report, StepId};
-use std::collections::VecDeque;
+use std::hint::select_unpredictable;
 use std::marker::PhantomData;
 
 const CELLS: usize = 256;
@@ -85,33 +85,36 @@ impl<P: Pattern> Forks<P> {
         now: &Arrival<'_, P>,
         out: &mut impl Report<P::Output>,
     ) {
-        let list = runs.listening_to_all();
-        let mut completed = 0;
-        spare.completed.resize_with(super::runs::FEW, Default::default);
-        for _ in 0..list.len() {
-            let Some(run) = list.pop_front() else { break };
+        if spare.next.is_empty() {
+            spare.next.resize_with(2 * FEW, || Run::at(0, Default::default()));
+            spare.completed.resize_with(FEW, Default::default);
+        }
+        let (next, completed) = (&mut spare.next[..2 * FEW], &mut spare.completed[..FEW]);
+        let (mut kept, mut matches) = (0, 0);
+        // Neither conversion copies, since this list is never popped at its front.
+        let mut list = Vec::from(std::mem::take(runs.listening_to_all()));
+        for run in &list {
             let holds = |test: usize| {
                 usize::from(matches!(P::test(test as u8, &cx.scope, now, &run.rows, 0), Ok(true))) << test
             };
             let cell = (0..P::RULES.tests).map(holds).sum::<usize>() | usize::from(run.step) << P::RULES.tests;
-            // Nothing is at the origin, so its first cell serves for a run that does nothing.
-            let action = Self::ACTIONS[cell * usize::from(!run.view().has_lapsed(cx.spans, now.tick)) % CELLS];
+            // No run is at the origin, so its first cell serves for one that does nothing.
+            let action =
+                &Self::ACTIONS[select_unpredictable(run.view().has_lapsed(cx.spans, now.tick), 0, cell) % CELLS];
             let mut rows = run.rows.clone();
             P::update(&mut rows, now, OneLane { lane: 0, is_fresh: false, takes: true, label: action.label });
-            spare.completed[completed % super::runs::FEW] = rows.clone();
-            completed += usize::from(action.completes);
-            push_if(list, action.goes_on, Run { step: action.to, open: action.open, is_match: false, rows });
-            push_if(list, action.stays, run);
+            completed[matches % FEW] = rows.clone();
+            matches += usize::from(action.completes);
+            next[kept % (2 * FEW)] = Run { step: action.to, open: action.open, is_match: false, rows };
+            kept += usize::from(action.goes_on);
+            next[kept % (2 * FEW)] = run.clone();
+            kept += usize::from(action.stays);
         }
-        for rows in &spare.completed[..completed] {
+        list.clear();
+        list.extend_from_slice(&next[..kept]);
+        runs.list = list.into();
+        for rows in &completed[..matches] {
             cx.report(Some(now), now.tick, (rows, 0), out);
         }
     }
-}
-
-#[inline(always)]
-fn push_if<T>(list: &mut VecDeque<T>, is_kept: bool, value: T) {
-    let len = list.len();
-    list.push_back(value);
-    list.truncate(len + usize::from(is_kept));
 }

@@ -25,6 +25,8 @@ pub struct Spare<P: Pattern> {
     unsorted: Vec<(u64, P::Output, bool)>,
     /// Room for the matches of one event.
     completed: Vec<P::Rows>,
+    /// Room for the runs after one event.
+    next: Vec<Run<P>>,
     positions: Vec<u64>,
     seen: Seen,
 }
@@ -36,6 +38,7 @@ impl<P: Pattern> Default for Spare<P> {
             partials: Vec::new(),
             unsorted: Vec::new(),
             completed: Vec::new(),
+            next: Vec::new(),
             positions: Vec::new(),
             seen: Seen::default(),
         }
@@ -105,7 +108,7 @@ impl<P: Pattern> Plan<P> for List {
     }
 
     fn merge(runs: &mut Self::Runs, spare: &mut Self::Scratch) {
-        if runs.may_have_changed() {
+        if const { tidy::can_merge::<P>() } && runs.may_have_changed() {
             tidy::merge(runs, spare);
         }
     }

@@ -37,7 +37,7 @@ pub fn report<const IS_FEW: bool, P: Pattern>(
     tick: TickOf<P>,
     out: &mut impl Report<P::Output>,
 ) {
-    if P::RULES.is_greedy {
+    if const { P::RULES.is_greedy } {
         while let Some(matched) = runs.pop_if(|run| run.open == 0) {
             cx.report(None, tick, (&matched.rows, 0), out);
             discard_before(runs, resume(&matched).max(matched.start() + 1), spare);
@@ -46,21 +46,25 @@ pub fn report<const IS_FEW: bool, P: Pattern>(
         return;
     }
     let mut unsorted = std::mem::take(&mut spare.unsorted);
-    while let Some(partial) = spare.partials.pop() {
+    while const { P::RULES.forward_partial }
+        && let Some(partial) = spare.partials.pop()
+    {
         cx.forward(None, &partial.rows, &mut ByStart(partial.start(), &mut unsorted));
         spare.retire(partial);
     }
     if !P::RULES.forward_partial || runs.list.range(changed.clone()).any(|run| run.is_match) {
         report_earliest::<IS_FEW, P>(runs, changed, spare, |run| {
-            if P::RULES.forward_partial {
+            if const { P::RULES.forward_partial } {
                 cx.report(now, tick, (&run.rows, 0), &mut ByStart(run.start(), &mut unsorted));
             } else {
                 cx.report(now, tick, (&run.rows, 0), out);
             }
         });
     }
-    unsorted.sort_unstable_by_key(|(start, ..)| *start);
-    unsorted.drain(..).for_each(|(_, output, is_match)| out.put(output, is_match));
+    if const { P::RULES.forward_partial } {
+        unsorted.sort_unstable_by_key(|(start, ..)| *start);
+        unsorted.drain(..).for_each(|(_, output, is_match)| out.put(output, is_match));
+    }
     spare.unsorted = unsorted;
 }
 
@@ -71,7 +75,7 @@ fn report_earliest<const IS_FEW: bool, P: Pattern>(
     spare: &mut Spare<P>,
     mut report: impl FnMut(&Run<P>),
 ) {
-    if P::RULES.reports_every_match() {
+    if const { P::RULES.reports_every_match() } {
         spare.seen.clear(changed.len());
         runs.rewrite::<IS_FEW>(changed, |mut run, list| {
             let is_new = || !P::RULES.is_ambiguous || spare.seen.insert(0, |bytes| P::trail(&run.rows, 0).hash(bytes));

@@ -32,7 +32,7 @@ impl<'s, P: Pattern> Pass<'s, P> {
     /// Keeps a run that is as it was, or has only lost edges.
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn keep(&mut self, run: Run<P>, list: &mut VecDeque<Run<P>>) {
-        if P::RULES.forward_partial {
+        if const { P::RULES.forward_partial } {
             self.surviving = Some(run.start());
             self.spare.partials.pop_if(|partial| partial.start() == run.start());
         }
@@ -46,7 +46,7 @@ impl<'s, P: Pattern> Pass<'s, P> {
             return self.spare.retire(run);
         }
         self.has_match |= run.is_match;
-        if P::RULES.is_greedy && run.is_match {
+        if const { P::RULES.is_greedy } && run.is_match {
             self.outdone = Some(run.start());
         }
         self.keep(run, list);
@@ -60,7 +60,7 @@ impl<'s, P: Pattern> Pass<'s, P> {
         } else if open != 0 || P::RULES.is_greedy && run.is_match {
             run.open = open;
             self.keep(run, list);
-        } else if P::RULES.forward_partial && self.surviving != Some(run.start()) {
+        } else if const { P::RULES.forward_partial } && self.surviving != Some(run.start()) {
             match self.spare.partials.last_mut().filter(|longest| longest.start() == run.start()) {
                 Some(longest) if P::length(&longest.rows, 0) < P::length(&run.rows, 0) => *longest = run,
                 Some(_) => self.spare.retire(run),
@@ -126,7 +126,7 @@ impl<'s, P: Pattern> Pass<'s, P> {
         now: &Arrival<'_, P>,
         out: &mut impl Report<P::Output>,
     ) {
-        if P::RULES.reports_each_match_alone() && std::mem::take(&mut run.is_match) {
+        if const { P::RULES.reports_each_match_alone() } && std::mem::take(&mut run.is_match) {
             cx.report(Some(now), now.tick, (&run.rows, 0), out);
             if run.open == 0 {
                 return self.spare.retire(run);
@@ -151,8 +151,9 @@ pub fn take_event<const IS_FEW: bool, P: Pattern>(
     mut may_start: bool,
     out: &mut impl Report<P::Output>,
 ) -> bool {
-    let is_branch_free = IS_FEW && Forks::<P>::APPLIES;
-    while !is_branch_free && let Some(run) = runs.pop_if(|run| run.view().has_lapsed(cx.spans, now.tick)) {
+    while const { P::RULES.expires_lazily() && !(IS_FEW && Forks::<P>::APPLIES) }
+        && let Some(run) = runs.pop_if(|run| run.view().has_lapsed(cx.spans, now.tick))
+    {
         spare.retire(run);
     }
     let (first, len) = (runs.first_awake::<IS_FEW>(now.guards), runs.list.len());
@@ -161,8 +162,10 @@ pub fn take_event<const IS_FEW: bool, P: Pattern>(
     let dooms_others = P::RULES.is_greedy && P::RULES.after_match == AfterMatch::SkipPastLast && !P::RULES.has_silence;
     let oldest = runs.list.front().filter(|_| dooms_others).map(Run::start);
     let is_doomed = |pass: &Pass<'_, P>| dooms_others && oldest.is_some() && pass.outdone == oldest;
-    if first < len && is_branch_free {
-        Forks::offer_all(runs, pass.spare, cx, now, out);
+    if const { IS_FEW && Forks::<P>::APPLIES } {
+        if first < len {
+            Forks::offer_all(runs, pass.spare, cx, now, out);
+        }
     } else if first < len {
         runs.rewrite::<IS_FEW>(
             first..len,
@@ -176,10 +179,10 @@ pub fn take_event<const IS_FEW: bool, P: Pattern>(
         _ => !is_doomed(&pass),
     };
     let has_started = may_start && start::<IS_FEW, P>(runs, &mut pass, cx, now, out);
-    if pass.has_match || P::RULES.reports_endings() {
+    if const { !P::RULES.reports_each_match_alone() } && (pass.has_match || P::RULES.reports_endings()) {
         report::report::<IS_FEW, P>(runs, first..runs.list.len(), spare, cx, Some(now), now.tick, out);
     }
-    if tidy::can_merge::<P>() && runs.is_due_for_merge() {
+    if const { tidy::can_merge::<P>() } && runs.is_due_for_merge() {
         tidy::merge(runs, spare);
     }
     if !IS_FEW {
