@@ -161,7 +161,7 @@ impl Draw<'_> {
 
     fn columns(&mut self, labels: &Labels, opens_with_start: bool) -> String {
         let mut columns = vec![if opens_with_start { "First(id), id, IsMatch()" } else { "id, IsMatch()" }.to_owned()];
-        for _ in 0..self.rng.u8(..=3) {
+        for _ in 0..[0, 0, 1, 1, 2, 3][self.rng.usize(..6)] {
             let choices = if self.chance(0.35) { pool::LABEL_COLUMNS } else { pool::COLUMNS };
             columns.push(self.pick(choices).replace('@', self.pick(&labels.all())));
         }

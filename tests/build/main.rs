@@ -58,8 +58,6 @@ fn written_out(short: &str) -> String {
         Some("enum") => format!("Tagged {{ A({owned}), B({owned}), C({owned}) }}"),
         _ => owned,
     };
-    let columns = clause(short, "output").unwrap_or(DEFAULT_OUTPUT).split(", ");
-    let columns: Vec<String> = columns.map(|column| format!("column(&{column})")).collect();
 
     let mut text = format!("input: {input};\n");
     for line in short.lines().filter(|line| !["input:", "output:"].iter().any(|name| line.starts_with(name))) {
@@ -71,7 +69,29 @@ fn written_out(short: &str) -> String {
     if [" ms", " d;"].iter().any(|unit| short.lines().any(|line| has_span(line, unit))) {
         text += "time: ts in ms;\n";
     }
-    text + &format!("output: Row = [{}].to_vec();\n", columns.join(", "))
+    text + &output(clause(short, "output").unwrap_or(DEFAULT_OUTPUT), short.contains("Recent"))
+}
+
+/// A tuple where the columns are plain, since batches treat such outputs specially; otherwise a `Row`.
+fn output(columns: &str, needs_row: bool) -> String {
+    let types: Option<Vec<&str>> = columns.split(", ").map(plain_type).collect();
+    if let Some(types) = types.filter(|types| types.len() > 1 && !needs_row) {
+        return format!("output: ({}) = ({columns});\n", types.join(", "));
+    }
+    let columns: Vec<String> = columns.split(", ").map(|column| format!("column(&{column})")).collect();
+    format!("output: Row = [{}].to_vec();\n", columns.join(", "))
+}
+
+/// The type of a column that is a number or a `bool` whatever the pattern.
+fn plain_type(column: &str) -> Option<&'static str> {
+    match column.trim_end_matches(')').split_once('(').unwrap_or(("", column)) {
+        ("Count", _) => Some("usize"),
+        ("IsMatch", _) => Some("bool"),
+        ("Collect" | "CountDistinct", _) => None,
+        (_, attribute) => {
+            OTHER_ATTRIBUTES.split(", ").find_map(|field| field.strip_prefix(attribute)?.strip_prefix(": "))
+        }
+    }
 }
 
 fn has_span(line: &str, unit: &str) -> bool {

@@ -14,7 +14,7 @@ mod value;
 
 pub use event::{Digest, Event, LIMIT, column, known, known_float, newest};
 pub use spec::Spec;
-pub use value::{Row, Value};
+pub use value::{Column, Row, Value};
 
 use partition::{Moment, Partition, Report};
 use std::collections::{BTreeMap, BTreeSet};

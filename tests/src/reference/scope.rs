@@ -69,7 +69,7 @@ impl Scope<'_> {
     fn call(&self, function: &str, arguments: &[Expr]) -> Value {
         let arguments: Vec<Value> = arguments.iter().map(|argument| self.value(argument)).collect();
         match (function, arguments.as_slice()) {
-            ("[", _) => Value::List(arguments),
+            ("[", _) | ("(", [_, _, ..]) => Value::List(arguments),
             ("!", [truth]) => Value::Bool(!truth.is_true()),
             ("known" | "known_float", [Value::Absent, default]) => default.clone(),
             ("(" | "&" | "column" | "to_vec" | "AsIs" | "known" | "known_float", [value, ..]) => value.clone(),

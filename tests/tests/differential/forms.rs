@@ -1,7 +1,8 @@
-//! The reference's event in each form that `input` takes.
+//! The reference's event in each form that `input` takes, and each form of `output` as its row.
 
+use crate::subject::Emit;
 use matchregex::Aggregate;
-use matchregex_tests::reference::{self, Event};
+use matchregex_tests::reference::{self, Column, Event, Row};
 
 pub trait Form<'a>: Sized {
     fn of(event: &'a Event) -> Self;
@@ -72,4 +73,31 @@ impl Aggregate<i64> for Digest {
     fn value(&self) -> i64 {
         self.0.0
     }
+}
+
+pub trait IntoRow {
+    fn into_row(self) -> Row;
+}
+
+impl IntoRow for Row {
+    fn into_row(self) -> Row {
+        self
+    }
+}
+
+macro_rules! tuples {
+    ($(($($type:ident $index:tt),*))*) => {$(
+        impl<$($type: Column),*> IntoRow for ($($type),*) {
+            fn into_row(self) -> Row {
+                vec![$(self.$index.to_value()),*]
+            }
+        }
+    )*};
+}
+
+tuples!((A 0, B 1) (A 0, B 1, C 2) (A 0, B 1, C 2, D 3) (A 0, B 1, C 2, D 3, E 4) (A 0, B 1, C 2, D 3, E 4, F 5));
+
+/// One closure type for all of a matcher's calls, so that its engine is compiled once.
+pub fn as_rows<Output: IntoRow>(emit: Emit) -> impl FnMut(Output) {
+    |output| emit(output.into_row())
 }

@@ -10,7 +10,7 @@ mod subject;
 
 #[allow(warnings, clippy::all, reason = "random matchers earn the macro's warnings, and say odd things")]
 mod cases {
-    use crate::forms::{Borrowed, Digest, Form, Tagged};
+    use crate::forms::{Borrowed, Digest, Form, Tagged, as_rows};
     use crate::subject::{Case, Emit, Subject, Wrapped, case};
     use matchregex::prelude::*;
     use matchregex::{Error, Stats};

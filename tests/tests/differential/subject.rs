@@ -60,19 +60,19 @@ macro_rules! case {
 
         impl Subject for Wrapped<M> {
             fn push(&mut self, event: &Event, emit: Emit) -> Result<(), Error> {
-                self.0.push(&Form::of(event), emit)
+                self.0.push(&Form::of(event), as_rows(emit))
             }
 
             fn push_all(&mut self, events: &[Event], emit: Emit) -> Result<(), Error> {
-                self.0.push_all(&Form::of_all(events), emit)
+                self.0.push_all(&Form::of_all(events), as_rows(emit))
             }
 
             fn punctuate(&mut self, emit: Emit) -> Result<(), Error> {
-                self.0.punctuate(emit)
+                self.0.punctuate(as_rows(emit))
             }
 
             fn finish(&mut self, emit: Emit) -> Result<(), Error> {
-                self.0.finish(emit)
+                self.0.finish(as_rows(emit))
             }
 
             fn clear_partition(&mut self, $event: &Event) {
@@ -88,7 +88,7 @@ macro_rules! case {
     };
     (timed) => {
         fn advance_to(&mut self, time: i64, emit: Emit) -> Result<(), Error> {
-            self.0.advance_to(time, emit)
+            self.0.advance_to(time, as_rows(emit))
         }
 
         fn next_deadline(&self) -> Option<i64> {
