@@ -3,6 +3,7 @@
 use super::event::Event;
 use super::expression::Expr;
 use super::pattern::Pattern;
+use super::syntax::Action;
 use super::tokens::{Name, Tokens};
 use super::value::Value;
 
@@ -94,6 +95,10 @@ impl Spec {
 
     pub fn step_count(&self) -> usize {
         self.pattern.steps.len()
+    }
+
+    pub fn has_silence(&self) -> bool {
+        self.pattern.steps.iter().any(|step| matches!(step.action, Action::Silence { .. }))
     }
 
     pub(super) fn predicate(&self, name: Name) -> &Expr {

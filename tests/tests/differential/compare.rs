@@ -136,7 +136,9 @@ impl Pair<'_> {
     fn count(&mut self) -> Result<(), String> {
         let stats = self.subject.stats();
         let (runs, partitions) = (self.reference.run_count(), self.reference.partition_count());
-        let most_runs = self.limits.runs.map_or(usize::MAX, |limit| limit * stats.partitions);
+        // A silence can fork a run with no event to refuse.
+        let most_runs =
+            self.limits.runs.filter(|_| !self.spec.has_silence()).map_or(usize::MAX, |limit| limit * stats.partitions);
         // Runs that have become the same may wait a while to be merged.
         let most_runs = if self.twins > 1 && runs > 0 { most_runs } else { most_runs.min(runs) };
         let most_partitions = self.limits.partitions.map_or(partitions, |limit| partitions.min(limit));

@@ -62,7 +62,10 @@ fn is_partitioned(case: &&Case) -> bool {
 #[track_caller]
 fn assert_in_each_plan(results: &Results, what: &str, holds: impl Fn(&Summary) -> bool) {
     for plan in PLANS {
-        assert!(results.iter().any(|(case, summary)| (case.plan)() == plan && holds(summary)), "no {what} in {plan:?}");
+        assert!(
+            results.iter().any(|(case, summary)| (case.explain)().plan == plan && holds(summary)),
+            "no {what} in {plan:?}"
+        );
     }
 }
 
@@ -78,7 +81,7 @@ fn matchers_agree_on_mixed_streams() {
 fn matchers_agree_on_ramps_that_overflow_the_lanes() {
     let results = run(cases::ALL, RAMPS, unlimited);
     let overflows = |(case, summary): &(&Case, Summary)| {
-        (case.plan)() == Plan::Lanes && !is_partitioned(case) && summary.peak_runs > 48 && summary.outputs > 0
+        (case.explain)().plan == Plan::Lanes && !is_partitioned(case) && summary.peak_runs > 48 && summary.outputs > 0
     };
     assert!(results.iter().any(overflows));
 }
@@ -120,4 +123,15 @@ fn an_event_past_the_partition_limit_changes_only_the_clock() {
     let shape = Shape { events: 250, keys: 7, ramps: 0.0, ..MIXED };
     let results = run(cases::ALL.iter().filter(is_partitioned), shape, limits);
     assert_in_each_plan(&results, "refusal", |summary| summary.refused_partitions > 0 && summary.outputs > 0);
+}
+
+/// Batches fetch partitions ahead only once the table has outgrown the cache.
+#[test]
+fn matchers_agree_on_a_table_too_large_for_the_cache() {
+    let shape = Shape { events: 60_000, keys: 40_000, crowding: 10_000, ramps: 0.0, interruptions: 0.0 };
+    let crowded = [&cases::double_top::CASE, &cases::followed_by::CASE, &cases::rise_within::CASE];
+    for (case, summary) in run(crowded, shape, unlimited) {
+        let bytes = summary.peak_partitions * (case.explain)().partition_bytes;
+        assert!(bytes > 3 << 19 && summary.outputs > 0, "{}: {bytes} bytes, {summary:?}", case.name);
+    }
 }

@@ -37,6 +37,6 @@ pub fn check(case: &Case, limits: Limits, mut script: Vec<Call>, seed: u64) -> R
         }
     }
     let shown: String = script[script.len().saturating_sub(60)..].iter().map(|call| format!("{call}\n")).collect();
-    let (name, plan, text, length) = (case.name, (case.plan)(), case.text, script.len());
+    let (name, plan, text, length) = (case.name, (case.explain)().plan, case.text, script.len());
     Err(format!("{name} ({plan:?}, {limits:?})\n{text}{length} calls, ending with\n{shown}{fault}\n"))
 }

@@ -1,13 +1,13 @@
 //! Generated matchers behind one interface, so that the comparison is compiled once and not once for each.
 
-use matchregex::{Error, Plan, Stats};
+use matchregex::{Error, Explanation, Stats};
 use matchregex_tests::reference::{Event, Row};
 
 pub struct Case {
     pub name: &'static str,
     /// What the macro was given.
     pub text: &'static str,
-    pub plan: fn() -> Plan,
+    pub explain: fn() -> Explanation,
     pub build: fn(Limits) -> Box<dyn Subject>,
 }
 
@@ -45,7 +45,7 @@ macro_rules! case {
         pub const CASE: Case = Case {
             name: stringify!($name),
             text: $text,
-            plan: || M::explain().plan,
+            explain: M::explain,
             build: |limits| {
                 let mut matcher = $new;
                 if let Some(limit) = limits.runs {
