@@ -4,6 +4,7 @@ use super::reads::{Builtin, Function, Read, Reading, Site, Usage, builtin, near_
 use crate::syntax::tokens::{Errors, group_at, is_punct, regrouped, starts_with_colon, text_of};
 use proc_macro2::{Delimiter, Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
+use syn::BinOp::{Add, Div, Mul, Rem, Sub};
 use syn::parse::{ParseStream, Parser};
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
@@ -96,7 +97,7 @@ impl<'l> Lowering<'l> {
     }
 
     fn record(&mut self, read: Read, usage: Usage, at: Span, written: &dyn ToTokens) -> Expr {
-        let text = written.to_token_stream().to_string().replace(' ', "");
+        let text = self.site.names.shown(written.to_token_stream(), self.site.scope);
         self.readings.push(Reading { read, role: self.site.role, usage, is_in_closure: self.closures > 0, at, text });
         let name = Ident::new(&format!("{PLACEHOLDER}{}", self.readings.len() - 1), at);
         Expr::Path(syn::ExprPath { attrs: Vec::new(), qself: None, path: name.into() })
@@ -255,6 +256,11 @@ impl VisitMut for Lowering<'_> {
                 let lacks_member = last.is_some_and(|last| is_punct(&last, '.'));
                 *tokens =
                     if lacks_member { quote!({ #block; ::core::option::Option::None.unwrap() }) } else { block.into() };
+            }
+            // Arithmetic takes its operands by value, while a comparison only looks.
+            Expr::Binary(binary) if matches!(binary.op, Add(_) | Sub(_) | Mul(_) | Div(_) | Rem(_)) => {
+                self.lower(&mut binary.left, Usage::Argument);
+                self.lower(&mut binary.right, Usage::Argument);
             }
             Expr::Tuple(syn::ExprTuple { elems, .. }) | Expr::Array(syn::ExprArray { elems, .. }) => {
                 elems.iter_mut().for_each(|expr| self.lower(expr, element));

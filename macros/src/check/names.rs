@@ -5,7 +5,7 @@ use crate::automaton::PredicateId;
 use crate::fragments::follow;
 use crate::syntax::tokens::{flatten, suggestion, text_of};
 use crate::syntax::{self, Field, Input, Name, Node};
-use proc_macro2::{Ident, TokenTree};
+use proc_macro2::{Ident, TokenStream, TokenTree};
 use syn::Error;
 
 /// An index into [`Names::attributes`].
@@ -193,6 +193,19 @@ impl<'s> Names<'s> {
             }
         }
         Ok(())
+    }
+
+    /// A read as people see it. In a fragment, its names are those that the matcher knows.
+    pub fn shown(&self, read: TokenStream, scope: usize) -> String {
+        let show = |token| match token {
+            TokenTree::Ident(name) if scope != 0 => match self.find_predicate(&name, scope) {
+                Some(label) => self.label(label),
+                None => follow(&self.syntax.scopes, &name, scope).0.to_string(),
+            },
+            TokenTree::Group(arguments) => format!("({})", self.shown(arguments.stream(), scope)),
+            token => token.to_string(),
+        };
+        flatten(read).into_iter().map(show).collect()
     }
 
     /// A predicate's name as people see it.

@@ -45,6 +45,9 @@ pub fn check_size(tokens: TokenStream, is_pattern: bool) -> syn::Result<()> {
             );
             return Err(Error::new(token.span(), message));
         }
+        if matches!(&token, TokenTree::Ident(name) if name.to_string().starts_with("__matchregex")) {
+            return Err(Error::new(token.span(), "names that begin with `__matchregex` are the macro's own"));
+        }
         if let TokenTree::Group(group) = token {
             if depth > MAX_NESTING {
                 return Err(Error::new(group.span_open(), format!("brackets nest at most {MAX_NESTING} deep")));

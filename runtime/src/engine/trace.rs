@@ -60,7 +60,10 @@ fn name<P: Pattern>(step: StepId) -> &'static str {
 }
 
 fn for_each_run<P: Pattern>(runs: &RunsOf<P>, mut visit: impl FnMut(RunView<'_, P>)) {
-    let _ = P::Plan::visit(runs, |run| ControlFlow::<()>::Continue(visit(run)));
+    let _ = P::Plan::visit(runs, |run| {
+        visit(run);
+        ControlFlow::<()>::Continue(())
+    });
 }
 
 fn end<P: Pattern>(step: StepId, cause: &'static str) {
