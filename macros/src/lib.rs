@@ -6,6 +6,8 @@ mod check;
 mod codegen;
 mod fragments;
 mod plan;
+#[cfg(test)]
+mod soup;
 mod syntax;
 
 use fragments::Inlining;

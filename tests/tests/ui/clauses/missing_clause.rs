@@ -1,0 +1,9 @@
+include!("../program.in");
+
+matchregex! {
+    pub struct Watch {
+        input: Trade { price: f64 };
+        predicates: { high = price > 9.0, low = price < 1.0 };
+        output: pub struct Alert { top: f64 = Max(price) };
+    }
+}

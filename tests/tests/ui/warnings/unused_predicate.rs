@@ -1,0 +1,12 @@
+#![deny(deprecated)]
+
+include!("../program.in");
+
+matchregex! {
+    pub struct Watch {
+        input: Trade { price: f64 };
+        pattern: high high;
+        predicates: { high = price > 9.0, low = price < 1.0 };
+        output: pub struct Alert { top: f64 = Max(price) };
+    }
+}
