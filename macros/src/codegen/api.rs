@@ -5,10 +5,16 @@ use crate::plan::{Growth, Strategy};
 use crate::syntax::{Declaration, Output, OutputStruct};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote};
-use syn::{Attribute, Visibility};
+use syn::{Attribute, Type, Visibility};
 
 fn has_doc(attributes: &[Attribute]) -> bool {
     attributes.iter().any(|attribute| attribute.path().is_ident("doc"))
+}
+
+/// A type without the spaces that printing puts between its tokens.
+fn spelled(ty: &Type) -> String {
+    let joins = [(" <", "<"), ("< ", "<"), (" >", ">"), (" ::", "::"), (":: ", "::"), (" ,", ","), ("& ", "&")];
+    joins.iter().fold(ty.to_token_stream().to_string(), |text, (apart, joined)| text.replace(apart, joined))
 }
 
 impl Generator<'_> {
@@ -30,10 +36,16 @@ impl Generator<'_> {
             Growth::Polynomial => "polynomial: there can be a run for each pair, triple or such of events",
             Growth::Exponential => "exponential: there can be a run for each subset of the events",
         };
+        let output = match &matcher.syntax.output {
+            Output::Struct(declared) => declared.name.to_string(),
+            Output::Value(ty, _) => spelled(ty),
+        };
+        let input = spelled(&matcher.syntax.input.ty());
         let title =
             if has_doc(&declaration.attributes) { "\n# Pattern" } else { "Finds a pattern in a stream of events." };
         format!(
             "{title}\n\n```text\n{}\n```\n\n\
+             - Input: `{input}`. Output: `{output}`.\n\
              - Plan: {kind}, because {}.\n\
              - Growth: {growth}.\n\
              - Memory: about {} bytes for each partition, and {run} for each run.\n\n\

@@ -57,6 +57,7 @@ pub fn matcher(runtime: &TokenTree, declaration: &Declaration, matcher: &Matcher
         Strategy::Lanes(layout) => generator.lanes(layout),
         Strategy::List => (quote!(__mr::List), TokenStream::new()),
     };
+    let plan_impl = Some(plan_impl).into_iter().filter(|tokens| !tokens.is_empty());
     let (structs, api) = (generator.public_structs(declaration), generator.api());
     let items =
         [generator.checked_types(), generator.event_struct(), generator.rows_structs(), generator.condition_fns()];
@@ -76,12 +77,13 @@ pub fn matcher(runtime: &TokenTree, declaration: &Declaration, matcher: &Matcher
             #(#warnings)*
             use #runtime::__private as __mr;
             #(#items)*
+            #[doc(hidden)]
             #[automatically_derived]
             impl __mr::Pattern for #name {
                 type Plan = #plan_type;
                 #(#members)*
             }
-            #plan_impl
+            #(#[doc(hidden)] #plan_impl)*
             #api
         };
     }
