@@ -115,6 +115,7 @@ impl Generator<'_> {
             impl #name {
                 /// A matcher that has seen no event.
                 #[must_use]
+                #[allow(clippy::too_many_arguments, clippy::fn_params_excessive_bools)]
                 pub fn new(#(#names: #types),*) -> Self {
                     Self(__mr::Engine::new((#(#names,)*)))
                 }

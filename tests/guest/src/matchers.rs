@@ -107,6 +107,14 @@ cep::matchregex! {
         output: bool = IsMatch();
     }
 
+    pub struct WithManyParams {
+        input: price: u32;
+        params: { a: bool, b: bool, c: bool, d: bool, e: u32, f: u32, g: u32, unread: ::std::string::String };
+        pattern: fits;
+        predicates: { fits = a && b && c && d && price > e + f + g, _unused = false };
+        output: u32 = price;
+    }
+
     #[allow(deprecated)]
     pub struct WithWarningAllowed {
         input: price: u32;
