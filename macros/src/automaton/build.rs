@@ -7,7 +7,7 @@ use std::collections::HashSet;
 use syn::Error;
 
 const MAX_STEPS: usize = 10_000;
-const MAX_EDGES: usize = 100_000;
+const MAX_EDGES: usize = 400_000;
 const MAX_PASSAGES: usize = 32;
 const ADJACENT: PassageId = 0;
 
@@ -133,7 +133,7 @@ impl Builder<'_> {
 
     fn spend(&mut self, ways: Ways) -> syn::Result<Ways> {
         self.edges += ways.len();
-        if self.edges > 4 * MAX_EDGES {
+        if self.edges > MAX_EDGES {
             return Err(Error::new(
                 self.at,
                 "the pattern has too many ways from one step to another; a large count of a part that can be skipped, as in `(a?){500}`, is better written `a{0,500}`",
