@@ -18,7 +18,7 @@ pub(super) struct Pull<'a, T> {
 }
 
 impl<T> Sink<T> for Pull<'_, T> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn emit(&mut self, output: T) {
         match self.first {
             None => self.first = Some(output),
@@ -33,7 +33,7 @@ impl<O: Operator> Feed<O> {
     }
 
     /// The next result of an earlier call. All must be taken before the next call.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn pop(&mut self) -> Option<Result<O::Output, Error>> {
         self.backlog.pop_front()
     }
@@ -47,7 +47,7 @@ impl<O: Operator> Feed<O> {
     }
 
     /// Makes one call and returns its first result. A call's error follows its outputs.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn call(
         &mut self,
         call: impl FnOnce(&mut O, &mut Pull<'_, O::Output>) -> Result<(), Error>,

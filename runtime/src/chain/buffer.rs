@@ -24,12 +24,12 @@ impl<K: Tick, E> Buffer<K, E> {
         Self { queue: Queue::new(), limit: DEFAULT_LIMIT }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn len(&self) -> usize {
         self.queue.len()
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn is_empty(&self) -> bool {
         self.queue.is_empty()
     }
@@ -47,7 +47,7 @@ impl<K: Tick, E> Buffer<K, E> {
         self.queue.last_key().unwrap_or(K::ZERO)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn hold(&mut self, tick: K, event: impl FnOnce() -> E) {
         self.queue.insert(tick, || Entry::Event(event()));
     }
@@ -57,7 +57,7 @@ impl<K: Tick, E> Buffer<K, E> {
     }
 
     /// Releases everything up to and including `tick`.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn release_until(&mut self, tick: K, sink: &mut impl Sink<E>) {
         while let Some(entry) = self.queue.pop_until(tick) {
             entry.deliver(sink);
@@ -81,7 +81,7 @@ impl<K: Tick, E> Buffer<K, E> {
 }
 
 impl<E> Entry<E> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn deliver(self, sink: &mut impl Sink<E>) {
         match self {
             Self::Event(event) => sink.emit(event),

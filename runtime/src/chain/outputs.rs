@@ -12,24 +12,24 @@ struct Through<'a, F, S> {
 }
 
 impl<From, To, F: Fn(From) -> Option<To>, S: Sink<To>> Sink<From> for Through<'_, F, S> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn emit(&mut self, output: From) {
         if let Some(output) = (self.step)(output) {
             self.sink.emit(output);
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn emit_punctuation(&mut self) {
         self.sink.emit_punctuation();
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn may_stop(&self) -> bool {
         self.sink.may_stop()
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn wants_stop(&self) -> bool {
         self.sink.wants_stop()
     }
@@ -67,7 +67,7 @@ macro_rules! stage {
             type Time = O::Time;
             const UNIT: Option<Unit> = O::UNIT;
 
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             fn push_to(&mut self, event: &O::Input<'_>, sink: &mut impl Sink<$output>) -> Result<(), Error> {
                 self.inner.push_to(event, &mut Through { step: $step(&self.function), sink })
             }
@@ -135,12 +135,12 @@ stage! {
     Filter<>: Fn(&O::Output) -> bool => O::Output, filtering
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn mapping<From, To>(function: &impl Fn(From) -> To) -> impl Fn(From) -> Option<To> {
     |output| Some(function(output))
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn filtering<T>(predicate: &impl Fn(&T) -> bool) -> impl Fn(T) -> Option<T> {
     |output| predicate(&output).then_some(output)
 }

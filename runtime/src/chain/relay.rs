@@ -9,19 +9,19 @@ use crate::{Error, Operator, Sink};
 pub(super) struct Trouble(Option<Box<Error>>);
 
 impl Trouble {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn of(result: Result<(), Error>) -> Self {
         let mut trouble = Self::default();
         trouble.note(result);
         trouble
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn is_some(&self) -> bool {
         self.0.is_some()
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn note(&mut self, result: Result<(), Error>) {
         if let Err(error) = result {
             self.0 = record(self.0.take(), error);
@@ -30,7 +30,7 @@ impl Trouble {
 
     /// The result of a whole call, from this trouble of a later stage and that of the stage that took the caller's
     /// events. The latter comes first, because it tells what became of them; without it, `consumed` does.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn after(self, upstream: Self, consumed: usize) -> Result<(), Error> {
         let first = match self.0 {
             None => upstream.0,
@@ -56,12 +56,12 @@ pub(super) struct Relay<'a, O, S> {
 }
 
 impl<'a, O: Operator, S: Sink<O::Output>> Relay<'a, O, S> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn new(operator: &'a mut O, sink: &'a mut S) -> Self {
         Self { operator, sink, trouble: Trouble::default() }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn advance_to(&mut self, time: O::Time) {
         self.trouble.note(self.operator.advance_clock_to(time, self.sink));
     }
@@ -72,22 +72,22 @@ impl<'a, O: Operator, S: Sink<O::Output>> Relay<'a, O, S> {
 }
 
 impl<O: Operator, S: Sink<O::Output>> Sink<O::Input<'static>> for Relay<'_, O, S> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn emit(&mut self, event: O::Input<'static>) {
         self.trouble.note(self.operator.push_to(&event, self.sink));
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn emit_punctuation(&mut self) {
         self.trouble.note(self.operator.punctuate_to(self.sink));
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn may_stop(&self) -> bool {
         true
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn wants_stop(&self) -> bool {
         self.trouble.is_some() || self.sink.wants_stop()
     }

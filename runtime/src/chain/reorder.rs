@@ -63,7 +63,7 @@ impl<O: Operator> Reorder<O> {
     }
 
     /// Moves the clock, and releases the events that are now `span` old.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn move_clock(&mut self, tick: <O::Time as Time>::Tick, sink: &mut impl Sink<O::Output>) -> Trouble {
         self.clock.advance(tick);
         let due = tick.minus(self.span).max(self.released.tick());
@@ -75,7 +75,7 @@ impl<O: Operator> Reorder<O> {
         relay.trouble
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn check_room(&self) -> Result<(), Error> {
         let limit = self.buffer.limit;
         if self.buffer.len() < limit { Ok(()) } else { Err(Error::BufferFull { limit, progress: Progress::default() }) }

@@ -25,7 +25,7 @@ pub(super) struct Newest<E> {
 }
 
 impl<'a, B: Operator> Sorter<'a, B> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn new(
         second: &'a B,
         waiting: &'a mut Waiting<B, B::Input<'static>>,
@@ -43,7 +43,7 @@ impl<'a, B: Operator> Sorter<'a, B> {
 }
 
 impl<B: Operator> Sink<B::Input<'static>> for Sorter<'_, B> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn emit(&mut self, output: B::Input<'static>) {
         if !self.newest.is_empty() {
             self.newest.hold(self.second, self.waiting);
@@ -51,7 +51,7 @@ impl<B: Operator> Sink<B::Input<'static>> for Sorter<'_, B> {
         self.newest.output = Some(output);
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn emit_punctuation(&mut self) {
         if self.newest.is_punctuated {
             self.newest.hold(self.second, self.waiting);
@@ -63,12 +63,12 @@ impl<B: Operator> Sink<B::Input<'static>> for Sorter<'_, B> {
 impl<E> Newest<E> {
     pub const EMPTY: Self = Self { output: None, is_punctuated: false };
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn is_empty(&self) -> bool {
         self.output.is_none() && !self.is_punctuated
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn tick<B: Operator<Input<'static> = E>>(&self, second: &B) -> Option<<B::Time as Time>::Tick> {
         second.time_of(self.output.as_ref()?).map(Time::to_tick)
     }
@@ -85,7 +85,7 @@ impl<E> Newest<E> {
     }
 
     /// Gives the second stage all that is due at `floor`, and keeps the rest waiting. With no floor, all is due.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn release<B, S>(&mut self, floor: Option<B::Time>, waiting: &mut Waiting<B, E>, relay: &mut Relay<'_, B, S>)
     where
         B: Operator<Input<'static> = E>,

@@ -67,7 +67,7 @@ where
 {
     const SORTS: bool = A::Time::BOTH_TIMED;
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn to_second(time: A::Time) -> Option<B::Time> {
         A::Time::split(A::Time::from_first(time)).1
     }
@@ -75,7 +75,7 @@ where
     /// Ends a call of the first stage: passes on what its floor now allows, and moves the second's clock there.
     ///
     /// A stage that gives no floor holds nothing back, so the second's clock moves to the time of the call, from `clock`.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn follow(
         &mut self,
         newest: &mut Newest<A::Output>,
@@ -106,7 +106,7 @@ where
     type Time = <A::Time as SharedTime<B::Time>>::Time;
     const UNIT: Option<Unit> = if A::UNIT.is_some() { A::UNIT } else { B::UNIT };
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn push_to(&mut self, event: &A::Input<'_>, sink: &mut impl Sink<B::Output>) -> Result<(), Error> {
         if !Self::SORTS {
             let mut relay = Relay::new(&mut self.second, sink);
