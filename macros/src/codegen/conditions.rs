@@ -71,7 +71,9 @@ impl Generator<'_> {
     /// For an atom with integer arithmetic that lanes evaluate, the same with wrapping operators.
     fn wrapping_twin(&self, id: AtomId) -> Option<TokenStream> {
         let (atom, needs) = (&self.matcher.atoms[id], &self.plan.needs[id]);
-        let is_wanted = self.lane_count() > 1 && needs.cost == Cost::Cheap && !needs.columns.is_empty();
+        let is_wanted = matches!(self.plan.strategy, crate::plan::Strategy::Lanes(_))
+            && needs.cost == Cost::Cheap
+            && !needs.columns.is_empty();
         let tree = self.matcher.wrapping(atom.tree.clone().filter(|_| is_wanted)?);
         Some(crate::check::fill_in(quote!(#tree), &|id| self.read(id)))
     }

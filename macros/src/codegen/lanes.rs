@@ -28,7 +28,7 @@ impl Generator<'_> {
         match condition {
             _ if condition.atoms().all(|atom| self.plan.needs[atom].columns.is_empty()) => {
                 let holds = self.scalar(condition, is_match);
-                let is_asked = (!self.is_harmless(condition)).then(|| quote!(__asking != 0 &&));
+                let is_asked = (!self.is_harmless(condition)).then(|| quote!(__asking != __MATCHREGEX_NONE &&));
                 quote!({ let __lane = 0; __asking & #mask::all_if(#is_asked #holds) })
             }
             Condition::Atom(id) => {
@@ -53,7 +53,7 @@ impl Generator<'_> {
             }
             Condition::Any(parts) => {
                 let parts = parts.iter().map(|part| self.vector(part, is_match));
-                quote!({ let __found = 0; #(let __found = __found | #parts; let __asking = __asking & !__found & !__failed;)* __found })
+                quote!({ let __found = __MATCHREGEX_NONE; #(let __found = __found | #parts; let __asking = __asking & !__found & !__failed;)* __found })
             }
             Condition::Variant(_) | Condition::Follows(_) => {
                 unreachable!("these have no atom, so the first arm took them")
@@ -73,7 +73,7 @@ impl Generator<'_> {
             let ended =
                 (0..layout.states.len()).filter(|_| self.can_overflow(&test.condition)).filter(shares_step).map(before);
             quote! {
-                let (__asking, mut __failed): (Self::Mask, Self::Mask) = (0 #(| #masks)*, 0);
+                let (__asking, mut __failed): (Self::Mask, Self::Mask) = (__MATCHREGEX_NONE #(| #masks)*, __MATCHREGEX_NONE);
                 let #fits = #holds;
                 #(let #ended = #ended & !__failed;)*
             }
@@ -88,7 +88,7 @@ impl Generator<'_> {
         let (befores, afters): (Vec<_>, Vec<_>) = states.clone().map(|state| (before(state), after(state))).unzip();
         let mut body = quote! {
             let [#(#befores),*] = *__masks;
-            #(let mut #afters: Self::Mask = 0;)*
+            #(let mut #afters: Self::Mask = __MATCHREGEX_NONE;)*
         };
         if let Some(halt) = tests.halt() {
             let halts = numbered("__fits", halt);
@@ -148,7 +148,7 @@ impl Generator<'_> {
         let masks = afters.iter().map(|after| quote!(#after #survivors));
         quote! {
             let (__scope, mut __overflows) = (&__cx.scope, __mr::Overflows::new(__cx.error));
-            let (mut __taken, mut __completed, mut __by_label): (Self::Mask, Self::Mask, [Self::Mask; #labels]) = (0, 0, [0; #labels]);
+            let (mut __taken, mut __completed, mut __by_label): (Self::Mask, Self::Mask, [Self::Mask; #labels]) = (__MATCHREGEX_NONE, __MATCHREGEX_NONE, [__MATCHREGEX_NONE; #labels]);
             let __rows = &*__columns;
             #body
             let (#(#uncommitted,)*) = (#(#values,)*);
@@ -181,7 +181,7 @@ impl Generator<'_> {
         });
         let states = layout.states.len();
         quote! {
-            let mut __opening = __mr::Opening::<Self::Masks> { enters: [0; #states], completes: false, label: 0 };
+            let mut __opening = __mr::Opening::<Self::Masks> { enters: [__MATCHREGEX_NONE; #states], completes: false, label: 0 };
             #(#tries)*
             __opening
         }
@@ -189,12 +189,22 @@ impl Generator<'_> {
 
     /// The plan's type, and its impl.
     pub(super) fn lanes(&self, layout: &Layout) -> (TokenStream, TokenStream) {
-        let (name, mask, count, lanes) = (self.name, numbered("u", layout.lanes), layout.states.len(), layout.lanes);
+        let (name, mask, count) = (
+            self.name,
+            if layout.lanes == 1 {
+                Ident::new("bool", proc_macro2::Span::call_site())
+            } else {
+                numbered("u", layout.lanes)
+            },
+            layout.states.len(),
+        );
         let (steps, passages): (Vec<_>, Vec<_>) =
             layout.states.iter().map(|&(step, passage)| (number(step), number(passage))).unzip();
         let columns = (0..self.plan.storage.columns.len()).map(|id| numbered("column", id));
         let (advance, open) = (self.advance(layout), self.open(layout));
         let implementation = quote! {
+            const __MATCHREGEX_NONE: #mask = <#mask as __mr::Mask>::NONE;
+
             #[automatically_derived]
             impl __mr::LanesPattern for #name {
                 type Mask = #mask;
@@ -224,7 +234,7 @@ impl Generator<'_> {
 
                 #[cfg_attr(not(debug_assertions), inline(always))]
                 fn swap_lanes(__rows: &mut Self::Rows, __lane: usize, __others: &mut Self::Rows, __other: usize) {
-                    #(__mr::swap(&mut __rows.#columns.0[__lane % #lanes], &mut __others.#columns.0[__other % #lanes]);)*
+                    #(__mr::swap(&mut __rows.#columns.0[__lane], &mut __others.#columns.0[__other]);)*
                 }
             }
         };

@@ -82,10 +82,8 @@ impl Generator<'_> {
             ("can_look_ahead", matcher.lets.iter().all(|computed| computed.cost < Cost::Costly)),
             ("is_ambiguous", plan.is_ambiguous),
             ("tests_are_harmless", plan.tests.list.iter().all(|test| self.is_harmless(&test.condition))),
-            (
-                "has_one_span_from_start",
-                spans == 1 && plan.times.stepped == plan.times.started && matcher.spans.rearm.is_none(),
-            ),
+            ("has_one_span", spans == 1 && !plan.times.silence_steps && matcher.spans.rearm.is_none()),
+            ("span_runs_from_start", plan.times.stepped == plan.times.started),
         ];
         let flags = flags
             .iter()

@@ -4,7 +4,7 @@ use super::Analysis;
 use super::storage::Cover;
 use crate::automaton::{Edge, PassageId, StepId, Takes};
 use crate::check::Policy;
-use crate::syntax::Arrow;
+use crate::syntax::{Arrow, Start};
 
 /// Every state costs a few instructions for every event.
 const MAX_STATES: usize = 24;
@@ -48,6 +48,14 @@ pub fn lay_out(analysis: &Analysis<'_>) -> Result<Layout, &'static str> {
     // Adjacent runs mostly die young. Waiting ones pile up, and get more lanes where those are narrow.
     let bytes: usize = storage.columns.iter().map(|column| column.bytes(matcher)).sum();
     let compares_runs = (0..analysis.tests.list.len()).any(|test| !analysis.columns_of(test).is_empty());
-    let lanes = if bytes <= 8 || !automaton.is_adjacent() && compares_runs && bytes <= 24 { 16 } else { 8 };
+    let lanes = if matcher.syntax.start != Start::Always {
+        1
+    } else if matcher.key.is_empty() && !automaton.is_adjacent() {
+        32
+    } else if compares_runs && (bytes <= 8 || !automaton.is_adjacent() && bytes <= 24) || bytes <= 4 {
+        16
+    } else {
+        8
+    };
     Ok(Layout { states, lanes })
 }

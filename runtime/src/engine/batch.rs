@@ -40,6 +40,14 @@ impl<P: Pattern> Engine<P> {
     /// See [`Operator::push_all_to`](crate::Operator::push_all_to).
     #[inline]
     pub fn push_all(&mut self, events: &[P::Input<'_>], sink: &mut impl Sink<P::Output>) -> Result<usize, Error> {
+        match events {
+            [event] => self.push(event, sink).map(|()| 1),
+            _ => self.feed_chunks(events, sink),
+        }
+    }
+
+    #[inline(never)]
+    fn feed_chunks(&mut self, events: &[P::Input<'_>], sink: &mut impl Sink<P::Output>) -> Result<usize, Error> {
         let mut consumed = 0;
         while consumed < events.len() {
             let (chunk, rest) = events[consumed..].split_at(CHUNK.min(events.len() - consumed));

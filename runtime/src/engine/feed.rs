@@ -91,7 +91,10 @@ impl<P: Pattern> Core<P> {
         let Some(slot) = self.find(&event).1 else { return guards & P::OPENING == 0 };
         let entry = &mut self.table.entries[slot];
         let position = self.position;
-        if position >= self.quick_until || !P::Plan::is_roomy(&entry.value.runs) || trace::is_on() {
+        if position >= self.quick_until
+            || !P::Plan::is_roomy(&entry.value.runs, guards, self.limits.max_runs)
+            || trace::is_on()
+        {
             return false;
         }
         self.position = position + 1;
@@ -141,7 +144,9 @@ impl<P: Pattern> Core<P> {
             (_, Some(slot)) => slot,
             (hash, None) => self.open_partition(hash, &event),
         };
-        if !self.limits.need_care && P::Plan::is_roomy(&self.table.entries[slot].value.runs) && !trace::is_on() {
+        let is_roomy =
+            P::Plan::is_roomy(&self.table.entries[slot].value.runs, P::guards(params, &event), self.limits.max_runs);
+        if is_roomy && !self.limits.need_care && !trace::is_on() {
             return Ok(true);
         }
         self.step_with_care(params, slot, event)?;
@@ -162,8 +167,9 @@ impl<P: Pattern> Core<P> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn note_step(&mut self, slot: Slot, now: TickOf<P>, has_started: bool, uses_timers: bool) {
         let tick = now.plus(self.workshop.spans.shortest);
-        if const { P::RULES.has_timer_per_start() } {
-            self.timers.add_if(has_started, slot, tick);
+        if const { P::RULES.has_timer_per_event() } {
+            let has_runs = || !P::Plan::is_empty(&self.table.entries[slot].value.runs);
+            self.timers.add_if(if P::RULES.span_runs_from_start { has_started } else { has_runs() }, slot, tick);
             self.wake_at = self.wake_at.min(tick);
         } else if uses_timers && !self.table.entries[slot].value.waits_for_nothing() {
             self.timers.set_in_order(slot, tick);

@@ -82,8 +82,8 @@ impl Index {
         }
     }
 
-    /// Forgets every key, and makes room for `capacity`: growing later would look each key up again, in no order.
-    pub fn reset(&mut self, entries: usize, capacity: usize, is_filtered: bool) {
+    /// Forgets every key, and makes room for at least `capacity`. Returns how many there is room for.
+    pub fn reset(&mut self, entries: usize, capacity: usize, is_filtered: bool) -> usize {
         self.slots.clear();
         if self.slots.capacity() < capacity || self.slots.capacity() > 4 * capacity {
             self.slots = HashTable::new();
@@ -94,5 +94,6 @@ impl Index {
         self.filter.clear();
         self.filter.resize(if is_filtered { (capacity / KEYS_PER_FILTER_WORD).next_power_of_two() } else { 0 }, 0);
         self.filter.shrink_to_fit();
+        self.slots.capacity()
     }
 }

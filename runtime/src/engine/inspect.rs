@@ -119,15 +119,21 @@ impl<P: Pattern> Engine<P> {
         let mut stats = Stats::default();
         for partition in self.core.table.entries.iter().map(|entry| &entry.value) {
             stats.partitions += usize::from(!partition.is_idle(spans, now));
-            self.for_each_live(partition, |_| stats.runs += 1);
+            self.for_each_live(partition, |_, is_another| stats.runs += usize::from(is_another));
         }
         stats
     }
 
-    fn for_each_live(&self, partition: &Partition<P>, mut visit: impl FnMut(RunView<'_, P>)) {
+    /// Shows each live run, and whether it is another than the last: a lane can stand at several steps.
+    fn for_each_live(&self, partition: &Partition<P>, mut visit: impl FnMut(RunView<'_, P>, bool)) {
+        let mut last = None;
         let _ = P::Plan::visit(&partition.runs, |run| {
             if !run.has_lapsed(&self.core.workshop.spans, self.core.clock.tick()) {
-                visit(run);
+                let lane = Some((std::ptr::from_ref(run.rows), run.lane, run.step));
+                let is_same = P::Plan::KIND == PlanKind::Lanes
+                    && std::mem::replace(&mut last, lane)
+                        .is_some_and(|last| std::ptr::eq(last.0, run.rows) && last.1 == run.lane && last.2 < run.step);
+                visit(run, !is_same);
             }
             ControlFlow::<()>::Continue(())
         });
@@ -147,7 +153,16 @@ impl<P: Pattern> Engine<P> {
     {
         let mut runs = Vec::new();
         if let Some(slot) = self.slot_of(key) {
-            self.for_each_live(&self.core.table.entries[slot].value, |run| runs.push(self.describe(&run)));
+            self.for_each_live(&self.core.table.entries[slot].value, |run, is_another| {
+                let described = self.describe(&run);
+                match runs.last_mut() {
+                    Some(LiveRun { awaits, .. }) if !is_another => {
+                        let more: Vec<_> = described.awaits.into_iter().filter(|name| !awaits.contains(name)).collect();
+                        awaits.extend(more);
+                    }
+                    _ => runs.push(described),
+                }
+            });
         }
         runs
     }

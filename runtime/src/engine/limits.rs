@@ -14,7 +14,7 @@ const MANY_RUNS: usize = 256;
 
 #[derive(Clone, Copy)]
 pub struct Limits {
-    max_runs: usize,
+    pub max_runs: usize,
     pub max_partitions: usize,
     /// The partitions that are not blank. Counted only under a limit, where timers then keep it exact.
     pub partitions: usize,

@@ -127,8 +127,10 @@ pub struct Rules {
     pub has_within: bool,
     /// Whether there is a `max_gap`.
     pub has_max_gap: bool,
-    /// Whether there is one span, and it always runs from a run's first event.
-    pub has_one_span_from_start: bool,
+    /// Whether every deadline is one and the same span after an event.
+    pub has_one_span: bool,
+    /// Whether that is always the run's first event.
+    pub span_runs_from_start: bool,
     /// Whether the pattern has a silence.
     pub has_silence: bool,
     /// The `start` clause.
@@ -188,8 +190,8 @@ impl Rules {
         self.has_silence || self.reports_endings() && self.has_spans()
     }
 
-    pub(crate) const fn has_timer_per_start(&self) -> bool {
-        self.needs_timers() && self.has_one_span_from_start
+    pub(crate) const fn has_timer_per_event(&self) -> bool {
+        self.needs_timers() && self.has_one_span
     }
 
     pub(crate) const fn has_spans(&self) -> bool {

@@ -97,6 +97,8 @@ impl<K: Hash, V: Default> Table<K, V> {
             && let Some(entry) = self.entries.get(slot)
         {
             prefetch(entry);
+            // An entry often ends in the line where the next begins.
+            prefetch(self.entries.get(slot + 1).unwrap_or(entry));
         }
     }
 
@@ -164,10 +166,11 @@ impl<K: Hash, V: Default> Table<K, V> {
         }
         let live = self.entries.len() - self.vacant.len();
         let moved = if may_shrink && live < self.entries.len() / 4 { Some(self.shrink(live)) } else { None };
-        self.sweep_at = self.small.max(2 * live);
-        // Where nothing was idle, the table may be at its final size.
-        let capacity = if self.vacant.is_empty() { live + 1 } else { self.sweep_at.max(self.entries.len()) };
-        self.index.reset(self.entries.len(), capacity, self.is_cold() && !self.vacant.is_empty());
+        // The next sweep comes no later than the index is full, since this is the cheaper way to grow it.
+        let room = if 4 * live * size_of::<Entry<K, V>>() <= WARM_BYTES / 2 { 4 * live } else { 2 * live };
+        let wanted = self.small.max(room - live / 2).max(self.entries.len());
+        let capacity = self.index.reset(self.entries.len(), wanted, self.is_cold());
+        self.sweep_at = self.small.max(room).min(capacity);
         for slot in occupied(&self.vacant, self.entries.len()) {
             self.index.insert(self.hash_at(slot), slot, &|_| unreachable!("the index has room for all"));
         }

@@ -3,7 +3,7 @@
 //! A partition has one timer, which may be early but is never late. An event sets it a fixed span ahead, so those
 //! timers arrive in order and need only a queue; a timer that is set again when it fires goes into a heap.
 //!
-//! Where every deadline is one span after a run's start, each start adds a timer instead, and the queue is enough.
+//! Where every deadline is one span after an event, each such event adds a timer instead, and the queue is enough.
 
 use super::index::Slot;
 use crate::time::Tick;
@@ -41,20 +41,20 @@ impl<T: Tick> Timers<T> {
         }
     }
 
-    /// Adds a timer for a start, if there was one, without a branch.
+    /// Adds a timer for an event, if it set a deadline, without a branch.
     #[inline(always)]
-    pub fn add_if(&mut self, has_started: bool, slot: Slot, tick: T) {
+    pub fn add_if(&mut self, is_needed: bool, slot: Slot, tick: T) {
         let len = self.queue.len();
         self.queue.push(Timer { tick, serial: 0, slot: slot as u32 });
-        self.queue.truncate(len + usize::from(has_started));
+        self.queue.truncate(len + usize::from(is_needed));
     }
 
-    /// Whether so many starts may have ended early that looking at all `partitions` for the others pays.
+    /// Whether so many timers may have lost their deadline that looking at all `partitions` for the others pays.
     pub fn is_bloated(&self, partitions: usize) -> bool {
         self.queue.len() - self.head > 2 * (self.renewed + partitions) + 1024
     }
 
-    /// Replaces the timers of starts.
+    /// Replaces the timers of events.
     pub fn renew(&mut self, mut timers: Vec<(T, Slot)>) {
         timers.retain(|(tick, _)| *tick != T::MAX);
         timers.sort_unstable();
@@ -121,8 +121,8 @@ impl<T: Tick> Timers<T> {
 
     /// Takes the first timer that `now` is past.
     #[inline]
-    pub fn pop_due(&mut self, now: T, is_per_start: bool) -> Option<(Slot, T)> {
-        if is_per_start {
+    pub fn pop_due(&mut self, now: T, is_per_event: bool) -> Option<(Slot, T)> {
+        if is_per_event {
             let due = self.peek_queue().filter(|(_, tick)| *tick < now)?;
             self.pop_queue();
             return Some(due);

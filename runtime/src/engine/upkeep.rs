@@ -130,11 +130,11 @@ impl<P: Pattern> Core<P> {
     fn wake(&mut self, params: &P::Params, out: &mut Indirect<'_, P::Output>) {
         let (now, position) = (self.clock.tick(), self.position);
         while const { P::RULES.has_spans() }
-            && let Some((slot, tick)) = self.timers.pop_due(now, P::RULES.has_timer_per_start())
+            && let Some((slot, tick)) = self.timers.pop_due(now, P::RULES.has_timer_per_event())
         {
             let Entry { key, value: partition } = &mut self.table.entries[slot];
             let is_counted = self.limits.max_partitions != NO_LIMIT && !partition.is_blank();
-            if const { P::RULES.has_timer_per_start() } {
+            if const { P::RULES.has_timer_per_event() } {
                 self.workshop.meet(params, key, partition, Deadline { tick, is_window: !P::RULES.has_silence }, out);
             } else {
                 self.timers.set(slot, self.workshop.settle(params, key, partition, tick, out));
@@ -144,8 +144,8 @@ impl<P: Pattern> Core<P> {
             }
             self.count_work();
         }
-        if const { P::RULES.has_timer_per_start() } && self.position != position {
-            // Most starts end before their time. Dropping their timers now saves waking up for each.
+        if const { P::RULES.has_timer_per_event() } && self.position != position {
+            // Most deadlines are gone before their time. Dropping their timers now saves waking up for each.
             while let Some((slot, tick)) = self.timers.peek_queue()
                 && !P::Plan::may_be_due(&self.table.entries[slot].value.runs, &self.workshop.spans, tick)
             {
@@ -230,7 +230,7 @@ impl<P: Pattern> Core<P> {
     #[cold]
     pub(super) fn review(&mut self) {
         self.upkeep.next_review = self.position + REVIEW_EVERY;
-        if const { P::RULES.has_timer_per_start() } && self.timers.is_bloated(self.table.entries.len()) {
+        if const { P::RULES.has_timer_per_event() } && self.timers.is_bloated(self.table.entries.len()) {
             self.renew_timers();
         }
         let (spans, now) = (&self.workshop.spans, self.clock.tick());
@@ -255,7 +255,7 @@ impl<P: Pattern> Core<P> {
     pub(super) fn sweep(&mut self, may_shrink: bool) {
         let (spans, now) = (&self.workshop.spans, self.clock.tick());
         if let Some(kept) = self.table.sweep(may_shrink, |key, partition| partition.clear_if_idle(key, spans, now)) {
-            if const { P::RULES.has_timer_per_start() } {
+            if const { P::RULES.has_timer_per_event() } {
                 self.renew_timers();
             } else if const { P::RULES.has_spans() }
                 && (P::RULES.needs_timers() || self.limits.max_partitions != NO_LIMIT)

@@ -52,7 +52,8 @@ pub struct Automaton<const K: usize>;
 
 /// A partition's state and registers.
 pub struct Registers<P: Pattern, const K: usize> {
-    state: u8,
+    /// A byte would do, but a processor forwards a wider store to the next load sooner.
+    state: u32,
     rows: [P::Rows; K],
 }
 
@@ -77,7 +78,7 @@ impl<P: AutomatonPattern, const K: usize> Registers<P, K> {
             is_fresh &= P::started_at(rows, 0) >= cutoff;
             kept += usize::from(is_fresh);
         }
-        self.state = P::TRUNCATIONS[usize::from(self.state) * (K + 1) + kept];
+        self.state = P::TRUNCATIONS[self.state as usize * (K + 1) + kept].into();
     }
 }
 
@@ -135,7 +136,7 @@ impl<P: AutomatonPattern, const K: usize> Plan<P> for Automaton<K> {
     const SPECULATES: bool = !needs_drop::<P::Rows>();
 
     #[inline(always)]
-    fn is_roomy(_: &Self::Runs) -> bool {
+    fn is_roomy(_: &Self::Runs, _: Tests, _: usize) -> bool {
         true
     }
 
@@ -151,14 +152,14 @@ impl<P: AutomatonPattern, const K: usize> Plan<P> for Automaton<K> {
         if P::RULES.has_within {
             runs.keep_since(now.tick.minus(cx.spans.within));
         }
-        let state = usize::from(runs.state);
+        let state = runs.state as usize;
         let class = P::classify(state, may_start, &cx.scope, now, spare_match);
         let stride = (1 + MOVE_BYTES * (1 + if size_of::<P::Rows>() == 0 { 0 } else { K })).next_power_of_two();
         let cell = (state << P::CLASS_BITS | class) % (P::TRANSITIONS.len() / stride);
         let transition = &P::TRANSITIONS[cell * stride..][..stride];
         let matched = Move::read::<K>(&transition[1..], P::USED_FLAGS[0]);
         let move_of = |register| Move::read::<K>(&transition[1 + MOVE_BYTES * (1 + register)..], P::USED_FLAGS[1]);
-        runs.state = transition[0];
+        runs.state = transition[0].into();
         if needs_drop::<P::Rows>() {
             if matched.is(EXISTS) {
                 matched.make(&mut runs.rows, spare_match, now);
@@ -197,7 +198,7 @@ impl<P: AutomatonPattern, const K: usize> Plan<P> for Automaton<K> {
 
     #[inline]
     fn visit<B>(runs: &Self::Runs, mut visit: impl FnMut(RunView<'_, P>) -> ControlFlow<B>) -> ControlFlow<B> {
-        let mut oldest_first = P::RUNS[usize::from(runs.state)].iter().zip(&runs.rows).rev();
+        let mut oldest_first = P::RUNS[runs.state as usize].iter().zip(&runs.rows).rev();
         oldest_first.try_for_each(|(&(step, open), rows)| visit(RunView { step, open, rows, lane: 0 }))
     }
 
@@ -207,7 +208,7 @@ impl<P: AutomatonPattern, const K: usize> Plan<P> for Automaton<K> {
     }
 
     fn len(runs: &Self::Runs) -> usize {
-        P::RUNS[usize::from(runs.state)].len()
+        P::RUNS[runs.state as usize].len()
     }
 
     fn growth(runs: &Self::Runs, _: Tests) -> usize {

@@ -43,8 +43,9 @@ pub trait Plan<P: Pattern> {
     /// Whether it gains from reporting without a branch.
     const SPECULATES: bool;
 
-    /// Whether the partition is small enough for the inlined form of `step`.
-    fn is_roomy(runs: &Self::Runs) -> bool;
+    /// Whether the inlined form of `step` can take an event with these guards, given that `max_runs` is at least
+    /// [`ROOMY_RUNS`](Plan::ROOMY_RUNS).
+    fn is_roomy(runs: &Self::Runs, guards: Tests, max_runs: usize) -> bool;
 
     /// Gives the event to each run, then starts one if it may and can, and reports. Returns whether one started.
     fn step<const IS_ROOMY: bool>(
@@ -65,11 +66,15 @@ pub trait Plan<P: Pattern> {
         out: &mut impl Report<P::Output>,
     );
 
-    /// Whether some run started long enough before `tick` to be due then. It may err toward true.
+    /// Whether some run has a deadline up to `tick`. It may err toward true.
     #[inline]
     fn may_be_due(runs: &Self::Runs, spans: &Spans<TickOf<P>>, tick: TickOf<P>) -> bool {
-        Self::visit(runs, |oldest| ControlFlow::Break(oldest.is_too_young_for(tick, spans)))
-            == ControlFlow::Break(false)
+        let verdict = Self::visit(runs, |run| match run.deadline(spans).tick <= tick {
+            true => ControlFlow::Break(true),
+            false if run.is_too_young_for(tick, spans) => ControlFlow::Break(false),
+            false => ControlFlow::Continue(()),
+        });
+        verdict == ControlFlow::Break(true)
     }
 
     /// Reports what the end of input releases.

@@ -36,6 +36,15 @@ impl Sleepers {
         channels_of(guards).fold(len, |first, channel| first.min(self.0[channel] as usize))
     }
 
+    /// At least the tests that the first `len` runs listen to.
+    #[inline]
+    pub fn listens(&self, len: usize) -> Tests {
+        let channels =
+            (0..CHANNELS).fold(0, |bits, channel| bits | Tests::from((self.0[channel] as usize) < len) << channel);
+        let rest = channels & 0x7fff;
+        (rest | rest << 15 | rest << 30 | rest << 45 | rest << 60) & !ANY_EVENT | (channels >> 15) << 63
+    }
+
     /// Forgets the runs from `place` on, which are about to be noted afresh.
     #[inline]
     pub fn forget_from(&mut self, place: usize) {

@@ -102,6 +102,26 @@ macro_rules! masks {
 
 masks!(u8 u16 u32);
 
+impl Mask for bool {
+    const LANES: usize = 1;
+    const NONE: Self = false;
+
+    #[inline(always)]
+    fn from_bits(bits: u32) -> Self {
+        bits & 1 != 0
+    }
+
+    #[inline(always)]
+    fn rotated(self, _: usize) -> Self {
+        self
+    }
+
+    #[inline(always)]
+    fn each(mut condition: impl FnMut(usize) -> bool) -> Self {
+        condition(0)
+    }
+}
+
 /// The lanes of a set, lowest first.
 #[cfg_attr(not(debug_assertions), inline(always))]
 pub fn lanes_of<M: Mask>(mask: M) -> impl Iterator<Item = usize> {

@@ -29,8 +29,11 @@ impl<P: LanesPattern> Clone for Block<P> {
 impl<P: LanesPattern> Block<P> {
     pub const LANES: usize = P::Mask::LANES;
 
+    /// Whether a partition never has a second start, and so needs one lane.
+    pub const IS_SINGLE: bool = Self::LANES == 1;
+
     /// Without deadlines the oldest run rarely dies first, and turning the ring would not pay.
-    const IS_RING: bool = P::RULES.has_within || P::RULES.has_silence;
+    const IS_RING: bool = !Self::IS_SINGLE && (P::RULES.has_within || P::RULES.has_silence);
 
     #[inline(always)]
     fn head(&self) -> usize {
@@ -102,7 +105,7 @@ impl<P: LanesPattern> Block<P> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn before(cutoff: TickOf<P>, range: RangeInclusive<TickOf<P>>, tick_of: impl Fn(usize) -> TickOf<P>) -> P::Mask {
         let widest: u128 = range.end().minus(cutoff.min(*range.start())).into();
-        if widest > i64::MAX as u128 {
+        if Self::IS_SINGLE || widest > i64::MAX as u128 {
             return (0..Self::LANES)
                 .fold(Mask::NONE, |lanes, lane| lanes | Mask::lane_if(lane, tick_of(lane) < cutoff));
         }

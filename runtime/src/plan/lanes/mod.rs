@@ -93,20 +93,20 @@ pub struct Lanes;
 /// A partition's runs.
 pub struct Blocks<P: LanesPattern> {
     newest: Block<P>,
-    /// Whether there is a spill, or perhaps no lane for another run.
-    is_crowded: bool,
+    /// Whether the newest block may have no lane for another run.
+    is_full: bool,
     spill: Option<Box<Spill<P>>>,
 }
 
 impl<P: LanesPattern> Default for Blocks<P> {
     fn default() -> Self {
-        Self { newest: Block::default(), is_crowded: false, spill: None }
+        Self { newest: Block::default(), is_full: false, spill: None }
     }
 }
 
 impl<P: LanesPattern> Clone for Blocks<P> {
     fn clone(&self) -> Self {
-        Self { newest: self.newest.clone(), is_crowded: self.is_crowded, spill: self.spill.clone() }
+        Self { newest: self.newest.clone(), is_full: self.is_full, spill: self.spill.clone() }
     }
 }
 
@@ -156,7 +156,8 @@ fn expire<P: LanesPattern>(
     out: &mut impl Report<P::Output>,
 ) -> ControlFlow<()> {
     // Where all deadlines follow from starts, a lane that waits for time and is old enough is due.
-    let mut lanes = if P::RULES.has_timer_per_start() { block.silent() } else { block.alive() };
+    let is_simple = P::RULES.has_timer_per_event() && P::RULES.span_runs_from_start;
+    let mut lanes = if is_simple { block.silent() } else { block.alive() };
     loop {
         let lane = block.oldest_of(lanes);
         let is_young = P::started_at(&block.rows, lane).plus(cx.spans.shortest) > due.tick;
@@ -167,7 +168,7 @@ fn expire<P: LanesPattern>(
         let mut stop_if_due = |run: RunView<'_, P>| {
             if run.deadline(cx.spans) <= due { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         };
-        if P::RULES.has_timer_per_start() || block.visit_lane(lane, &mut stop_if_due).is_break() {
+        if is_simple || block.visit_lane(lane, &mut stop_if_due).is_break() {
             block.remove(Mask::lane_if(lane, true));
             if P::RULES.has_silence && !due.is_window {
                 cx.report(None, due.tick, (&block.rows, lane), out);
@@ -208,7 +209,8 @@ impl<P: LanesPattern> Blocks<P> {
         self.newest.remove(Mask::all_if(true));
         if let Some(spill) = &mut self.spill {
             spill.blocks.clear();
-            (spill.len, spill.merged_len) = (0, 0);
+            // The next event then takes the general step, which lets go of the spill.
+            (spill.len, spill.merged_len, spill.listens) = (0, 0, Tests::MAX);
         }
     }
 
@@ -239,6 +241,7 @@ impl<P: LanesPattern> Blocks<P> {
             self.newest = spill.pop().unwrap_or_default();
         }
         if spill.len > 0 {
+            spill.listens = spill.sleepers.listens(spill.blocks.len());
             self.spill = Some(spill);
         } else if spill.blocks.capacity() <= 16 && spare.spills.len() < 1024 {
             spill.blocks.clear();
@@ -258,8 +261,9 @@ impl<P: LanesPattern> Plan<P> for Lanes {
     const SPECULATES: bool = P::RULES.match_ends_all();
 
     #[inline(always)]
-    fn is_roomy(runs: &Self::Runs) -> bool {
-        !runs.is_crowded
+    fn is_roomy(runs: &Self::Runs, guards: Tests, max_runs: usize) -> bool {
+        let stays_out = |spill: &Spill<P>| spill.listens & guards == 0 && spill.len + P::Mask::LANES <= max_runs;
+        Block::<P>::IS_SINGLE || !runs.is_full && runs.spill.as_deref().is_none_or(stays_out)
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
@@ -271,13 +275,13 @@ impl<P: LanesPattern> Plan<P> for Lanes {
         mut may_start: bool,
         out: &mut impl Report<P::Output>,
     ) -> bool {
-        let mut has_completed = !IS_ROOMY && runs.advance_spill(cx, now, out);
+        let mut has_completed = const { !IS_ROOMY && !Block::<P>::IS_SINGLE } && runs.advance_spill(cx, now, out);
         let completes_newest = advance(&mut runs.newest, cx, now, out);
         has_completed |= completes_newest;
-        if !IS_ROOMY {
-            if completes_newest && P::RULES.match_ends_all() {
-                runs.remove_all();
-            }
+        if P::RULES.match_ends_all() && !Block::<P>::IS_SINGLE && runs.spill.is_some() && completes_newest {
+            runs.remove_all();
+        }
+        if const { !IS_ROOMY && !Block::<P>::IS_SINGLE } {
             runs.make_room(spare);
         }
         if P::RULES.start == Start::WhenIdle {
@@ -294,11 +298,12 @@ impl<P: LanesPattern> Plan<P> for Lanes {
             *mask |= enters & Mask::lane_if(lane, true);
             has_started |= enters != Mask::NONE;
         }
-        // The lane is free, so writing to it does no harm.
         if has_started || !needs_drop::<P::Rows>() && P::RULES.updates_are_harmless {
-            P::update(&mut block.rows, now, OneLane::starting(lane, label));
+            // Writing to a free lane does no harm, but a block's only lane may be in use.
+            let writes = has_started || !Block::<P>::IS_SINGLE;
+            P::update(&mut block.rows, now, OneLane { lane, is_fresh: writes, takes: writes, label });
         }
-        runs.is_crowded = free == 1 || !IS_ROOMY && runs.spill.is_some();
+        runs.is_full = (free == 1) & has_started;
         if completes {
             cx.report(Some(now), now.tick, (&block.rows, lane), out);
             if P::RULES.match_ends_all() {
@@ -328,6 +333,10 @@ impl<P: LanesPattern> Plan<P> for Lanes {
     #[inline(always)]
     fn may_be_due(runs: &Self::Runs, spans: &Spans<TickOf<P>>, tick: TickOf<P>) -> bool {
         let (block, silent) = (&runs.newest, runs.newest.silent());
+        if !P::RULES.span_runs_from_start {
+            let is_due = |lane| P::stepped_at(&block.rows, lane).plus(spans.shortest) <= tick;
+            return runs.spill.is_some() || silent.filter(is_due) != Mask::NONE;
+        }
         let is_old = P::started_at(&block.rows, block.oldest_of(silent)).plus(spans.shortest) <= tick;
         // A sum, since the compiler would turn `&` back into a branch that is often mispredicted.
         runs.spill.is_some() || u8::from(silent != Mask::NONE) + u8::from(is_old) == 2
@@ -344,7 +353,7 @@ impl<P: LanesPattern> Plan<P> for Lanes {
     #[inline]
     fn clear(runs: &mut Self::Runs) {
         runs.newest.remove(Mask::all_if(true));
-        (runs.is_crowded, runs.spill) = (false, None);
+        (runs.is_full, runs.spill) = (false, None);
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
@@ -359,7 +368,8 @@ impl<P: LanesPattern> Plan<P> for Lanes {
 
     #[inline(always)]
     fn is_empty(runs: &Self::Runs) -> bool {
-        runs.newest.alive() == Mask::NONE && runs.spill.as_ref().is_none_or(|spill| spill.len == 0)
+        (runs.newest.alive() == Mask::NONE)
+            & (Block::<P>::IS_SINGLE || runs.spill.as_ref().is_none_or(|spill| spill.len == 0))
     }
 
     #[inline]

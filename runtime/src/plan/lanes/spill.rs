@@ -2,6 +2,7 @@
 
 use super::LanesPattern;
 use super::block::Block;
+use crate::engine::Tests;
 use crate::plan::Mask;
 use crate::plan::merge::Seen;
 use crate::plan::sleepers::Sleepers;
@@ -12,6 +13,8 @@ pub struct Spill<P: LanesPattern> {
     /// Oldest first.
     pub blocks: VecDeque<Block<P>>,
     pub sleepers: Sleepers,
+    /// At least the tests that their runs listen to.
+    pub listens: Tests,
     /// The live lanes of these blocks.
     pub len: usize,
     /// How many there were after the last merge, or the fewest since.
@@ -20,7 +23,7 @@ pub struct Spill<P: LanesPattern> {
 
 impl<P: LanesPattern> Default for Spill<P> {
     fn default() -> Self {
-        Self { blocks: VecDeque::new(), sleepers: Sleepers::default(), len: 0, merged_len: 0 }
+        Self { blocks: VecDeque::new(), sleepers: Sleepers::default(), listens: 0, len: 0, merged_len: 0 }
     }
 }
 

@@ -71,7 +71,7 @@ impl<P: Pattern> Plan<P> for List {
     const SPECULATES: bool = false;
 
     #[inline(always)]
-    fn is_roomy(runs: &Self::Runs) -> bool {
+    fn is_roomy(runs: &Self::Runs, _: Tests, _: usize) -> bool {
         runs.is_few()
     }
 

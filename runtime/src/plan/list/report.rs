@@ -27,7 +27,7 @@ fn resume<P: Pattern>(matched: &Run<P>) -> u64 {
 }
 
 /// Reports the partial matches just found, and the matches. New ones lie in `changed`, which holds whole starts.
-#[inline]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn report<const IS_FEW: bool, P: Pattern>(
     runs: &mut Runs<P>,
     changed: Range<usize>,

@@ -116,6 +116,26 @@ impl<'s, P: Pattern> Pass<'s, P> {
         }
     }
 
+    /// Moves a partition's only run where it lies, if it just takes the event and goes on. Returns whether it did.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn step_lone_run(&mut self, runs: &mut Runs<P>, cx: &Context<'_, P>, now: &Arrival<'_, P>) -> bool {
+        let Some(run) = runs.list.front_mut() else { return false };
+        let mut taken = None;
+        let (Fate::Leaves, Some(edge)) = (judge(&run.view(), &cx.scope, now, |edge| taken = Some(edge)), taken) else {
+            return false;
+        };
+        let target = &P::STEPS[usize::from(edge.to)];
+        // A match is reported now, or held; one that is held must be kept until a better one comes.
+        if if P::RULES.is_greedy { run.is_match && !target.accepts } else { target.accepts } {
+            return false;
+        }
+        P::update(&mut run.rows, now, OneLane { lane: 0, is_fresh: false, takes: true, label: edge.label });
+        (run.step, run.open, run.is_match) = (edge.to, target.open, target.accepts);
+        (self.has_match, self.outdone) = (target.accepts, Some(run.start()).filter(|_| target.accepts));
+        runs.listening_to_all();
+        true
+    }
+
     /// [`arrive`](Pass::arrive), which reports at once where no match bears on another or on a predicate.
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn arrive_now(
@@ -166,7 +186,12 @@ pub fn take_event<const IS_FEW: bool, P: Pattern>(
         if first < len {
             Forks::offer_all(runs, pass.spare, cx, now, out);
         }
-    } else if first < len {
+    } else if first < len
+        && !(const { !P::RULES.is_ambiguous && !P::RULES.forward_partial }
+            && IS_FEW
+            && len == 1
+            && pass.step_lone_run(runs, cx, now))
+    {
         runs.rewrite::<IS_FEW>(
             first..len,
             #[cfg_attr(not(debug_assertions), inline(always))]
