@@ -144,7 +144,10 @@ impl Generator<'_> {
             uncommitted.push(from);
         }
         let (forbidding, labels) = (self.evaluate(layout, forbidding), matcher.predicates.len());
-        let (survivors, others_are_dead) = (ends_start.then(|| quote!(&!__completed)), automaton.is_adjacent());
+        // A greedy match goes on, and is output after the event that ends it.
+        let is_earliest = matcher.syntax.greedy.is_none();
+        let survivors = (ends_start && is_earliest).then(|| quote!(&!__completed));
+        let others_are_dead = automaton.is_adjacent() && is_earliest;
         let masks = afters.iter().map(|after| quote!(#after #survivors));
         quote! {
             let (__scope, mut __overflows) = (&__cx.scope, __mr::Overflows::new(__cx.error));

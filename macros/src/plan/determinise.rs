@@ -7,6 +7,7 @@ use crate::automaton::{Edge, ORIGIN, StepId};
 use crate::check::{Cost, Policy};
 use crate::syntax::{Arrow, Start};
 use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 
 const MAX_STATES: usize = 256;
 const MAX_CELLS: usize = 1 << 12;
@@ -115,9 +116,8 @@ pub fn determinise(analysis: &Analysis<'_>) -> Result<Table, &'static str> {
         for class in &possible {
             let may_start = !has_gate || class >> builder.tests.len() != 0;
             let class = class & builder.relevant_bits(of_runs, may_start);
-            if !row.contains_key(&class) {
-                row.insert(
-                    class,
+            if let Entry::Vacant(cell) = row.entry(class) {
+                cell.insert(
                     builder.transition(&state, class, may_start).ok_or("one event can complete several matches")?,
                 );
             }

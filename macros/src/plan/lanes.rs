@@ -2,7 +2,7 @@
 
 use super::Analysis;
 use super::storage::Cover;
-use crate::automaton::{Edge, PassageId, StepId, Takes};
+use crate::automaton::{Automaton, Edge, PassageId, StepId, Takes};
 use crate::check::Policy;
 use crate::syntax::{Arrow, Start};
 
@@ -15,13 +15,25 @@ pub struct Layout {
     pub lanes: usize,
 }
 
+fn states(automaton: &Automaton) -> Vec<(StepId, PassageId)> {
+    let steps = automaton.steps.iter().enumerate().skip(1);
+    steps.flat_map(|(id, step)| step.passages().into_iter().map(move |passage| (id, passage))).collect()
+}
+
+/// One lane, for a greedy pattern such as `.+` or `a b*`. Each event that its run takes dooms all that it could start.
+pub fn lay_out_greedy(Analysis { matcher, .. }: &Analysis<'_>) -> Option<Layout> {
+    let (automaton, states) = (&matcher.automaton, states(&matcher.automaton));
+    let is_always_a_match = automaton.is_adjacent() && automaton.steps.iter().skip(1).all(|step| step.accepts());
+    let applies =
+        matcher.syntax.greedy.is_some() && matcher.policy == Policy::SkipPastLast && states.len() <= MAX_STATES;
+    (applies && is_always_a_match).then_some(Layout { states, lanes: 1 })
+}
+
 /// The layout, or why there is none.
 pub fn lay_out(analysis: &Analysis<'_>) -> Result<Layout, &'static str> {
     let Analysis { matcher, storage, .. } = analysis;
     let automaton = &matcher.automaton;
-    let steps = automaton.steps.iter().enumerate().skip(1);
-    let states: Vec<_> =
-        steps.flat_map(|(id, step)| step.passages().into_iter().map(move |passage| (id, passage))).collect();
+    let states = states(automaton);
     if states.len() > MAX_STATES {
         return Err("the pattern has too many steps for a mask each");
     }

@@ -85,6 +85,13 @@ impl Analysis<'_> {
 
     fn strategy(&self) -> (Strategy, String) {
         let syntax = self.matcher.syntax;
+        let reads_recent = self.storage.accesses.iter().any(|access| matches!(access, Access::Recent));
+        if let Some(layout) = lanes::lay_out_greedy(self).filter(|_| !reads_recent) {
+            return (
+                Strategy::Lanes(layout),
+                "a run is a match at every step, so no other can begin while it lasts".to_owned(),
+            );
+        }
         let needs_a_list = [
             (syntax.greedy.is_some(), "greedy matching ranks its runs"),
             (syntax.forward_partial.is_some(), "`forward_partial` compares the runs of each start"),
@@ -105,7 +112,6 @@ impl Analysis<'_> {
             }
             Err(reason) => reason,
         };
-        let reads_recent = self.storage.accesses.iter().any(|access| matches!(access, Access::Recent));
         match if reads_recent {
             Err("predicates must not see the matches of their own event")
         } else {

@@ -75,9 +75,8 @@ impl<P: Pattern> Engine<P> {
         if const { P::RULES.reports_endings() || trace::IS_BUILT } {
             let mut order = Vec::new();
             for (slot, entry) in entries.iter().enumerate() {
-                let _ = P::Plan::visit(&entry.value.runs, |run| {
-                    ControlFlow::Break(order.push((P::start(run.rows, run.lane), slot)))
-                });
+                let oldest = P::Plan::visit(&entry.value.runs, |run| ControlFlow::Break(P::start(run.rows, run.lane)));
+                order.extend(oldest.break_value().map(|start| (start, slot)));
             }
             for (_, slot) in sorted(order) {
                 let Entry { key, value } = &mut entries[slot];

@@ -4,19 +4,22 @@ mod automaton;
 mod judge;
 mod lanes;
 mod list;
+mod mask;
 mod merge;
+mod simd;
 mod sleepers;
-mod vector;
+
 mod wrapping;
 
 pub use automaton::{Automaton, AutomatonPattern};
 pub use lanes::{Lanes, LanesPattern, Opening, Overflows};
 pub use list::List;
-pub use vector::Mask;
+pub use mask::Mask;
 pub use wrapping::Wraps;
 
 pub(crate) use judge::{Fate, judge};
-pub(crate) use vector::{lanes_of, prefetch};
+pub(crate) use mask::lanes_of;
+pub(crate) use simd::prefetch;
 
 use crate::engine::{Arrival, Context, Deadline, Pattern, PlanKind, Report, RunView, Spans, Tests, TickOf};
 use std::ops::ControlFlow;

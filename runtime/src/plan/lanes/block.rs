@@ -2,6 +2,7 @@
 
 use super::LanesPattern;
 use crate::engine::{Open, RunView, Spans, Tests, TickOf};
+use crate::plan::simd::negative_differences;
 use crate::plan::{Mask, lanes_of};
 use crate::time::Tick;
 use std::ops::{ControlFlow, RangeInclusive};
@@ -45,9 +46,12 @@ impl<P: LanesPattern> Block<P> {
         self.masks.as_ref().iter().fold(Mask::NONE, |alive, &mask| alive | mask)
     }
 
-    /// The lanes that wait for a silence to end.
+    /// The lanes whose output time can bring.
     #[inline(always)]
-    pub fn silent(&self) -> P::Mask {
+    pub fn waiting_for_time(&self) -> P::Mask {
+        if P::RULES.is_greedy {
+            return self.alive();
+        }
         let states = P::STATES.iter().zip(self.masks.as_ref());
         let silent = states.filter(|((_, passage), _)| P::PASSAGES[usize::from(*passage)].silence.is_some());
         silent.fold(Mask::NONE, |lanes, (_, &mask)| lanes | mask)
@@ -111,7 +115,15 @@ impl<P: LanesPattern> Block<P> {
         }
         // Baseline x86-64 cannot compare 64-bit lanes, but it can subtract them.
         let low = |tick: TickOf<P>| Into::<u128>::into(tick) as u64;
-        Mask::each(|lane| ((low(tick_of(lane)).wrapping_sub(low(cutoff)) >> 32) as i32) < 0)
+        let mut bits = 0;
+        for first in (0..Self::LANES).step_by(8) {
+            let mut ticks = [0; 8];
+            for (offset, tick) in ticks.iter_mut().enumerate() {
+                *tick = low(tick_of(first + offset));
+            }
+            bits |= u32::from(negative_differences(ticks, low(cutoff))) << first;
+        }
+        Mask::from_bits(bits)
     }
 
     /// Moves a run to the lane after the youngest here, which must be free.

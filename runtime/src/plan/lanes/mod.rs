@@ -136,8 +136,16 @@ fn advance<P: LanesPattern>(
     if const { P::RULES.expires_lazily() } {
         block.drop_lapsed(cx.spans, now.tick);
     }
+    let was_alive = block.alive();
     let completed = P::advance(&mut block.masks, &mut block.rows, cx, now);
     let has_completed = completed != Mask::NONE;
+    if const { P::RULES.is_greedy } {
+        // The one run is a match at every step, and is reported when it can grow no more.
+        if was_alive & !block.alive() != Mask::NONE {
+            cx.report(None, now.tick, (&block.rows, 0), out);
+        }
+        return has_completed;
+    }
     if P::RULES.match_ends_all() {
         cx.report_if(has_completed, now, (&block.rows, block.oldest_of(completed)), out);
         block.remove(Mask::all_if(has_completed));
@@ -157,7 +165,7 @@ fn expire<P: LanesPattern>(
 ) -> ControlFlow<()> {
     // Where all deadlines follow from starts, a lane that waits for time and is old enough is due.
     let is_simple = P::RULES.has_timer_per_event() && P::RULES.span_runs_from_start;
-    let mut lanes = if is_simple { block.silent() } else { block.alive() };
+    let mut lanes = if is_simple { block.waiting_for_time() } else { block.alive() };
     loop {
         let lane = block.oldest_of(lanes);
         let is_young = P::started_at(&block.rows, lane).plus(cx.spans.shortest) > due.tick;
@@ -170,7 +178,7 @@ fn expire<P: LanesPattern>(
         };
         if is_simple || block.visit_lane(lane, &mut stop_if_due).is_break() {
             block.remove(Mask::lane_if(lane, true));
-            if P::RULES.has_silence && !due.is_window {
+            if P::RULES.is_greedy || P::RULES.has_silence && !due.is_window {
                 cx.report(None, due.tick, (&block.rows, lane), out);
             }
         }
@@ -258,7 +266,7 @@ impl<P: LanesPattern> Plan<P> for Lanes {
     const KIND: PlanKind = PlanKind::Lanes;
     const RUN_BYTES: usize = size_of::<P::Rows>() / P::Mask::LANES;
     const ROOMY_RUNS: usize = P::Mask::LANES;
-    const SPECULATES: bool = P::RULES.match_ends_all();
+    const SPECULATES: bool = P::RULES.match_ends_all() && !P::RULES.is_greedy;
 
     #[inline(always)]
     fn is_roomy(runs: &Self::Runs, guards: Tests, max_runs: usize) -> bool {
@@ -304,7 +312,7 @@ impl<P: LanesPattern> Plan<P> for Lanes {
             P::update(&mut block.rows, now, OneLane { lane, is_fresh: writes, takes: writes, label });
         }
         runs.is_full = (free == 1) & has_started;
-        if completes {
+        if completes && !(P::RULES.is_greedy && block.alive() != Mask::NONE) {
             cx.report(Some(now), now.tick, (&block.rows, lane), out);
             if P::RULES.match_ends_all() {
                 runs.remove_all();
@@ -332,17 +340,26 @@ impl<P: LanesPattern> Plan<P> for Lanes {
 
     #[inline(always)]
     fn may_be_due(runs: &Self::Runs, spans: &Spans<TickOf<P>>, tick: TickOf<P>) -> bool {
-        let (block, silent) = (&runs.newest, runs.newest.silent());
+        let (block, waiting) = (&runs.newest, runs.newest.waiting_for_time());
         if !P::RULES.span_runs_from_start {
             let is_due = |lane| P::stepped_at(&block.rows, lane).plus(spans.shortest) <= tick;
-            return runs.spill.is_some() || silent.filter(is_due) != Mask::NONE;
+            return runs.spill.is_some() || waiting.filter(is_due) != Mask::NONE;
         }
-        let is_old = P::started_at(&block.rows, block.oldest_of(silent)).plus(spans.shortest) <= tick;
+        let is_old = P::started_at(&block.rows, block.oldest_of(waiting)).plus(spans.shortest) <= tick;
         // A sum, since the compiler would turn `&` back into a branch that is often mispredicted.
-        runs.spill.is_some() || u8::from(silent != Mask::NONE) + u8::from(is_old) == 2
+        runs.spill.is_some() || u8::from(waiting != Mask::NONE) + u8::from(is_old) == 2
+    }
+
+    fn finish(runs: &mut Self::Runs, _: &mut Self::Scratch, cx: &mut Context<'_, P>, out: &mut impl Report<P::Output>) {
+        if const { P::RULES.is_greedy } && !Self::is_empty(runs) {
+            cx.report(None, Tick::ZERO, (&runs.newest.rows, 0), out);
+        }
     }
 
     fn merge(runs: &mut Self::Runs, spare: &mut Self::Scratch) {
+        if const { Block::<P>::IS_SINGLE } {
+            return;
+        }
         match &mut runs.spill {
             Some(spill) if spill.len == spill.merged_len && spill.len > 16 * P::Mask::LANES => {}
             Some(spill) => spill.merge(&mut runs.newest, &mut spare.seen),

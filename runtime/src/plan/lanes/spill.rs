@@ -79,7 +79,10 @@ impl<P: LanesPattern> Spill<P> {
         let mut merge_block = |block: &mut Block<P>| {
             for lane in block.in_order(block.alive()) {
                 let is_new = seen.insert(0, |identity| {
-                    let _ = block.visit_lane(lane, &mut |run| ControlFlow::<()>::Continue(identity.add_future(&run)));
+                    let _ = block.visit_lane(lane, &mut |run| {
+                        identity.add_future(&run);
+                        ControlFlow::<()>::Continue(())
+                    });
                 });
                 block.remove(Mask::lane_if(lane, !is_new));
             }

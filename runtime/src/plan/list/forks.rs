@@ -5,7 +5,7 @@
 use super::Spare;
 use super::runs::{FEW, Run, Runs};
 use crate::aggregate::OneLane;
-use crate::engine::{Arrival, Arrow, Context, NO_LABEL, Open, Pattern, Report, StepId};
+use crate::engine::{Arrival, Arrow, Context, NO_LABEL, Open, Pattern, Report, StepId, Tests};
 use std::hint::select_unpredictable;
 use std::marker::PhantomData;
 
@@ -76,7 +76,29 @@ impl<P: Pattern> Forks<P> {
         actions
     };
 
-    /// Gives the event to every run, drops those that have lapsed, and reports.
+    /// For each set of tests that hold, whether no run can do more than complete a match and stay.
+    const ONLY_COMPLETES: &[bool; CELLS] = &{
+        let (mut only_completes, mut cell) =
+            ([P::RULES.decided_by_guard == Tests::MAX; CELLS], 1 << (P::RULES.tests % 8));
+        while Self::APPLIES && cell < P::STEPS.len() << P::RULES.tests {
+            let is_final = P::STEPS[cell >> P::RULES.tests].open == 0;
+            only_completes[cell % (1 << P::RULES.tests)] &=
+                is_final || Self::ACTIONS[cell].stays && !Self::ACTIONS[cell].goes_on;
+            cell += 1;
+        }
+        only_completes
+    };
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn action(run: &Run<P>, cx: &Context<'_, P>, now: &Arrival<'_, P>) -> &'static Action {
+        let holds =
+            |test: usize| usize::from(matches!(P::test(test as u8, &cx.scope, now, &run.rows, 0), Ok(true))) << test;
+        let cell = (0..P::RULES.tests).map(holds).sum::<usize>() | usize::from(run.step) << P::RULES.tests;
+        // No run is at the origin, so its first cell serves for one that does nothing.
+        &Self::ACTIONS[select_unpredictable(run.view().has_lapsed(cx.spans, now.tick), 0, cell) % CELLS]
+    }
+
+    /// Gives the event to every run, and reports.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn offer_all(
         runs: &mut Runs<P>,
@@ -91,28 +113,35 @@ impl<P: Pattern> Forks<P> {
         }
         let (next, completed) = (&mut spare.next[..2 * FEW], &mut spare.completed[..FEW]);
         let (mut kept, mut matches) = (0, 0);
-        // Neither conversion copies, since this list is never popped at its front.
-        let mut list = Vec::from(std::mem::take(runs.listening_to_all()));
-        for run in &list {
-            let holds = |test: usize| {
-                usize::from(matches!(P::test(test as u8, &cx.scope, now, &run.rows, 0), Ok(true))) << test
-            };
-            let cell = (0..P::RULES.tests).map(holds).sum::<usize>() | usize::from(run.step) << P::RULES.tests;
-            // No run is at the origin, so its first cell serves for one that does nothing.
-            let action =
-                &Self::ACTIONS[select_unpredictable(run.view().has_lapsed(cx.spans, now.tick), 0, cell) % CELLS];
+        let taking = |run: &Run<P>, action: &Action| {
             let mut rows = run.rows.clone();
             P::update(&mut rows, now, OneLane { lane: 0, is_fresh: false, takes: true, label: action.label });
-            completed[matches % FEW] = rows.clone();
-            matches += usize::from(action.completes);
-            next[kept % (2 * FEW)] = Run { step: action.to, open: action.open, is_match: false, rows };
-            kept += usize::from(action.goes_on);
-            next[kept % (2 * FEW)] = run.clone();
-            kept += usize::from(action.stays);
+            rows
+        };
+        let list = runs.listening_to_all();
+        if !list.as_slices().1.is_empty() {
+            list.make_contiguous();
         }
-        list.clear();
-        list.extend_from_slice(&next[..kept]);
-        runs.list = list.into();
+        if Self::ONLY_COMPLETES[now.guards as usize % CELLS] {
+            for run in list.as_slices().0 {
+                let action = Self::action(run, cx, now);
+                completed[matches % FEW] = taking(run, action);
+                matches += usize::from(action.completes);
+            }
+        } else {
+            for run in list.as_slices().0 {
+                let action = Self::action(run, cx, now);
+                let rows = taking(run, action);
+                completed[matches % FEW] = rows.clone();
+                matches += usize::from(action.completes);
+                next[kept % (2 * FEW)] = Run { step: action.to, open: action.open, is_match: false, rows };
+                kept += usize::from(action.goes_on);
+                next[kept % (2 * FEW)] = run.clone();
+                kept += usize::from(action.stays);
+            }
+            list.clear();
+            list.extend(next[..kept].iter().cloned());
+        }
         for rows in &completed[..matches] {
             cx.report(Some(now), now.tick, (rows, 0), out);
         }

@@ -1,7 +1,8 @@
-//! Sets of lanes as bit masks, and the two operations that differ between processors.
+//! Sets of lanes as bit masks.
 //!
 //! Conditions are plain Rust over arrays, which the compiler vectorises for any target.
 
+use super::simd::top_bits;
 use std::ops::{BitAnd, BitAndAssign, BitOr, BitOrAssign, Not};
 
 /// A set of a block's lanes.
@@ -131,44 +132,4 @@ pub fn lanes_of<M: Mask>(mask: M) -> impl Iterator<Item = usize> {
         bits &= bits.wrapping_sub(1);
         lane
     })
-}
-
-/// The top bit of each byte.
-#[inline(always)]
-fn top_bits(bytes: [u8; 16]) -> u16 {
-    #[cfg(all(target_arch = "x86_64", target_feature = "sse2", not(matchregex_portable)))]
-    return safe_arch::move_mask_i8_m128i(bytes.into()) as u16;
-    #[cfg(not(all(target_arch = "x86_64", target_feature = "sse2", not(matchregex_portable))))]
-    portable_top_bits(bytes)
-}
-
-#[cfg(any(test, not(all(target_arch = "x86_64", target_feature = "sse2", not(matchregex_portable)))))]
-#[inline(always)]
-fn portable_top_bits(bytes: [u8; 16]) -> u16 {
-    // The product has byte k's top bit at 56 + k, and no two of its terms overlap.
-    let gather = |half: u64| ((half & 0x8080_8080_8080_8080).wrapping_mul(0x0002_0408_1020_4081) >> 56) as u16;
-    let both = u128::from_le_bytes(bytes);
-    gather(both as u64) | gather((both >> 64) as u64) << 8
-}
-
-/// Starts to load a value into the cache.
-#[inline(always)]
-pub fn prefetch<T>(value: &T) {
-    #[cfg(all(target_arch = "x86_64", target_feature = "sse2", not(matchregex_portable)))]
-    safe_arch::prefetch_t0(value);
-    #[cfg(not(all(target_arch = "x86_64", target_feature = "sse2", not(matchregex_portable))))]
-    let _ = value;
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn both_paths_gather_every_set_of_lanes() {
-        for lanes in 0..=u16::MAX {
-            let bytes = std::array::from_fn(|lane| if lanes.has(lane) { 0xff } else { 0 });
-            assert_eq!((top_bits(bytes), portable_top_bits(bytes)), (lanes, lanes));
-        }
-    }
 }
