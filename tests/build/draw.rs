@@ -121,6 +121,10 @@ impl Draw<'_> {
         if clauses.iter().any(|clause| clause.contains("twice")) {
             clauses.push("let twice: i64 = v * 2".to_owned());
         }
+        // The reference computes in `f64`, so it cannot tell how an `f32` average rounds.
+        if self.number == "single" && clauses.iter().any(|clause| clause.contains("Average")) {
+            self.number = "x";
+        }
         clauses.iter().map(|clause| clause.replace('#', self.number) + ";\n").collect()
     }
 
