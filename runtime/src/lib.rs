@@ -95,7 +95,7 @@
 //! | `chrono`, `jiff`, `time` | That crate's timestamps as event time |
 //! | `tracing` | A trace of every run's start, steps and end |
 //! | `env` | The module `env`: a request's origin address and user agent, and settings |
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 #![warn(missing_docs)]
 
 pub mod adapt;

@@ -197,6 +197,10 @@ macro_rules! __matcher_api {
             fn output_floor(&mut self) -> ::core::option::Option<Self::Time> {
                 self.0.output_floor()
             }
+
+            fn max_jump(&self) -> ::core::option::Option<u128> {
+                self.0.max_jump()
+            }
         }
     };
 }

@@ -126,6 +126,11 @@ pub trait Operator {
         0
     }
 
+    /// The limit set by `with_max_jump`, in ticks. [`reorder`](Operator::reorder) takes it over, since it then moves the clock.
+    fn max_jump(&self) -> Option<u128> {
+        None
+    }
+
     /// Admits events that are up to `span` older than the latest time seen: holds each for that long, then passes them
     /// on in time order, and equal times in arrival order. An event older still is [`Error::Late`].
     ///

@@ -105,6 +105,10 @@ macro_rules! stage {
                 self.inner.output_floor()
             }
 
+            fn max_jump(&self) -> Option<u128> {
+                self.inner.max_jump()
+            }
+
             fn floor_lag(&self) -> u128 {
                 self.inner.floor_lag()
             }

@@ -23,7 +23,13 @@ impl<O: Operator> Reorder<O> {
     #[track_caller]
     pub(crate) fn new(inner: O, span: impl Span<O::Time>) -> Self {
         let clock = Clock::new(O::UNIT);
-        Self { inner, span: span.ticks(O::UNIT), clock, released: clock, buffer: Buffer::new() }
+        Self {
+            span: span.ticks(O::UNIT),
+            clock: clock.with_max_jump(inner.max_jump()),
+            released: clock,
+            inner,
+            buffer: Buffer::new(),
+        }
     }
 
     /// Holds at most `limit` events and punctuations, instead of 1,000,000. One more is [`Error::BufferFull`].
@@ -36,7 +42,7 @@ impl<O: Operator> Reorder<O> {
     /// Refuses an event that is more than `span` ahead of the latest time seen, as [`Error::TooFarAhead`]. Otherwise
     /// one corrupt timestamp makes all later events late.
     ///
-    /// Set this here and not on the inner matcher, whose clock follows this one.
+    /// By default, the limit is the inner matcher's.
     ///
     /// # Panics
     /// If `span` is a `Duration` and the time is an integer with no unit.

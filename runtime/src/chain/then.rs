@@ -203,6 +203,10 @@ where
         }
     }
 
+    fn max_jump(&self) -> Option<u128> {
+        self.first.max_jump()
+    }
+
     fn floor_lag(&self) -> u128 {
         self.first.floor_lag().saturating_add(self.second.floor_lag())
     }

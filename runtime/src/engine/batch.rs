@@ -1,66 +1,87 @@
 //! `push_all`: the same steps as `push`, arranged so that the processor mispredicts and waits less.
+//!
+//! A chunk takes three passes: which events may matter, where their partitions probably are, and the steps. Each
+//! pass has short chains of dependent loads, so the processor overlaps many events.
 
+use super::index::Slot;
 use super::report::{Direct, Indirect};
 use super::{ANY_EVENT, Context, Engine, Pattern, Report};
-use crate::plan::{Plan, prefetch};
+use crate::plan::{Plan, prefetch, widely};
+use crate::time::{Clock, Time};
 use crate::{Error, Sink};
 
 /// Few enough events to stay in the first-level cache between passes, and to be indexed by a byte.
 const CHUNK: usize = 256;
-/// Fewer events than this do not repay a first pass.
-const SHORT: usize = 8;
-
+/// Fewer events than this do not repay the passes.
+const SHORT: usize = 24;
 const CACHE_LINE: usize = 64;
+/// How many events ahead a partition is fetched into the first-level cache.
+const LEAD: usize = 4;
+const NO_GUESS: u32 = u32::MAX;
 
-/// The indexes of the events of a chunk that may matter.
+/// The events of a chunk that may matter.
 struct Picks {
     indexes: [u8; CHUNK],
+    /// For each pick, the slot that its partition probably has.
+    guesses: [u32; CHUNK],
     len: usize,
 }
 
 impl Picks {
     #[inline(always)]
-    fn new() -> Self {
-        Self { indexes: [0; CHUNK], len: 0 }
+    fn index_at(&self, place: usize) -> usize {
+        usize::from(self.indexes[place % CHUNK])
     }
 
     #[inline(always)]
-    fn push_if(&mut self, is_picked: bool, index: usize) {
-        self.indexes[self.len % CHUNK] = index as u8;
-        self.len += usize::from(is_picked);
+    fn guess_at(&self, place: usize) -> Slot {
+        self.guesses[place % CHUNK] as Slot
     }
 
+    /// Puts an index at `place`, and returns the place for the next: the same, if this one is not to be kept.
     #[inline(always)]
-    fn iter(&self) -> impl Iterator<Item = usize> {
-        self.indexes[..self.len].iter().map(|&index| usize::from(index))
+    fn put_if(&mut self, is_kept: bool, place: usize, index: usize) -> usize {
+        self.indexes[place % CHUNK] = index as u8;
+        place + usize::from(is_kept)
     }
 }
 
 impl<P: Pattern> Engine<P> {
+    const FILTERS: bool = P::RELEVANT & ANY_EVENT == 0;
+
+    const HAS_PASSES: bool = P::RULES.can_look_ahead && (P::RULES.is_partitioned || Self::FILTERS);
+
     /// See [`Operator::push_all_to`](crate::Operator::push_all_to).
     #[inline]
     pub fn push_all(&mut self, events: &[P::Input<'_>], sink: &mut impl Sink<P::Output>) -> Result<usize, Error> {
-        match events {
-            [event] => self.push(event, sink).map(|()| 1),
-            _ => self.feed_chunks(events, sink),
+        // An event that is skipped can still bring outputs, after which such a sink may want to stop.
+        if const { Self::HAS_PASSES } && events.len() >= SHORT && !(sink.may_stop() && P::RULES.needs_timers()) {
+            return self.feed_chunks(events, sink);
         }
+        for (index, event) in events.iter().enumerate() {
+            self.push(event, sink).map_err(|error| error.after(index))?;
+            if sink.wants_stop() {
+                return Ok(index + 1);
+            }
+        }
+        Ok(events.len())
     }
 
     #[inline(never)]
     fn feed_chunks(&mut self, events: &[P::Input<'_>], sink: &mut impl Sink<P::Output>) -> Result<usize, Error> {
+        let mut picks = Picks { indexes: [0; CHUNK], guesses: [NO_GUESS; CHUNK], len: 0 };
         let mut consumed = 0;
         while consumed < events.len() {
             let (chunk, rest) = events[consumed..].split_at(CHUNK.min(events.len() - consumed));
-            let may_skip = chunk.len() >= SHORT && !(sink.may_stop() && P::RULES.needs_timers());
             let result = if const { P::Plan::SPECULATES && Context::<P>::CAN_SPECULATE } && !sink.may_stop() {
                 let mut held = std::mem::take(&mut self.core.batched);
-                let result = self.feed_chunk(chunk, rest, may_skip, &mut held);
+                let result = self.feed_chunk(chunk, rest, &mut picks, &mut held);
                 held.adapt_to(chunk.len());
                 held.release(&mut Direct(sink));
                 self.core.batched = held;
                 result
             } else {
-                self.feed_chunk(chunk, rest, may_skip, &mut Direct(sink))
+                self.feed_chunk(chunk, rest, &mut picks, &mut Direct(sink))
             };
             consumed += result.map_err(|error| error.after(consumed))?;
             if sink.wants_stop() {
@@ -70,93 +91,196 @@ impl<P: Pattern> Engine<P> {
         Ok(consumed)
     }
 
-    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[inline]
     fn feed_chunk(
         &mut self,
         chunk: &[P::Input<'_>],
         rest: &[P::Input<'_>],
-        may_skip: bool,
+        picks: &mut Picks,
         out: &mut impl Report<P::Output>,
     ) -> Result<usize, Error> {
-        let is_cold = P::RULES.is_partitioned && self.core.table.is_cold();
-        if const { P::RULES.can_look_ahead && (P::RULES.is_partitioned || P::RELEVANT & ANY_EVENT == 0) }
-            && may_skip
-            && (P::RELEVANT & ANY_EVENT == 0 || is_cold)
-        {
-            return self.feed_picked(chunk, rest, is_cold, out);
+        let (clock, refusal) = self.pick(chunk, picks);
+        if const { P::RULES.is_partitioned } {
+            if self.core.table.is_cold() {
+                self.fetch_partitions(chunk, picks)
+            } else if Self::FILTERS {
+                self.guess_partitions(chunk, picks)
+            }
         }
-        for (index, event) in chunk.iter().enumerate() {
-            self.feed::<true>(event, out).map_err(|error| error.after(index))?;
+        let (mut place, mut sweeps) = (0, self.core.table.sweeps);
+        while place < picks.len {
+            let is_consumed;
+            (place, is_consumed) = self.run_hot_loop(chunk, rest, picks, place, out);
+            let index = picks.index_at(place);
+            let is_consumed =
+                is_consumed || self.feed_slowly(&chunk[index], out).map_err(|error| error.after(index))?;
+            // A swept entry keeps its key, so a guess from before the sweep would pass for right.
+            if std::mem::replace(&mut sweeps, self.core.table.sweeps) != sweeps {
+                picks.guesses = [NO_GUESS; CHUNK];
+            }
+            if !is_consumed {
+                continue;
+            }
+            self.core.workshop.outcome(index + 1)?;
             if out.wants_stop() {
                 return Ok(index + 1);
             }
+            place += 1;
         }
-        Ok(chunk.len())
-    }
-
-    /// Finds the events that may matter without a branch on each, then feeds those.
-    #[inline(never)]
-    fn feed_picked(
-        &mut self,
-        chunk: &[P::Input<'_>],
-        rest: &[P::Input<'_>],
-        is_cold: bool,
-        out: &mut impl Report<P::Output>,
-    ) -> Result<usize, Error> {
-        let (mut picks, mut clock, mut refusal) = (Picks::new(), self.core.clock, None);
-        for (index, input) in chunk.iter().enumerate() {
-            let look = |event: P::Event<'_>| (P::tick(&event), P::guards(&self.params, &event));
-            let Some((tick, guards)) = P::with_event(&self.params, input, None, look) else { continue };
-            if P::RULES.is_timed() {
-                if !clock.admits(tick) {
-                    refusal = Some(clock.refusal(tick).with_consumed(index));
-                    break;
-                }
-                clock.set(tick);
-            }
-            picks.push_if(guards & P::RELEVANT != 0, index);
-        }
-        if is_cold {
-            picks = self.fetch_partitions(chunk, &picks);
-        }
-        // The first pass waits on memory and this one does not, so the next chunk is fetched meanwhile.
-        let per_line = (CACHE_LINE / size_of::<P::Input<'_>>().max(1)).max(1);
-        for (count, index) in picks.iter().enumerate() {
-            for line in [2 * count, 2 * count + 1] {
-                rest.get(line * per_line).into_iter().for_each(prefetch);
-            }
-            self.feed::<false>(&chunk[index], out).map_err(|error| error.after(index))?;
-            if out.wants_stop() {
-                return Ok(index + 1);
-            }
-        }
-        if clock.now().is_some() {
-            self.core.move_clock(
-                &self.params,
-                clock.tick(),
-                &mut Indirect(&mut |output, is_match| out.put(output, is_match)),
-            );
+        if P::RULES.is_timed() && clock.now().is_some() {
+            self.core.prepare_clock(&self.params, clock.tick());
+            self.core.prepared.release(out);
         }
         self.core.workshop.outcome(refusal.as_ref().map_or(chunk.len(), Error::consumed))?;
         refusal.map_or(Ok(chunk.len()), Err)
     }
 
-    /// Starts to load the events' partitions, all at once. Drops the events that neither have one nor open one.
-    #[inline(never)]
-    fn fetch_partitions(&mut self, chunk: &[P::Input<'_>], picks: &Picks) -> Picks {
-        let Self { params, core } = self;
-        let (mut hashes, mut kept, mut known) = ([0; CHUNK], Picks::new(), Picks::new());
-        for index in picks.iter() {
-            P::with_event(params, &chunk[index], None, |event| {
-                let hash = core.table.hash(|hasher| P::hash_key(&event, hasher));
-                let opens = P::guards(params, &event) & P::OPENING != 0;
-                let may_exist = core.table.index.expect_if(opens, hash);
-                hashes[index] = hash;
-                kept.push_if(may_exist | opens, index);
-                known.push_if(may_exist, index);
-            });
+    /// Does what the hot loop could not. Returns whether that consumed the event.
+    #[inline]
+    fn feed_slowly(&mut self, input: &P::Input<'_>, out: &mut impl Report<P::Output>) -> Result<bool, Error> {
+        // Timers are the commonest reason, and after them the hot loop will do.
+        if const { P::RULES.needs_timers() }
+            && let Some(tick) = self.time_of(input).map(Time::to_tick)
+            && tick > self.core.wake_at
+        {
+            self.core.move_clock(&self.params, tick, &mut Indirect(&mut |output, is_match| out.put(output, is_match)));
+            return Ok(false);
         }
-        known.iter().for_each(|index| core.table.prefetch(hashes[index]));
-        kept
+        let result = self.core.feed_input_slowly(&self.params, input, false);
+        self.core.prepared.release(out);
+        result.map(|()| true)
+    }
+
+    /// Picks the events that may matter, up to any whose time is refused. Returns the clock after them.
+    #[inline(never)]
+    fn pick(&self, chunk: &[P::Input<'_>], picks: &mut Picks) -> (Clock<P::Time>, Option<Error>) {
+        let (mut clock, mut refusal, mut len) = (self.core.clock, None, 0);
+        if P::RULES.is_timed() && clock.now().is_none() {
+            chunk.iter().find_map(|input| self.time_of(input)).into_iter().for_each(|first| clock.set(first.to_tick()));
+        }
+        for (index, input) in chunk.iter().enumerate() {
+            let look = |event: P::Event<'_>| {
+                (
+                    P::tick(&event),
+                    P::guards(&self.params, &event),
+                    if Self::FILTERS { NO_GUESS } else { self.guess(&event) },
+                )
+            };
+            let Some((tick, guards, guess)) = P::with_event(&self.params, input, None, look) else { continue };
+            if P::RULES.is_timed() && !clock.step_to(tick) {
+                refusal = Some(clock.refusal(tick).with_consumed(index));
+                break;
+            }
+            // Where all events are picked, this pass can guess too.
+            if P::RULES.is_partitioned && !Self::FILTERS {
+                picks.guesses[len % CHUNK] = guess;
+            }
+            len = picks.put_if(guards & P::RELEVANT != 0, len, index);
+        }
+        picks.len = len;
+        (clock, refusal)
+    }
+
+    #[inline(always)]
+    fn hash_of(&self, event: &P::Event<'_>) -> u64 {
+        self.core.table.hash(|hasher| P::hash_key(event, hasher))
+    }
+
+    #[inline(never)]
+    fn guess_partitions(&self, chunk: &[P::Input<'_>], picks: &mut Picks) {
+        for (guess, &index) in picks.guesses.iter_mut().zip(&picks.indexes[..picks.len]) {
+            let input = &chunk[usize::from(index)];
+            *guess = P::with_event(&self.params, input, None, |event| self.guess(&event)).unwrap_or(NO_GUESS);
+        }
+    }
+
+    #[inline(always)]
+    fn guess(&self, event: &P::Event<'_>) -> u32 {
+        let hint = || self.core.table.index.hint(self.hash_of(event));
+        (P::RULES.is_partitioned).then(hint).flatten().map_or(NO_GUESS, |slot| slot as u32)
+    }
+
+    /// For a table that is not in the cache: drops the events that neither have a partition nor open one, and starts
+    /// to load the partitions of the others, all at once.
+    #[inline(never)]
+    fn fetch_partitions(&mut self, chunk: &[P::Input<'_>], picks: &mut Picks) {
+        let (mut hashes, mut known, mut kept, mut known_len) = ([0; CHUNK], [0_u8; CHUNK], 0, 0);
+        for place in 0..picks.len {
+            let index = picks.index_at(place);
+            let look = |event: P::Event<'_>| (self.hash_of(&event), P::guards(&self.params, &event) & P::OPENING != 0);
+            let Some((hash, opens)) = P::with_event(&self.params, &chunk[index], None, look) else { continue };
+            let may_exist = self.core.table.index.expect_if(opens, hash);
+            (hashes[kept % CHUNK], known[known_len % CHUNK]) = (hash, kept as u8);
+            known_len += usize::from(may_exist);
+            kept = picks.put_if(may_exist | opens, kept, index);
+        }
+        (picks.len, picks.guesses) = (kept, [NO_GUESS; CHUNK]);
+        for place in known[..known_len].iter().map(|&place| usize::from(place)) {
+            if let Some(slot) = self.core.table.index.guess(hashes[place]) {
+                picks.guesses[place] = slot as u32;
+                self.core.table.prefetch(slot);
+            }
+        }
+    }
+
+    /// Feeds the picks from `first` on, until one needs more than the inlined step. Returns the place of the last that
+    /// it looked at, and whether it consumed that.
+    #[inline(never)]
+    fn run_hot_loop(
+        &mut self,
+        chunk: &[P::Input<'_>],
+        rest: &[P::Input<'_>],
+        picks: &Picks,
+        first: usize,
+        out: &mut impl Report<P::Output>,
+    ) -> (usize, bool) {
+        if const { P::Plan::IS_VECTORISED } {
+            widely(
+                #[cfg_attr(not(debug_assertions), inline(always))]
+                || self.hot_loop(chunk, rest, picks, first, out),
+            )
+        } else {
+            self.hot_loop(chunk, rest, picks, first, out)
+        }
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn hot_loop(
+        &mut self,
+        chunk: &[P::Input<'_>],
+        rest: &[P::Input<'_>],
+        picks: &Picks,
+        first: usize,
+        out: &mut impl Report<P::Output>,
+    ) -> (usize, bool) {
+        let Self { params, core } = self;
+        let per_line = (CACHE_LINE / size_of::<P::Input<'_>>().max(1)).max(1);
+        for place in first..picks.len {
+            // The first pass waits on memory and this one does not, so the next chunk is fetched meanwhile.
+            if Self::FILTERS {
+                let first = 2 * per_line * (place % CHUNK);
+                if let Some(second) = rest.get(first + per_line) {
+                    prefetch(&rest[first]);
+                    prefetch(second);
+                }
+            } else if let Some(event) = rest.get(place) {
+                prefetch(event);
+            }
+            if P::Plan::IS_VECTORISED && P::RULES.is_partitioned {
+                core.table.prefetch(picks.guess_at(place + LEAD));
+            }
+            let is_consumed = P::with_event(
+                params,
+                &chunk[picks.index_at(place)],
+                None,
+                #[cfg_attr(not(debug_assertions), inline(always))]
+                |event| core.step_quickly(params, event, Some(picks.guess_at(place)), out),
+            );
+            if is_consumed == Some(false) || P::RULES.can_overflow && core.workshop.error.is_some() || out.wants_stop()
+            {
+                return (place, is_consumed != Some(false));
+            }
+        }
+        (picks.len - 1, true)
     }
 }

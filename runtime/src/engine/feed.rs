@@ -11,49 +11,28 @@ impl<P: Pattern> Engine<P> {
     /// See [`Operator::push_to`](crate::Operator::push_to).
     #[inline(always)]
     pub fn push(&mut self, input: &P::Input<'_>, sink: &mut impl Sink<P::Output>) -> Result<(), Error> {
-        self.feed::<true>(input, &mut Direct(sink))
-    }
-
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(super) fn feed<const CHECKS_TIME: bool>(
-        &mut self,
-        input: &P::Input<'_>,
-        out: &mut impl Report<P::Output>,
-    ) -> Result<(), Error> {
+        let out = &mut Direct(sink);
         let Self { params, core } = self;
-        if const { P::RULES.can_look_ahead } {
-            // Reading the event again is cheaper than keeping its attributes alive across a call.
-            while P::with_event(
-                params,
-                input,
-                None,
-                #[cfg_attr(not(debug_assertions), inline(always))]
-                |event| core.step_quickly::<CHECKS_TIME>(params, event, out),
-            ) == Some(false)
-            {
-                if !core.prepare_input(
-                    params,
-                    input,
-                    CHECKS_TIME,
-                    &mut Indirect(&mut |output, is_match| out.put(output, is_match)),
-                )? {
-                    break;
+        let result = P::with_event(
+            params,
+            input,
+            None,
+            #[cfg_attr(not(debug_assertions), inline(always))]
+            |event| {
+                if core.step_quickly(params, event, None, out) {
+                    return Ok(());
                 }
-            }
-        } else {
-            let feed = |event: P::Event<'_>| {
-                while !core.step_quickly::<CHECKS_TIME>(params, event, out)
-                    && core.prepare(
-                        params,
-                        event,
-                        CHECKS_TIME,
-                        &mut Indirect(&mut |output, is_match| out.put(output, is_match)),
-                    )?
-                {}
-                Ok(())
-            };
-            P::with_event(params, input, None, feed).transpose()?;
-        }
+                // Reading the event again is cheaper than keeping its attributes alive across a call.
+                let result = if const { P::RULES.can_look_ahead } {
+                    core.feed_input_slowly(params, input, true)
+                } else {
+                    core.feed_slowly(params, event, true)
+                };
+                core.prepared.release(out);
+                result
+            },
+        );
+        result.transpose()?;
         core.workshop.outcome(1)
     }
 }
@@ -69,26 +48,39 @@ impl<P: Pattern> Core<P> {
         }
     }
 
-    /// Consumes the event, unless something must be [prepared](Core::prepare) first.
+    /// Consumes the event, unless it needs [`feed_slowly`](Core::feed_slowly). A batch has already seen that its time
+    /// is in order and that it may matter, and gives a `guess` at its slot.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn step_quickly<const CHECKS_TIME: bool>(
+    pub(super) fn step_quickly(
         &mut self,
         params: &P::Params,
         event: P::Event<'_>,
+        guess: Option<Slot>,
         out: &mut impl Report<P::Output>,
     ) -> bool {
         let tick = P::tick(&event);
         if P::RULES.is_timed() {
-            if CHECKS_TIME && tick < self.clock.tick() || tick > self.wake_at {
+            if guess.is_none() && tick < self.clock.tick() || tick > self.wake_at {
                 return false;
             }
             self.clock.set(tick);
         }
         let guards = P::guards(params, &event);
-        if guards & P::RELEVANT == 0 {
+        if guess.is_none() && guards & P::RELEVANT == 0 {
             return true;
         }
-        let Some(slot) = self.find(&event).1 else { return guards & P::OPENING == 0 };
+        let slot = match guess {
+            Some(slot)
+                if P::RULES.is_partitioned
+                    && self.table.entries.get(slot).is_some_and(|entry| P::has_key(&event, &entry.key)) =>
+            {
+                slot
+            }
+            _ => match self.find(&event).1 {
+                Some(slot) => slot,
+                None => return guards & P::OPENING == 0,
+            },
+        };
         let entry = &mut self.table.entries[slot];
         let position = self.position;
         if position >= self.quick_until
@@ -106,52 +98,63 @@ impl<P: Pattern> Core<P> {
 
     #[cold]
     #[inline(never)]
-    fn prepare_input(
+    pub(super) fn feed_input_slowly(
         &mut self,
         params: &P::Params,
         input: &P::Input<'_>,
         checks_time: bool,
-        out: &mut Indirect<'_, P::Output>,
-    ) -> Result<bool, Error> {
-        P::with_event(params, input, None, |event| self.prepare(params, event, checks_time, out)).unwrap_or(Ok(false))
+    ) -> Result<(), Error> {
+        P::with_event(params, input, None, |event| self.feed_slowly(params, event, checks_time)).unwrap_or(Ok(()))
     }
 
-    /// Moves the clock, opens the partition, and steps one that needs care. Returns whether the event is still to be
-    /// stepped, which [`step_quickly`](Core::step_quickly) then can. An error is a refusal.
+    /// [`move_clock`](Core::move_clock), into `prepared`.
     #[inline]
-    fn prepare(
-        &mut self,
-        params: &P::Params,
-        event: P::Event<'_>,
-        checks_time: bool,
-        out: &mut Indirect<'_, P::Output>,
-    ) -> Result<bool, Error> {
+    pub(super) fn prepare_clock(&mut self, params: &P::Params, tick: TickOf<P>) {
+        self.clock.advance(tick);
+        if tick > self.wake_at {
+            let mut prepared = std::mem::take(&mut self.prepared);
+            self.move_clock(params, tick, &mut Indirect(&mut |output, is_match| prepared.put(output, is_match)));
+            self.prepared = prepared;
+        }
+    }
+
+    /// Moves the clock, opens the partition and steps it, with the outputs into `prepared`. An error is a refusal.
+    #[cold]
+    #[inline]
+    fn feed_slowly(&mut self, params: &P::Params, event: P::Event<'_>, checks_time: bool) -> Result<(), Error> {
         if P::RULES.is_timed() {
             let tick = P::tick(&event);
             if checks_time {
                 self.clock.check(tick)?;
             }
-            if tick > self.wake_at {
-                self.move_clock(params, tick, out);
-                return Ok(true);
-            }
+            self.prepare_clock(params, tick);
         }
-        if self.position >= self.upkeep.next_review {
+        let guards = P::guards(params, &event);
+        if guards & P::RELEVANT == 0 {
+            return Ok(());
+        }
+        let (hash, mut found) = self.find(&event);
+        if self.position >= self.upkeep.next_review && (found.is_some() || guards & P::OPENING != 0) {
             self.review();
+            found = self.table.find(hash, |key| P::has_key(&event, key));
         }
         self.quick_until = if self.limits.need_care { 0 } else { self.upkeep.next_review };
-        let slot = match self.find(&event) {
-            (_, Some(slot)) => slot,
-            (hash, None) => self.open_partition(hash, &event),
+        let slot = match found {
+            Some(slot) => slot,
+            None if guards & P::OPENING == 0 => return Ok(()),
+            None => self.open_partition(hash, &event),
         };
-        let is_roomy =
-            P::Plan::is_roomy(&self.table.entries[slot].value.runs, P::guards(params, &event), self.limits.max_runs);
-        if is_roomy && !self.limits.need_care && !trace::is_on() {
-            return Ok(true);
+        let now = Arrival::new(event, self.position, guards);
+        self.position += 1;
+        let runs = &self.table.entries[slot].value.runs;
+        if self.limits.need_care || trace::is_on() || P::Plan::may_exceed(runs, guards, self.limits.max_runs) {
+            self.step_with_care(params, slot, &now)?;
+        } else {
+            let stepped = self.step_in_place(params, slot, &now);
+            self.note_step(slot, now.tick, stepped.has_started, P::RULES.needs_timers());
         }
-        self.step_with_care(params, slot, event)?;
-        self.tentative.release(out);
-        Ok(false)
+        self.tentative.release(&mut self.prepared);
+        Ok(())
     }
 
     #[inline]

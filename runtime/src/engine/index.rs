@@ -6,8 +6,8 @@ use hashbrown::HashTable;
 pub type Slot = usize;
 
 /// The most entries for which hints are kept.
-const HINTED: usize = 1 << 14;
-const HINTS_PER_ENTRY: usize = 16;
+const HINTED: usize = 1 << 13;
+const HINTS_PER_ENTRY: usize = 32;
 const KEYS_PER_FILTER_WORD: usize = 4;
 
 #[derive(Clone, Default)]

@@ -62,24 +62,20 @@ impl<P: Pattern> Engine<P> {
 impl<P: Pattern> Core<P> {
     /// Steps any partition, within the limits, and leaves the outputs in `tentative`.
     #[inline(never)]
-    pub(super) fn step_with_care(&mut self, params: &P::Params, slot: Slot, event: P::Event<'_>) -> Result<(), Error> {
-        let guards = P::guards(params, &event);
-        let now = Arrival::<P>::new(event, self.position, guards);
-        self.position += 1;
+    pub(super) fn step_with_care(&mut self, params: &P::Params, slot: Slot, now: &Arrival<'_, P>) -> Result<(), Error> {
         let entry = &mut self.table.entries[slot];
         let _partition = trace::enter::<P>(&entry.key);
         let counts_partitions = self.limits.max_partitions != NO_LIMIT;
         let was_blank = counts_partitions && entry.value.is_blank();
-        let may_exceed = P::Plan::len(&entry.value.runs) + P::Plan::growth(&entry.value.runs, guards)
-            > self.limits.max_runs
+        let may_exceed = P::Plan::may_exceed(&entry.value.runs, now.guards, self.limits.max_runs)
             || was_blank && self.limits.partitions >= self.limits.max_partitions;
         if const { P::RULES.expires_lazily() } && (may_exceed || trace::is_on()) && now.tick > Tick::ZERO {
             self.workshop.settle(params, &entry.key, &mut entry.value, now.tick.minus(Tick::ONE), &mut self.tentative);
         }
         let stepped = if may_exceed {
-            self.try_step(params, slot, &now, was_blank)?
+            self.try_step(params, slot, now, was_blank)?
         } else {
-            self.step_in_place(params, slot, &now)
+            self.step_in_place(params, slot, now)
         };
         let partition = &self.table.entries[slot].value;
         if counts_partitions {
@@ -97,7 +93,7 @@ impl<P: Pattern> Core<P> {
 
     /// The one copy of the general step in a matcher's code.
     #[inline(never)]
-    fn step_in_place(&mut self, params: &P::Params, slot: Slot, now: &Arrival<'_, P>) -> Stepped {
+    pub(super) fn step_in_place(&mut self, params: &P::Params, slot: Slot, now: &Arrival<'_, P>) -> Stepped {
         let entry = &mut self.table.entries[slot];
         self.workshop.step::<false>(params, &entry.key, &mut entry.value, now, &mut self.tentative)
     }

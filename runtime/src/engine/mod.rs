@@ -24,7 +24,7 @@ pub use memory::{History, Recent};
 pub use pattern::{Arrival, Pattern, Scope, TickOf};
 pub use report::{Context, Report};
 pub use rules::*;
-pub use spans::{Deadline, Durations, RunView, Spans};
+pub use spans::{Cutoffs, Deadline, Durations, RunView, Spans};
 pub use table::same_text;
 
 use crate::time::{Clock, Span, Tick};
@@ -62,6 +62,8 @@ struct Core<P: Pattern> {
     batched: Held<P::Output>,
     /// Outputs of an event that may yet be refused.
     tentative: Held<P::Output>,
+    /// Outputs that came out of line. A sink that never leaves the inlined code can stay in registers.
+    prepared: Held<P::Output>,
 }
 
 impl<P: Pattern> Engine<P> {
@@ -80,6 +82,7 @@ impl<P: Pattern> Engine<P> {
             workshop: Workshop::new(Spans::new::<P>(&params)),
             batched: Held::default(),
             tentative: Held::default(),
+            prepared: Held::default(),
         };
         Self { params, core }
     }
@@ -88,6 +91,11 @@ impl<P: Pattern> Engine<P> {
     pub fn set_max_jump(&mut self, span: impl Span<P::Time>) {
         self.core.clock.set_max_jump(span);
         self.core.wake_at = Tick::ZERO;
+    }
+
+    /// See [`Operator::max_jump`](crate::Operator::max_jump).
+    pub fn max_jump(&self) -> Option<u128> {
+        self.core.clock.max_jump()
     }
 
     /// See [`Operator::punctuate_to`](crate::Operator::punctuate_to).

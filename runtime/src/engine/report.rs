@@ -73,10 +73,15 @@ impl<T> Held<T> {
         self.are_frequent = 16 * self.outputs.len() > events;
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn release(&mut self, out: &mut impl Report<T>) {
         if !self.outputs.is_empty() {
-            self.outputs.drain(..).for_each(|(output, is_match)| out.put(output, is_match));
+            for (output, is_match) in self.outputs.drain(..) {
+                out.put(output, is_match);
+            }
+            if self.outputs.capacity() > 1 << 16 {
+                self.outputs = Vec::new();
+            }
         }
     }
 }

@@ -38,6 +38,13 @@ pub struct Deadline<T> {
     pub(crate) is_window: bool,
 }
 
+/// The earliest times at which a live run can have started and last stepped.
+#[derive(Clone, Copy, Default)]
+pub struct Cutoffs<T> {
+    pub(crate) started: T,
+    pub(crate) stepped: T,
+}
+
 /// A live run, as every plan can show it.
 pub struct RunView<'r, P: Pattern> {
     pub(crate) step: StepId,
@@ -48,6 +55,11 @@ pub struct RunView<'r, P: Pattern> {
 }
 
 impl<T: Tick> Spans<T> {
+    #[inline(always)]
+    pub(crate) fn cutoffs(&self, now: T) -> Cutoffs<T> {
+        Cutoffs { started: now.minus(self.within), stepped: now.minus(self.max_gap) }
+    }
+
     pub(crate) fn new<P: Pattern<Time: crate::time::Time<Tick = T>>>(params: &P::Params) -> Self {
         let ticks = |duration: Duration| Span::<P::Time>::ticks(duration, P::RULES.unit);
         let Durations { within, max_gap, rearm, silences } = P::durations(params);
@@ -77,10 +89,15 @@ impl<P: Pattern> RunView<'_, P> {
     /// Whether the run is over, though nothing has removed it yet.
     #[inline(always)]
     pub(crate) fn has_lapsed(&self, spans: &Spans<TickOf<P>>, now: TickOf<P>) -> bool {
-        // Subtracting from `now` can be done once for all runs.
-        P::RULES.expires_lazily()
-            && (P::RULES.has_within && P::started_at(self.rows, self.lane) < now.minus(spans.within))
-                | (P::RULES.has_max_gap && P::stepped_at(self.rows, self.lane) < now.minus(spans.max_gap))
+        self.is_before(spans.cutoffs(now))
+    }
+
+    /// [`has_lapsed`](RunView::has_lapsed), with the subtractions done once for all runs.
+    #[inline(always)]
+    pub(crate) fn is_before(&self, cutoffs: Cutoffs<TickOf<P>>) -> bool {
+        let is_too_old = P::RULES.has_within && P::started_at(self.rows, self.lane) < cutoffs.started;
+        let is_too_slow = P::RULES.has_max_gap && P::stepped_at(self.rows, self.lane) < cutoffs.stepped;
+        P::RULES.expires_lazily() && is_too_old | is_too_slow
     }
 
     /// The last instant of the passage's silence, if it is one and is open.

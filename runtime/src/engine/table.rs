@@ -5,7 +5,7 @@
 //! to the next new key.
 
 use super::index::{Index, Slot};
-use crate::plan::prefetch;
+use crate::plan::prefetch_all;
 use foldhash::fast::{FoldHasher, RandomState};
 use std::hash::{BuildHasher, Hash, Hasher};
 
@@ -37,6 +37,8 @@ pub struct Table<K, V> {
     /// The hashes of some keys that the last sweep dropped.
     swept: Vec<u64>,
     cursor: usize,
+    /// How many sweeps there have been.
+    pub sweeps: u64,
 }
 
 impl<K: Hash, V: Default> Table<K, V> {
@@ -50,6 +52,7 @@ impl<K: Hash, V: Default> Table<K, V> {
             sweep_at: SMALL,
             swept: Vec::new(),
             cursor: 0,
+            sweeps: 0,
         }
     }
 
@@ -90,15 +93,11 @@ impl<K: Hash, V: Default> Table<K, V> {
         self.entries.len() > WARM_BYTES / size_of::<Entry<K, V>>().max(1)
     }
 
-    /// Starts to load the entry that probably belongs to `hash`.
+    /// Starts to load an entry, if there is one at this slot.
     #[inline(always)]
-    pub fn prefetch(&self, hash: u64) {
-        if let Some(slot) = self.index.guess(hash)
-            && let Some(entry) = self.entries.get(slot)
-        {
-            prefetch(entry);
-            // An entry often ends in the line where the next begins.
-            prefetch(self.entries.get(slot + 1).unwrap_or(entry));
+    pub fn prefetch(&self, slot: Slot) {
+        if let Some(entry) = self.entries.get(slot) {
+            prefetch_all(entry);
         }
     }
 
@@ -153,6 +152,7 @@ impl<K: Hash, V: Default> Table<K, V> {
 
     /// Frees the idle entries. If `may_shrink` and few are left, it closes the gaps and returns the old slot of each.
     pub fn sweep(&mut self, may_shrink: bool, mut is_idle: impl FnMut(&K, &mut V) -> bool) -> Option<Vec<Slot>> {
+        self.sweeps += 1;
         self.vacant.clear();
         for slot in (0..self.entries.len()).rev() {
             let Entry { key, value } = &mut self.entries[slot];

@@ -211,7 +211,8 @@ impl<P: AutomatonPattern, const K: usize> Plan<P> for Automaton<K> {
         P::RUNS[runs.state as usize].len()
     }
 
-    fn growth(runs: &Self::Runs, _: Tests) -> usize {
-        K - Self::len(runs)
+    #[inline]
+    fn may_exceed(_: &Self::Runs, _: Tests, max_runs: usize) -> bool {
+        K > max_runs
     }
 }

@@ -1,11 +1,13 @@
 //! The three ways to store and step a partition's runs. They give the same results; the macro picks the cheapest.
 
 mod automaton;
+
 mod judge;
 mod lanes;
 mod list;
 mod mask;
 mod merge;
+mod processor;
 mod simd;
 mod sleepers;
 
@@ -19,7 +21,7 @@ pub use wrapping::Wraps;
 
 pub(crate) use judge::{Fate, judge};
 pub(crate) use mask::lanes_of;
-pub(crate) use simd::prefetch;
+pub(crate) use processor::{prefetch, prefetch_all, widely};
 
 use crate::engine::{Arrival, Context, Deadline, Pattern, PlanKind, Report, RunView, Spans, Tests, TickOf};
 use std::ops::ControlFlow;
@@ -43,6 +45,8 @@ pub trait Plan<P: Pattern> {
     const RUN_BYTES: usize;
     /// The most runs that a roomy partition can have after one more event.
     const ROOMY_RUNS: usize;
+    /// Whether it gains from wider vectors.
+    const IS_VECTORISED: bool = false;
     /// Whether it gains from reporting without a branch.
     const SPECULATES: bool;
 
@@ -98,8 +102,8 @@ pub trait Plan<P: Pattern> {
     /// How many runs there are, lapsed ones included.
     fn len(runs: &Self::Runs) -> usize;
 
-    /// The most runs that an event with these guards can add.
-    fn growth(runs: &Self::Runs, guards: Tests) -> usize;
+    /// Whether an event with these guards could leave more than `max_runs`. It may err toward true, but only near that.
+    fn may_exceed(runs: &Self::Runs, guards: Tests, max_runs: usize) -> bool;
 
     /// Whether no run can be affected by an event with these guards. It may err toward false.
     fn ignores(_: &Self::Runs, _guards: Tests) -> bool {

@@ -9,8 +9,6 @@ pub use sse2::*;
 mod sse2 {
     use safe_arch::{m128i, move_mask_i8_m128i, pack_i16_to_i8_m128i, pack_i32_to_i16_m128i, sub_i64_m128i};
 
-    pub use safe_arch::prefetch_t0 as prefetch;
-
     #[inline(always)]
     pub fn top_bits(bytes: [u8; 16]) -> u16 {
         move_mask_i8_m128i(bytes.into()) as u16
@@ -29,10 +27,6 @@ mod sse2 {
 
 #[cfg(any(test, not(all(target_arch = "x86_64", target_feature = "sse2", not(matchregex_portable)))))]
 mod portable {
-    /// Starts to load a value into the cache, where stable Rust can.
-    #[inline(always)]
-    #[cfg_attr(test, allow(dead_code))]
-    pub fn prefetch<T>(_: &T) {}
 
     /// The top bit of each byte.
     #[inline(always)]

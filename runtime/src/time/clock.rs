@@ -25,6 +25,16 @@ impl<T: Time> Clock<T> {
         self.max_jump = span.ticks(self.unit);
     }
 
+    /// The limit on a jump in ticks, if there is one.
+    pub(crate) fn max_jump(&self) -> Option<u128> {
+        (self.max_jump != Tick::MAX).then(|| self.max_jump.into())
+    }
+
+    /// The same clock with that limit.
+    pub(crate) fn with_max_jump(self, ticks: Option<u128>) -> Self {
+        Self { max_jump: ticks.map_or(Tick::MAX, Tick::narrow), ..self }
+    }
+
     /// The latest time seen.
     pub fn now(&self) -> Option<T> {
         T::from_tick(self.now).filter(|_| self.is_set)
@@ -64,8 +74,18 @@ impl<T: Time> Clock<T> {
         self.now.plus(self.max_jump)
     }
 
+    /// Checks and moves a clock that is set. Returns whether the time was admitted.
     #[inline(always)]
-    pub(crate) fn admits(&self, tick: T::Tick) -> bool {
+    pub(crate) fn step_to(&mut self, tick: T::Tick) -> bool {
+        let is_admitted = tick >= self.now && tick.minus(self.now) <= self.max_jump;
+        if is_admitted {
+            self.now = tick;
+        }
+        is_admitted
+    }
+
+    #[inline(always)]
+    fn admits(&self, tick: T::Tick) -> bool {
         tick >= self.now && (tick.minus(self.now) <= self.max_jump || !self.is_set)
     }
 

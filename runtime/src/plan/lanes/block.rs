@@ -33,8 +33,8 @@ impl<P: LanesPattern> Block<P> {
     /// Whether a partition never has a second start, and so needs one lane.
     pub const IS_SINGLE: bool = Self::LANES == 1;
 
-    /// Without deadlines the oldest run rarely dies first, and turning the ring would not pay.
-    const IS_RING: bool = !Self::IS_SINGLE && (P::RULES.has_within || P::RULES.has_silence);
+    /// Without a window the oldest run rarely dies first, and turning the ring would not pay.
+    const IS_RING: bool = !Self::IS_SINGLE && P::RULES.has_within;
 
     #[inline(always)]
     fn head(&self) -> usize {

@@ -225,6 +225,9 @@ impl<P: LanesPattern> Blocks<P> {
     /// Frees a lane in the newest block, and lets go of a spill that is no longer needed.
     fn make_room(&mut self, spare: &mut Spare<P>) {
         let lanes = Block::<P>::LANES;
+        if self.spill.is_none() && self.newest.vacancy().1 > 0 {
+            return;
+        }
         if self.newest.vacancy().1 == 0 && self.newest.len() <= lanes - lanes / 4 {
             let mut old = take(&mut self.newest);
             old.in_order(old.alive()).for_each(|lane| self.newest.adopt(&mut old, lane));
@@ -241,7 +244,7 @@ impl<P: LanesPattern> Blocks<P> {
         if spill.len > 2 * spill.merged_len.max(lanes) {
             spill.merge(&mut self.newest, &mut spare.seen);
         }
-        if spill.is_sparse() || spill.len + self.newest.len() <= lanes / 2 && spill.len > 0 {
+        if spill.is_sparse() || spill.len + self.newest.len() <= lanes - lanes / 4 && spill.len > 0 {
             spill.push(take(&mut self.newest));
             spill.pack();
         }
@@ -266,6 +269,7 @@ impl<P: LanesPattern> Plan<P> for Lanes {
     const KIND: PlanKind = PlanKind::Lanes;
     const RUN_BYTES: usize = size_of::<P::Rows>() / P::Mask::LANES;
     const ROOMY_RUNS: usize = P::Mask::LANES;
+    const IS_VECTORISED: bool = !Block::<P>::IS_SINGLE;
     const SPECULATES: bool = P::RULES.match_ends_all() && !P::RULES.is_greedy;
 
     #[inline(always)]
@@ -395,8 +399,8 @@ impl<P: LanesPattern> Plan<P> for Lanes {
     }
 
     #[inline]
-    fn growth(_: &Self::Runs, _: Tests) -> usize {
-        1
+    fn may_exceed(runs: &Self::Runs, _: Tests, max_runs: usize) -> bool {
+        runs.spill.as_ref().map_or(0, |spill| spill.len) + P::Mask::LANES >= max_runs && Self::len(runs) >= max_runs
     }
 
     fn ignores(runs: &Self::Runs, guards: Tests) -> bool {

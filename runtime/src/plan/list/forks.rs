@@ -3,9 +3,10 @@
 //! What each run does is unpredictable, so it is looked up, and both its successors are written and then kept or not.
 
 use super::Spare;
-use super::runs::{FEW, Run, Runs};
+use super::runs::{FEW, Place, Run, Runs};
 use crate::aggregate::OneLane;
-use crate::engine::{Arrival, Arrow, Context, NO_LABEL, Open, Pattern, Report, StepId, Tests};
+use crate::engine::{Arrival, Arrow, Context, Cutoffs, NO_LABEL, Pattern, Report, Tests, TickOf};
+use crate::plan::lanes_of;
 use std::hint::select_unpredictable;
 use std::marker::PhantomData;
 
@@ -13,14 +14,14 @@ const CELLS: usize = 256;
 
 /// What a run does with an event.
 #[derive(Clone, Copy)]
+#[repr(align(16))]
 struct Action {
-    to: StepId,
+    to: Place,
     label: u8,
     /// Whether a run that takes the event goes on, whether it is a match, and whether one that passes it over stays.
     goes_on: bool,
     completes: bool,
     stays: bool,
-    open: Open,
 }
 
 pub struct Forks<P>(PhantomData<P>);
@@ -48,7 +49,7 @@ impl<P: Pattern> Forks<P> {
     /// For each step, and each set of tests that hold.
     const ACTIONS: &[Action; CELLS] = &{
         let mut actions =
-            [Action { to: 0, label: NO_LABEL, goes_on: false, completes: false, stays: false, open: 0 }; CELLS];
+            [Action { to: Place::of::<P>(0), label: NO_LABEL, goes_on: false, completes: false, stays: false }; CELLS];
         let mut cell = 0;
         while Self::APPLIES && cell < P::STEPS.len() << P::RULES.tests {
             let (edges, action) = (P::STEPS[cell >> P::RULES.tests].edges, &mut actions[cell]);
@@ -59,7 +60,8 @@ impl<P: Pattern> Forks<P> {
                 while index < edges.len() {
                     if matches!(edges[index].test, Some(test) if cell >> test & 1 != 0) {
                         let target = &P::STEPS[edges[index].to as usize];
-                        (action.to, action.label, action.open) = (edges[index].to, edges[index].label, target.open);
+                        action.to = Place { is_match: false, ..Place::of::<P>(edges[index].to) };
+                        action.label = edges[index].label;
                         (action.goes_on, action.completes) = (target.open != 0, target.accepts);
                         action.stays &= matches!(passage.arrow, Arrow::Any);
                     }
@@ -90,12 +92,12 @@ impl<P: Pattern> Forks<P> {
     };
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn action(run: &Run<P>, cx: &Context<'_, P>, now: &Arrival<'_, P>) -> &'static Action {
+    fn action(run: &Run<P>, cx: &Context<'_, P>, now: &Arrival<'_, P>, cutoffs: Cutoffs<TickOf<P>>) -> &'static Action {
         let holds =
             |test: usize| usize::from(matches!(P::test(test as u8, &cx.scope, now, &run.rows, 0), Ok(true))) << test;
-        let cell = (0..P::RULES.tests).map(holds).sum::<usize>() | usize::from(run.step) << P::RULES.tests;
+        let cell = (0..P::RULES.tests).map(holds).sum::<usize>() | usize::from(run.at.step) << P::RULES.tests;
         // No run is at the origin, so its first cell serves for one that does nothing.
-        &Self::ACTIONS[select_unpredictable(run.view().has_lapsed(cx.spans, now.tick), 0, cell) % CELLS]
+        &Self::ACTIONS[select_unpredictable(run.view().is_before(cutoffs), 0, cell) % CELLS]
     }
 
     /// Gives the event to every run, and reports.
@@ -107,12 +109,7 @@ impl<P: Pattern> Forks<P> {
         now: &Arrival<'_, P>,
         out: &mut impl Report<P::Output>,
     ) {
-        if spare.next.is_empty() {
-            spare.next.resize_with(2 * FEW, || Run::at(0, Default::default()));
-            spare.completed.resize_with(FEW, Default::default);
-        }
-        let (next, completed) = (&mut spare.next[..2 * FEW], &mut spare.completed[..FEW]);
-        let (mut kept, mut matches) = (0, 0);
+        let cutoffs = cx.spans.cutoffs(now.tick);
         let taking = |run: &Run<P>, action: &Action| {
             let mut rows = run.rows.clone();
             P::update(&mut rows, now, OneLane { lane: 0, is_fresh: false, takes: true, label: action.label });
@@ -122,28 +119,33 @@ impl<P: Pattern> Forks<P> {
         if !list.as_slices().1.is_empty() {
             list.make_contiguous();
         }
+        let (old, mut completing) = (list.as_slices().0, 0_u32);
+        let mut report = |cx: &mut Context<'_, P>, completing: u32| {
+            for run in lanes_of(completing).map(|place| &old[place]) {
+                let rows = taking(run, Self::action(run, cx, now, Cutoffs::default()));
+                cx.report(Some(now), now.tick, (&rows, 0), out);
+            }
+        };
         if Self::ONLY_COMPLETES[now.guards as usize % CELLS] {
-            for run in list.as_slices().0 {
-                let action = Self::action(run, cx, now);
-                completed[matches % FEW] = taking(run, action);
-                matches += usize::from(action.completes);
+            for run in old.iter().rev() {
+                completing = 2 * completing + u32::from(Self::action(run, cx, now, cutoffs).completes);
             }
-        } else {
-            for run in list.as_slices().0 {
-                let action = Self::action(run, cx, now);
-                let rows = taking(run, action);
-                completed[matches % FEW] = rows.clone();
-                matches += usize::from(action.completes);
-                next[kept % (2 * FEW)] = Run { step: action.to, open: action.open, is_match: false, rows };
-                kept += usize::from(action.goes_on);
-                next[kept % (2 * FEW)] = run.clone();
-                kept += usize::from(action.stays);
-            }
-            list.clear();
-            list.extend(next[..kept].iter().cloned());
+            return report(cx, completing);
         }
-        for rows in &completed[..matches] {
-            cx.report(Some(now), now.tick, (rows, 0), out);
+        if spare.next.is_empty() {
+            spare.next.resize_with(2 * FEW, || Run::at(0, Default::default()));
         }
+        let (next, mut kept) = (&mut spare.next[..2 * FEW], 0);
+        for (place, run) in old.iter().enumerate() {
+            let action = Self::action(run, cx, now, cutoffs);
+            completing |= u32::from(action.completes) << (place % FEW);
+            next[kept % (2 * FEW)] = Run { at: action.to, rows: taking(run, action) };
+            kept += usize::from(action.goes_on);
+            next[kept % (2 * FEW)] = run.clone();
+            kept += usize::from(action.stays);
+        }
+        report(cx, completing);
+        list.clear();
+        list.extend(next[..kept].iter().cloned());
     }
 }

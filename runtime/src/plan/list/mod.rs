@@ -23,8 +23,7 @@ pub struct Spare<P: Pattern> {
     partials: Vec<Run<P>>,
     /// Outputs that wait to be put in order: start, output, and whether it is a match.
     unsorted: Vec<(u64, P::Output, bool)>,
-    /// Room for the matches of one event.
-    completed: Vec<P::Rows>,
+
     /// Room for the runs after one event.
     next: Vec<Run<P>>,
     positions: Vec<u64>,
@@ -37,7 +36,7 @@ impl<P: Pattern> Default for Spare<P> {
             rows: Vec::new(),
             partials: Vec::new(),
             unsorted: Vec::new(),
-            completed: Vec::new(),
+
             next: Vec::new(),
             positions: Vec::new(),
             seen: Seen::default(),
@@ -134,8 +133,9 @@ impl<P: Pattern> Plan<P> for List {
     }
 
     #[inline]
-    fn growth(runs: &Self::Runs, guards: Tests) -> usize {
-        (runs.list.len() - runs.first_awake::<false>(guards)) * (P::RULES.fan_out - 1) + P::STEPS[0].edges.len()
+    fn may_exceed(runs: &Self::Runs, guards: Tests, max_runs: usize) -> bool {
+        let awake = runs.list.len() - runs.first_awake::<false>(guards);
+        runs.list.len() + awake * (P::RULES.fan_out - 1) + P::STEPS[0].edges.len() > max_runs
     }
 
     fn ignores(runs: &Self::Runs, guards: Tests) -> bool {

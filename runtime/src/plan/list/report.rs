@@ -38,7 +38,7 @@ pub fn report<const IS_FEW: bool, P: Pattern>(
     out: &mut impl Report<P::Output>,
 ) {
     if const { P::RULES.is_greedy } {
-        while let Some(matched) = runs.pop_if(|run| run.open == 0) {
+        while let Some(matched) = runs.pop_if(|run| run.at.open == 0) {
             cx.report(None, tick, (&matched.rows, 0), out);
             discard_before(runs, resume(&matched).max(matched.start() + 1), spare);
             spare.retire(matched);
@@ -52,7 +52,7 @@ pub fn report<const IS_FEW: bool, P: Pattern>(
         cx.forward(None, &partial.rows, &mut ByStart(partial.start(), &mut unsorted));
         spare.retire(partial);
     }
-    if !P::RULES.forward_partial || runs.list.range(changed.clone()).any(|run| run.is_match) {
+    if !P::RULES.forward_partial || runs.list.range(changed.clone()).any(|run| run.at.is_match) {
         report_earliest::<IS_FEW, P>(runs, changed, spare, |run| {
             if const { P::RULES.forward_partial } {
                 cx.report(now, tick, (&run.rows, 0), &mut ByStart(run.start(), &mut unsorted));
@@ -79,18 +79,18 @@ fn report_earliest<const IS_FEW: bool, P: Pattern>(
         spare.seen.clear(changed.len());
         runs.rewrite::<IS_FEW>(changed, |mut run, list| {
             let is_new = || !P::RULES.is_ambiguous || spare.seen.insert(0, |bytes| P::trail(&run.rows, 0).hash(bytes));
-            if run.is_match && { is_new }() {
+            if run.at.is_match && { is_new }() {
                 report(&run);
             }
-            run.is_match = false;
-            if run.open == 0 { spare.retire(run) } else { list.push_back(run) }
+            run.at.is_match = false;
+            if run.at.open == 0 { spare.retire(run) } else { list.push_back(run) }
         });
         return;
     }
     let (mut floor, mut matched) = (0, std::mem::take(&mut spare.positions));
     matched.clear();
     for run in runs.list.range(changed.clone()) {
-        if run.is_match && run.start() >= floor && matched.last() != Some(&run.start()) {
+        if run.at.is_match && run.start() >= floor && matched.last() != Some(&run.start()) {
             report(run);
             floor = floor.max(resume(run));
             matched.push(run.start());

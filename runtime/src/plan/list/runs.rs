@@ -8,12 +8,27 @@ use std::ops::Range;
 /// With no more runs than this, looking at each is cheaper than knowing which to skip.
 pub const FEW: usize = 32;
 
-pub struct Run<P: Pattern> {
+/// Where a run stands.
+#[derive(Clone, Copy)]
+pub struct Place {
     pub step: StepId,
     pub open: Open,
     /// Whether it is a match that awaits its report. With edges open it stands for two runs: one that goes on, and,
     /// less preferred, the match. They share their aggregates, so a long greedy run copies nothing.
     pub is_match: bool,
+}
+
+impl Place {
+    /// On arrival at the step.
+    #[inline(always)]
+    pub const fn of<P: Pattern>(step: StepId) -> Self {
+        let target = &P::STEPS[step as usize];
+        Self { step, open: target.open, is_match: target.accepts }
+    }
+}
+
+pub struct Run<P: Pattern> {
+    pub at: Place,
     pub rows: P::Rows,
 }
 
@@ -26,13 +41,12 @@ impl<P: Pattern> Clone for Run<P> {
 impl<P: Pattern> Run<P> {
     #[inline(always)]
     pub fn at(step: StepId, rows: P::Rows) -> Self {
-        let target = &P::STEPS[usize::from(step)];
-        Self { step, open: target.open, is_match: target.accepts, rows }
+        Self { at: Place::of::<P>(step), rows }
     }
 
     #[inline(always)]
     pub fn view(&self) -> RunView<'_, P> {
-        RunView { step: self.step, open: self.open, rows: &self.rows, lane: 0 }
+        RunView { step: self.at.step, open: self.at.open, rows: &self.rows, lane: 0 }
     }
 
     #[inline(always)]
@@ -42,7 +56,7 @@ impl<P: Pattern> Run<P> {
 
     #[inline(always)]
     pub fn listens(&self) -> Tests {
-        if P::RULES.is_greedy && self.open == 0 { 0 } else { P::STEPS[usize::from(self.step)].listens }
+        if P::RULES.is_greedy && self.at.open == 0 { 0 } else { P::STEPS[usize::from(self.at.step)].listens }
     }
 }
 

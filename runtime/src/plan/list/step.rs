@@ -1,7 +1,7 @@
 //! What an event, a deadline or the end of input makes of each run in a list.
 
 use super::forks::Forks;
-use super::runs::{Run, Runs};
+use super::runs::{Place, Run, Runs};
 use super::{Spare, report, tidy};
 use crate::aggregate::OneLane;
 use crate::engine::{AfterMatch, Arrival, Arrow, Context, Deadline, Edge, Open, Pattern, Report, Start, TickOf};
@@ -45,8 +45,8 @@ impl<'s, P: Pattern> Pass<'s, P> {
         if self.is_outdone(&run) {
             return self.spare.retire(run);
         }
-        self.has_match |= run.is_match;
-        if const { P::RULES.is_greedy } && run.is_match {
+        self.has_match |= run.at.is_match;
+        if const { P::RULES.is_greedy } && run.at.is_match {
             self.outdone = Some(run.start());
         }
         self.keep(run, list);
@@ -57,8 +57,8 @@ impl<'s, P: Pattern> Pass<'s, P> {
     fn leave(&mut self, mut run: Run<P>, open: Open, list: &mut VecDeque<Run<P>>) {
         if self.is_outdone(&run) {
             self.spare.retire(run);
-        } else if open != 0 || P::RULES.is_greedy && run.is_match {
-            run.open = open;
+        } else if open != 0 || P::RULES.is_greedy && run.at.is_match {
+            run.at.open = open;
             self.keep(run, list);
         } else if const { P::RULES.forward_partial } && self.surviving != Some(run.start()) {
             match self.spare.partials.last_mut().filter(|longest| longest.start() == run.start()) {
@@ -101,13 +101,13 @@ impl<'s, P: Pattern> Pass<'s, P> {
                 cx.overflowed(overflow);
                 list.truncate(before.0);
                 (self.outdone, self.surviving) = (before.1, before.2);
-                return if run.is_match { self.leave(run, 0, list) } else { self.spare.retire(run) };
+                return if run.at.is_match { self.leave(run, 0, list) } else { self.spare.retire(run) };
             }
             _ => 0,
         };
         let Some(edge) = last else { return self.leave(run, open, list) };
         let supersedes = P::RULES.is_greedy && P::STEPS[usize::from(edge.to)].accepts;
-        let stays = !supersedes && (open != 0 || P::RULES.is_greedy && run.is_match);
+        let stays = !supersedes && (open != 0 || P::RULES.is_greedy && run.at.is_match);
         if stays {
             self.arrive_now(take(edge, run.rows.clone(), now, false), list, cx, now, out);
             self.leave(run, open, list);
@@ -126,11 +126,11 @@ impl<'s, P: Pattern> Pass<'s, P> {
         };
         let target = &P::STEPS[usize::from(edge.to)];
         // A match is reported now, or held; one that is held must be kept until a better one comes.
-        if if P::RULES.is_greedy { run.is_match && !target.accepts } else { target.accepts } {
+        if if P::RULES.is_greedy { run.at.is_match && !target.accepts } else { target.accepts } {
             return false;
         }
         P::update(&mut run.rows, now, OneLane { lane: 0, is_fresh: false, takes: true, label: edge.label });
-        (run.step, run.open, run.is_match) = (edge.to, target.open, target.accepts);
+        run.at = Place::of::<P>(edge.to);
         (self.has_match, self.outdone) = (target.accepts, Some(run.start()).filter(|_| target.accepts));
         runs.listening_to_all();
         true
@@ -146,9 +146,9 @@ impl<'s, P: Pattern> Pass<'s, P> {
         now: &Arrival<'_, P>,
         out: &mut impl Report<P::Output>,
     ) {
-        if const { P::RULES.reports_each_match_alone() } && std::mem::take(&mut run.is_match) {
+        if const { P::RULES.reports_each_match_alone() } && std::mem::take(&mut run.at.is_match) {
             cx.report(Some(now), now.tick, (&run.rows, 0), out);
-            if run.open == 0 {
+            if run.at.open == 0 {
                 return self.spare.retire(run);
             }
         }
@@ -198,7 +198,7 @@ pub fn take_event<const IS_FEW: bool, P: Pattern>(
             |run, list| if is_doomed(&pass) { pass.spare.retire(run) } else { pass.offer(run, list, cx, now, out) },
         );
     }
-    let is_going = |run: &Run<P>| run.open != 0 && !run.view().has_lapsed(cx.spans, now.tick);
+    let is_going = |run: &Run<P>| run.at.open != 0 && !run.view().has_lapsed(cx.spans, now.tick);
     may_start &= match P::RULES.start {
         Start::WhenIdle => !pass.has_match && !cx.has_matched && !runs.list.iter().any(is_going),
         _ => !is_doomed(&pass),
@@ -250,7 +250,7 @@ pub fn meet_deadline<P: Pattern>(
     let old_enough = runs.list.iter().take_while(|run| !run.view().is_too_young_for(due.tick, spans)).count();
     let mut pass = Pass::new(spare);
     let rewritten = runs.rewrite::<false>(0..old_enough, |run, list| {
-        let mut open = run.open;
+        let mut open = run.at.open;
         if run.view().deadline(spans) <= due {
             open &= if due.is_window { 0 } else { const { passages_with::<P>(Arrow::Any) } };
             for edge in run.view().ended_silences(due.tick, spans).filter(|_| !due.is_window) {

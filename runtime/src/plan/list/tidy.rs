@@ -12,8 +12,8 @@ pub const fn can_merge<P: Pattern>() -> bool {
 
 /// Whether the run is a match, or may become one, that ends on an event already past.
 fn may_end_in_the_past<P: Pattern>(run: &Run<P>) -> bool {
-    let is_silence = |passage: usize| P::PASSAGES[passage].silence.is_some() && run.open >> passage & 1 != 0;
-    run.is_match || (0..P::PASSAGES.len()).any(is_silence)
+    let is_silence = |passage: usize| P::PASSAGES[passage].silence.is_some() && run.at.open >> passage & 1 != 0;
+    run.at.is_match || (0..P::PASSAGES.len()).any(is_silence)
 }
 
 /// Keeps the preferred of the runs that have the same future and are rivals: runs that took the same events, under
@@ -37,7 +37,7 @@ pub fn merge<P: Pattern>(runs: &mut Runs<P>, spare: &mut Spare<P>) {
         if holder.is_some_and(|holder| holder.0 == group && holder.1 < start) {
             return spare.retire(run);
         }
-        if run.is_match && !P::RULES.has_silence {
+        if run.at.is_match && !P::RULES.has_silence {
             holder = Some((group, start));
         }
         // With `forward_partial`, a longer run is reported if both fail.
@@ -49,7 +49,7 @@ pub fn merge<P: Pattern>(runs: &mut Runs<P>, spare: &mut Spare<P>) {
             }
             identity.add_future(&run.view());
         });
-        if is_new || run.is_match { list.push_back(run) } else { spare.retire(run) }
+        if is_new || run.at.is_match { list.push_back(run) } else { spare.retire(run) }
     });
     spare.positions = ends;
     runs.note_merged();
