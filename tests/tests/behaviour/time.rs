@@ -71,7 +71,7 @@ fn a_span_may_be_a_param_or_a_constant() {
     let events = [(0, 'a'), (20, 'b'), (100, 'a'), (125, 'b'), (200, 'x')];
     assert_eq!(outputs(Lapsed::new(Duration::from_secs(5)), &events), [20, 125]);
     assert_eq!(outputs(Lapsed::new(Duration::from_secs(10)), &events), [20]);
-    assert_eq!(outputs(Lapsed::new(Duration::MAX), &events), []);
+    assert_eq!(outputs(Lapsed::new(Duration::MAX), &events), [0_u64; 0]);
 }
 
 #[test]
@@ -101,7 +101,7 @@ fn equal_times_keep_their_order_of_arrival() {
 fn the_end_of_input_proves_no_absence() {
     let mut matcher = Unanswered::new();
     pushed(&mut matcher, &(1, 0, 'q'));
-    assert_eq!([advanced(&mut matcher, 10), finished(&mut matcher), advanced(&mut matcher, 99)], [[], [], []]);
+    assert_eq!([advanced(&mut matcher, 10), finished(&mut matcher), advanced(&mut matcher, 99)], [[0_u32; 0]; 3]);
 }
 
 #[test]
