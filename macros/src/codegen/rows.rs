@@ -1,11 +1,12 @@
 //! What a run and a partition store, and how an event updates it.
 
 use super::{Generator, number, numbered};
-use crate::check::{Kind, Policy, Read, Value};
-use crate::plan::{Access, Column, ColumnId, Cover, Keeps, Strategy, bit_of, kind_of};
+use crate::check::{Aggregate, Function, Kind, Policy, Read, Value};
+use crate::plan::{Access, Column, ColumnId, Cover, Keeps, Source, Strategy, bit_of, kind_of};
 use crate::syntax::Start;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote};
+use std::collections::BTreeMap;
 
 impl Generator<'_> {
     pub(super) fn lane_count(&self) -> usize {
@@ -128,7 +129,7 @@ impl Generator<'_> {
                 // Only one end of it is stored.
                 Access::Delta { .. } => return None,
                 // Until it is written, such a column holds what an earlier run left.
-                Access::Value { .. } if column.keeps == Keeps::Last && !column.may_be_empty && !self.is_written(column) => {
+                Access::Value { .. } if column.keeps == Keeps::Last && !column.may_be_empty && matches!(column.cover, Cover::Label(_)) => {
                     let label = if let Cover::Label(label) = column.cover { Some(label) } else { None };
                     let unwritten = self.matcher.automaton.reachable(&[0], |edge| label.is_none() || edge.label() != label);
                     let value = if column.is_plain(self.matcher) { whole } else { or(quote!(#cell.0), "None") };
@@ -145,8 +146,23 @@ impl Generator<'_> {
         shown.collect()
     }
 
-    fn is_written(&self, column: Column) -> bool {
-        !matches!(column.cover, Cover::Label(_))
+    /// Each `Last(x)` that is read from the partition's history, once, as text.
+    fn shared_aggregates(&self) -> Vec<TokenStream> {
+        let readings = self.matcher.readings.iter().zip(&self.plan.storage.accesses);
+        let shared = readings.filter_map(|(reading, access)| match (&reading.read, *access) {
+            (
+                Read::Aggregate(Aggregate { function: Function::Last, label: None, .. }),
+                Access::Value { source: Source::History(id, 1), .. },
+            ) => Some((id, &reading.text)),
+            _ => None,
+        });
+        let shown = shared.collect::<BTreeMap<_, _>>().into_iter().map(|(id, text)| {
+            let (history, seen) = (numbered("history", id), self.events_seen(&quote!(__memory)));
+            let cell = quote!(__memory.#history.back(1, #seen));
+            let value = if self.is_primitive(Value::Attribute(id)) { quote!(&#cell.0) } else { quote!(#cell.get()) };
+            quote!((#text, (&__mr::Shown(#value)).show()))
+        });
+        shown.collect()
     }
 
     /// The accessors of the runtime's own columns.
@@ -223,6 +239,7 @@ impl Generator<'_> {
         let updates = self.plan.storage.columns.iter().enumerate().map(|(id, column)| self.update(id, column));
         let (bits, identities): (Vec<_>, Vec<_>) =
             self.plan.witnesses.iter().map(|(&read, &witness)| (bit_of(read), self.identify(witness))).unzip();
+        let shared = self.shared_aggregates();
         let (aggregates, bookkeeping, memory) = (self.aggregates(), self.bookkeeping(), self.memory_members());
         quote! {
             type Rows = __MatchregexRows;
@@ -242,6 +259,12 @@ impl Generator<'_> {
             fn aggregates(__rows: &Self::Rows, __lane: usize, __step: usize) -> __mr::Vec<(&'static str, __mr::String)> {
                 use __mr::{Debugged as _, NotDebugged as _};
                 __mr::vec![#(#aggregates),*]
+            }
+
+            #[inline]
+            fn shared_aggregates(__memory: &Self::Memory) -> __mr::Vec<(&'static str, __mr::String)> {
+                use __mr::{Debugged as _, NotDebugged as _};
+                __mr::vec![#(#shared),*]
             }
 
             #bookkeeping

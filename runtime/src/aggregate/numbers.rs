@@ -37,10 +37,6 @@ impl Aggregate<()> for Count {
 }
 
 /// What `Sum` and `Average` can add up.
-#[diagnostic::on_unimplemented(
-    message = "`Sum` and `Average` cannot add up `{Self}`",
-    note = "they take integers, floats and `Duration`; convert with a `let`, or write an `Aggregate` and use `Fold`"
-)]
 pub trait Number: Copy {
     /// A running total with room to spare.
     type Total: Copy + Default;
@@ -103,10 +99,6 @@ impl<T: Number> Aggregate<T> for Sum<T> {
 }
 
 /// What `Delta` can subtract.
-#[diagnostic::on_unimplemented(
-    message = "`Delta` cannot subtract `{Self}`",
-    note = "it takes numbers and time types; write the difference out with `Last` and `First`"
-)]
 pub trait Difference: Copy {
     /// A number's own type; seconds for a time.
     type Output;

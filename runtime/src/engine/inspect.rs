@@ -153,8 +153,10 @@ impl<P: Pattern> Engine<P> {
     {
         let mut runs = Vec::new();
         if let Some(slot) = self.slot_of(key) {
-            self.for_each_live(&self.core.table.entries[slot].value, |run, is_another| {
-                let described = self.describe(&run);
+            let partition = &self.core.table.entries[slot].value;
+            self.for_each_live(partition, |run, is_another| {
+                let mut described = self.describe(&run);
+                described.aggregates.extend(P::shared_aggregates(&partition.memory));
                 match runs.last_mut() {
                     Some(LiveRun { awaits, .. }) if !is_another => {
                         let more: Vec<_> = described.awaits.into_iter().filter(|name| !awaits.contains(name)).collect();

@@ -132,6 +132,9 @@ pub trait Pattern: Sized {
     /// The aggregates of a run at this step, by name, for people to read.
     fn aggregates(rows: &Self::Rows, lane: usize, step: usize) -> Vec<(&'static str, String)>;
 
+    /// The same for each `Last(x)` that the partition keeps for all its runs.
+    fn shared_aggregates(memory: &Self::Memory) -> Vec<(&'static str, String)>;
+
     /// The position of the run's first event.
     fn start(_rows: &Self::Rows, _lane: usize) -> u64 {
         0

@@ -7,6 +7,7 @@ mod errors;
 mod greedy;
 mod guards;
 mod input;
+mod large_tables;
 mod operator;
 mod runs;
 mod siddhi;

@@ -112,8 +112,12 @@ fn matchers_agree_on_thousands_of_keys() {
 #[test]
 fn an_event_past_the_run_limit_changes_only_the_clock() {
     let limits = |rng: &mut Rng| Limits { runs: Some([1, 1, 2, 3, 8, 17][rng.usize(..6)]), partitions: None };
-    let cases = cases::ALL.iter().chain(chosen()).chain(chosen());
-    let results = run(cases, Shape { events: 300, ramps: 0.01, ..MIXED }, limits);
+    let shape = Shape { events: 300, ramps: 0.01, ..MIXED };
+    let mut results = run(cases::ALL, shape, limits);
+    // An automaton has few runs, so only the lowest limits refuse it.
+    for runs in 1..=3 {
+        results.extend(run(chosen(), shape, |_| Limits { runs: Some(runs), partitions: None }));
+    }
     assert_in_each_plan(&results, "refusal", |summary| summary.refused_runs > 0 && summary.outputs > 0);
 }
 

@@ -111,3 +111,13 @@ fn a_span_may_reach_past_either_end_of_the_time_type() {
     assert_eq!(sorted.next_deadline(), None);
     assert_eq!(run(echo::<i8>().reorder(5), &[(-125, 0), (-128, 0)]), [(-128, 0), (-125, 0)]);
 }
+
+#[test]
+fn a_matchers_limit_on_jumps_holds_behind_the_buffer() {
+    matchregex! {
+        struct Times { input: ts: u64; time: ts in s; pattern: .; output: u64 = ts; }
+    }
+    let results: Vec<_> =
+        [10, 1_000_000, 12, 11].into_iter().matches(Times::new().with_max_jump(60).reorder(5)).collect();
+    assert!(matches!(results[..], [Err(Error::TooFarAhead { .. }), Ok(10), Ok(11), Ok(12)]), "{results:?}");
+}
