@@ -200,13 +200,32 @@ impl Generator<'_> {
         }
     }
 
-    /// For each test, the guard bit without which it cannot hold.
-    pub(super) fn signals(&self) -> Vec<u64> {
+    /// For each test, the guard bit without which it cannot hold. A costly test's own bit is always set at first, so it
+    /// counts only `with_costly`.
+    pub(super) fn signals(&self, with_costly: bool) -> Vec<u64> {
+        let costly = if with_costly { self.decided_by_event() } else { 0 };
         let signal = |(id, test): (TestId, &crate::plan::Test)| match self.known(&test.condition, true) {
-            Known::Always(true) => ANY_EVENT,
+            Known::Always(true) if costly & bit_of(id) == 0 => ANY_EVENT,
             _ => bit_of(id),
         };
         self.plan.tests.list.iter().enumerate().map(signal).collect()
+    }
+
+    /// The tests that read only the event, but are too costly for their guard to decide.
+    pub(super) fn decided_by_event(&self) -> u64 {
+        let reads_only_event = |leaf: &&Condition| match **leaf {
+            Condition::Atom(id) => self.plan.needs[id].only_the_event,
+            _ => matches!(leaf, Condition::Variant(_)),
+        };
+        let tests = self
+            .plan
+            .tests
+            .list
+            .iter()
+            .enumerate()
+            .take(63)
+            .filter(|(_, test)| test.condition.leaves().iter().all(reads_only_event));
+        tests.fold(0, |bits, (id, _)| bits | bit_of(id)) & !self.decided_by_guard()
     }
 
     /// The tests that their guard alone decides.

@@ -90,6 +90,7 @@ impl Generator<'_> {
             .map(|(name, value)| (Ident::new(name, Span::call_site()), value))
             .map(|(name, value)| quote!(#name: #value));
         let (unit, halt, carries) = (self.unit(), option(plan.tests.halt().map(number)), variant(plan.carries));
+        let decided_by_event = self.decided_by_event();
         let (fan_out, decided_by_guard) = (plan.fan_out.max(1), self.decided_by_guard());
         quote! {
             __mr::Rules {
@@ -101,15 +102,18 @@ impl Generator<'_> {
                 tests: #tests,
                 fan_out: #fan_out,
                 decided_by_guard: #decided_by_guard,
+                decided_by_event: #decided_by_event,
                 carries: __mr::Carries::#carries,
             }
         }
     }
 
     pub(super) fn tables(&self) -> TokenStream {
-        let (automaton, signals) = (&self.matcher.automaton, self.signals());
-        let listens: Vec<_> = (0..automaton.steps.len()).map(|step| self.listens(step, &signals)).collect();
-        let steps = automaton.steps.iter().zip(self.step_names()).zip(listens.iter().zip(&self.plan.visible));
+        let (automaton, signals) = (&self.matcher.automaton, self.signals(false));
+        let of_steps =
+            |signals: &[u64]| (0..automaton.steps.len()).map(|step| self.listens(step, signals)).collect::<Vec<_>>();
+        let (listens, narrowly) = (of_steps(&signals), of_steps(&self.signals(true)));
+        let steps = automaton.steps.iter().zip(self.step_names()).zip(narrowly.iter().zip(&self.plan.visible));
         let steps = steps.map(|((step, name), (listens, visible))| {
             let (edges, open, accepts) = (step.edges.iter().map(|edge| self.edge(edge)), step.open(), step.accepts());
             quote!(__mr::Step { name: #name, edges: &[#(#edges),*], open: #open, accepts: #accepts, listens: #listens, visible: #visible })

@@ -62,7 +62,7 @@ pub fn lay_out(analysis: &Analysis<'_>) -> Result<Layout, &'static str> {
     let compares_runs = (0..analysis.tests.list.len()).any(|test| !analysis.columns_of(test).is_empty());
     let lanes = if matcher.syntax.start != Start::Always {
         1
-    } else if matcher.key.is_empty() && !automaton.is_adjacent() {
+    } else if matcher.key.is_empty() && (!automaton.is_adjacent() || matcher.syntax.within.is_some()) {
         32
     } else if compares_runs && (bytes <= 8 || !automaton.is_adjacent() && bytes <= 24) || bytes <= 4 {
         16

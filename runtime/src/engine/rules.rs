@@ -167,6 +167,8 @@ pub struct Rules {
     pub fan_out: usize,
     /// The tests that their guard alone decides.
     pub decided_by_guard: Tests,
+    /// The others that read only the event, and so have one answer for all runs.
+    pub decided_by_event: Tests,
     /// What time the outputs carry.
     pub carries: Carries,
 }

@@ -1,6 +1,6 @@
 //! Lets an event skip the runs that it cannot affect, in a partition that has many.
 
-use crate::engine::{ANY_EVENT, Tests};
+use crate::engine::{ANY_EVENT, Arrival, Pattern, Scope, Tests};
 
 const CHANNELS: usize = 16;
 
@@ -34,6 +34,30 @@ impl Sleepers {
     #[inline]
     pub fn first_awake(&self, guards: Tests, len: usize) -> usize {
         channels_of(guards).fold(len, |first, channel| first.min(self.0[channel] as usize))
+    }
+
+    /// The event's guards, less the costly tests that turn out not to hold. Each is evaluated only for a run that
+    /// listens to it, which `run_at` gives as its rows, with all that it listens to.
+    #[inline]
+    pub fn narrow<'r, P: Pattern<Rows: 'r>>(
+        &self,
+        scope: &Scope<'_, P>,
+        now: &Arrival<'_, P>,
+        run_at: impl Fn(usize) -> Option<(&'r P::Rows, Tests)>,
+    ) -> Tests {
+        let mut guards = now.guards;
+        // A channel must stand for one test, and no `halt` may come before it.
+        if const { P::RULES.decided_by_event != 0 && P::RULES.tests < CHANNELS && P::RULES.halt.is_none() } {
+            for test in channels_of(guards & P::RULES.decided_by_event) {
+                if let Some((rows, listens)) = run_at(self.0[test] as usize)
+                    && listens >> test & 1 != 0
+                    && matches!(P::test(test as u8, scope, now, rows, 0), Ok(false))
+                {
+                    guards &= !(1 << test);
+                }
+            }
+        }
+        guards
     }
 
     /// At least the tests that the first `len` runs listen to.

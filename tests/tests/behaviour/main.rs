@@ -2,12 +2,12 @@
 
 mod aggregators;
 mod bobocep;
+mod crowds;
 mod declaration;
 mod errors;
 mod greedy;
 mod guards;
 mod input;
-mod large_tables;
 mod operator;
 mod runs;
 mod siddhi;

@@ -59,7 +59,8 @@ impl<P: LanesPattern> Blocks<P> {
                 if block.alive() == Mask::NONE { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
             });
         }
-        let first = spill.sleepers.first_awake(now.guards, spill.blocks.len());
+        let block_at = |place| spill.blocks.get(place).map(|block: &Block<P>| (&block.rows, block.listens()));
+        let first = spill.sleepers.first_awake(spill.sleepers.narrow(&cx.scope, now, block_at), spill.blocks.len());
         spill.sleepers.forget_from(first);
         let mut has_completed = false;
         let ends_all = spill.edit(first, |block| {

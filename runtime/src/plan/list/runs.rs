@@ -1,6 +1,6 @@
 //! The list itself, and how a part of it is rewritten at a cost that ignores the rest.
 
-use crate::engine::{Open, Pattern, RunView, StepId, Tests};
+use crate::engine::{Arrival, Open, Pattern, RunView, Scope, StepId, Tests};
 use crate::plan::sleepers::Sleepers;
 use std::collections::VecDeque;
 use std::ops::Range;
@@ -92,6 +92,17 @@ impl<P: Pattern> Runs<P> {
         self.list.clear();
         self.list.shrink_to(FEW);
         (self.listens, self.merged_len, self.sleepers) = (0, 0, None);
+    }
+
+    /// The event's guards, made as few as they can be where the runs are many.
+    #[inline(always)]
+    pub fn guards<const IS_FEW: bool>(&self, scope: &Scope<'_, P>, now: &Arrival<'_, P>) -> Tests {
+        match &self.sleepers {
+            Some(sleepers) if !IS_FEW => {
+                sleepers.narrow(scope, now, |place| self.list.get(place).map(|run| (&run.rows, run.listens())))
+            }
+            _ => now.guards,
+        }
     }
 
     /// The first run of the first start that an event with these guards may affect.

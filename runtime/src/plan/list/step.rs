@@ -176,7 +176,7 @@ pub fn take_event<const IS_FEW: bool, P: Pattern>(
     {
         spare.retire(run);
     }
-    let (first, len) = (runs.first_awake::<IS_FEW>(now.guards), runs.list.len());
+    let (first, len) = (runs.first_awake::<IS_FEW>(runs.guards::<IS_FEW>(&cx.scope, now)), runs.list.len());
     let mut pass = Pass::new(spare);
     // A match of the oldest start is sure to be reported, and to discard every start up to this event.
     let dooms_others = P::RULES.is_greedy && P::RULES.after_match == AfterMatch::SkipPastLast && !P::RULES.has_silence;

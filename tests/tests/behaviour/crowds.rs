@@ -1,4 +1,5 @@
-//! Tables too large for the cache, which batches filter and prefetch, and which are swept while a batch runs.
+//! Tables too large for the cache, which batches filter and prefetch, and which are swept while a batch runs;
+//! and partitions with many runs.
 
 use crate::outputs;
 use matchregex::prelude::*;
@@ -36,4 +37,28 @@ fn no_match_is_lost_among_fifty_thousand_live_keys() {
     }
     assert!(most_open > 50_000 && expected.len() > 10_000);
     assert!(outputs(Job::new(), &events) == expected);
+}
+
+#[test]
+fn waiting_runs_wake_for_a_predicate_that_calls_a_function() {
+    macro_rules! check {
+        ($plan:ident, $($clauses:tt)*) => {{
+            matchregex! {
+                struct Waits {
+                    input: symbol: char;
+                    pattern: letter -> digit -> space;
+                    predicates: { letter = symbol.is_alphabetic(), digit = symbol.is_numeric(), space = symbol.is_whitespace() };
+                    after_match: skip_to_next;
+                    output: bool = IsMatch();
+                    $($clauses)*
+                }
+            }
+            assert_eq!(Waits::explain().plan, matchregex::Plan::$plan);
+            let text = ["a".repeat(500), "-- 1-".into(), "b".repeat(300), "-1".into(), "c".repeat(200), "- -".into()].concat();
+            let results = outputs(Waits::new(), &text.chars().collect::<Vec<_>>());
+            assert_eq!(results.into_iter().filter(|is_match| *is_match).count(), 800);
+        }};
+    }
+    check!(Lanes,);
+    check!(List, forward_partial: true;);
 }
