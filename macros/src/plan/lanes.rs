@@ -57,17 +57,27 @@ pub fn lay_out(analysis: &Analysis<'_>) -> Result<Layout, &'static str> {
     } else if !(never_forks || all_take_alike || only_start_counts) {
         return Err("a run can fork into runs with different aggregates");
     }
-    // Adjacent runs mostly die young. Waiting ones pile up, and get more lanes where those are narrow.
+    let lanes = lane_count(analysis, states.len());
+    Ok(Layout { states, lanes })
+}
+
+/// More lanes spill less often, but cost more for each event and each key.
+fn lane_count(analysis: &Analysis<'_>, states: usize) -> usize {
+    let Analysis { matcher, storage, tests, .. } = analysis;
     let bytes: usize = storage.columns.iter().map(|column| column.bytes(matcher)).sum();
-    let compares_runs = (0..analysis.tests.list.len()).any(|test| !analysis.columns_of(test).is_empty());
-    let lanes = if matcher.syntax.start != Start::Always {
+    let compares_runs = (0..tests.list.len()).any(|test| !analysis.columns_of(test).is_empty());
+    // Adjacent runs mostly die young. Waiting ones pile up, above all if they wait for a value, or for several events.
+    let waits = !matcher.automaton.is_adjacent();
+    if matcher.syntax.start != Start::Always {
         1
-    } else if matcher.key.is_empty() && (!automaton.is_adjacent() || matcher.syntax.within.is_some()) {
+    } else if matcher.key.is_empty() && (waits || matcher.syntax.within.is_some()) {
         32
-    } else if compares_runs && (bytes <= 8 || !automaton.is_adjacent() && bytes <= 24) || bytes <= 4 {
+    } else if bytes <= 4
+        || bytes <= 8 && (compares_runs || waits && states > 2)
+        || bytes <= 24 && waits && compares_runs
+    {
         16
     } else {
         8
-    };
-    Ok(Layout { states, lanes })
+    }
 }

@@ -49,6 +49,8 @@ impl Picks {
 impl<P: Pattern> Engine<P> {
     const FILTERS: bool = P::RELEVANT & ANY_EVENT == 0;
 
+    /// Hashing text branches on its length, and so does comparing it. Apart, both would be mispredicted.
+    const GUESSES: bool = P::RULES.is_partitioned && (P::Plan::IS_VECTORISED || !std::mem::needs_drop::<P::Key>());
     const HAS_PASSES: bool = P::RULES.can_look_ahead && (P::RULES.is_partitioned || Self::FILTERS);
 
     /// See [`Operator::push_all_to`](crate::Operator::push_all_to).
@@ -197,7 +199,7 @@ impl<P: Pattern> Engine<P> {
     #[inline(always)]
     fn guess(&self, event: &P::Event<'_>) -> u32 {
         let hint = || self.core.table.index.hint(self.hash_of(event));
-        (P::RULES.is_partitioned).then(hint).flatten().map_or(NO_GUESS, |slot| slot as u32)
+        Self::GUESSES.then(hint).flatten().map_or(NO_GUESS, |slot| slot as u32)
     }
 
     /// For a table that is not in the cache: drops the events that neither have a partition nor open one, and starts

@@ -74,6 +74,17 @@ impl Index {
         self.expect_if(true, hash);
     }
 
+    /// Adds keys for which there is room. Each loop is short, so that many cache misses overlap.
+    pub fn insert_all(&mut self, keys: &[(u64, Slot)]) {
+        for &(hash, slot) in keys {
+            self.expect_if(true, hash);
+            self.set_hint(hash, slot);
+        }
+        for &(hash, slot) in keys {
+            self.slots.insert_unique(hash, slot as u32, |_| unreachable!("`reset` made room for every key"));
+        }
+    }
+
     /// Sizes the hints for this many entries.
     pub fn fit_hints(&mut self, entries: usize) {
         let len = if entries > HINTED { 0 } else { entries.next_power_of_two() * HINTS_PER_ENTRY };

@@ -171,9 +171,15 @@ impl<K: Hash, V: Default> Table<K, V> {
         let wanted = self.small.max(room - live / 2).max(self.entries.len());
         let capacity = self.index.reset(self.entries.len(), wanted, self.is_cold());
         self.sweep_at = self.small.max(room).min(capacity);
+        let (mut keys, mut count) = ([(0, 0); 64], 0);
         for slot in occupied(&self.vacant, self.entries.len()) {
-            self.index.insert(self.hash_at(slot), slot, &|_| unreachable!("the index has room for all"));
+            keys[count] = (self.hash_at(slot), slot);
+            count = (count + 1) % keys.len();
+            if count == 0 {
+                self.index.insert_all(&keys);
+            }
         }
+        self.index.insert_all(&keys[..count]);
         moved
     }
 

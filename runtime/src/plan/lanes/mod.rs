@@ -56,7 +56,7 @@ impl<P: LanesPattern> Plan<P> for Lanes {
         if P::RULES.match_ends_all() && !Block::<P>::IS_SINGLE && runs.spill.is_some() && completes_newest {
             runs.remove_all();
         }
-        if const { !IS_ROOMY && !Block::<P>::IS_SINGLE } {
+        if const { !IS_ROOMY && !Block::<P>::IS_SINGLE } && (runs.is_full || runs.spill.is_some()) {
             runs.make_room(spare);
         }
         if P::RULES.start == Start::WhenIdle {
