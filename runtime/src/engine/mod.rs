@@ -1,6 +1,7 @@
 //! What is the same for every matcher: the clock, the partitions, limits and reports. A [`Pattern`] supplies the rest.
 
 mod batch;
+mod deadlines;
 mod feed;
 mod floor;
 mod gate;
