@@ -3,7 +3,7 @@
 use super::index::Slot;
 use super::report::{Direct, Indirect};
 use super::{Arrival, Core, Engine, Pattern, Report, TickOf, trace};
-use crate::plan::Plan;
+use crate::plan::{Plan, prefetch_beyond};
 use crate::time::Tick;
 use crate::{Error, Sink};
 
@@ -11,6 +11,8 @@ impl<P: Pattern> Engine<P> {
     /// See [`Operator::push_to`](crate::Operator::push_to).
     #[inline(always)]
     pub fn push(&mut self, input: &P::Input<'_>, sink: &mut impl Sink<P::Output>) -> Result<(), Error> {
+        // Events often come from a buffer, and the processor's own prefetching stops at the end of each page.
+        prefetch_beyond(input);
         let out = &mut Direct(sink);
         let Self { params, core } = self;
         let result = P::with_event(
@@ -22,6 +24,7 @@ impl<P: Pattern> Engine<P> {
                 if core.step_quickly(params, event, None, out) {
                     return Ok(());
                 }
+                seldom();
                 // Reading the event again is cheaper than keeping its attributes alive across a call.
                 let result = if const { P::RULES.can_look_ahead } {
                     core.feed_input_slowly(params, input, true)
@@ -36,6 +39,11 @@ impl<P: Pattern> Engine<P> {
         core.workshop.outcome(1)
     }
 }
+
+/// Marks a branch as unlikely. `#[cold]` on what the branch calls would also optimise that for size.
+#[cold]
+#[inline(always)]
+fn seldom() {}
 
 impl<P: Pattern> Core<P> {
     #[cfg_attr(not(debug_assertions), inline(always))]
@@ -96,7 +104,6 @@ impl<P: Pattern> Core<P> {
         true
     }
 
-    #[cold]
     #[inline(never)]
     pub(super) fn feed_input_slowly(
         &mut self,
@@ -108,7 +115,7 @@ impl<P: Pattern> Core<P> {
     }
 
     /// [`move_clock`](Core::move_clock), into `prepared`.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn prepare_clock(&mut self, params: &P::Params, tick: TickOf<P>) {
         self.clock.advance(tick);
         if tick > self.wake_at {
@@ -119,7 +126,6 @@ impl<P: Pattern> Core<P> {
     }
 
     /// Moves the clock, opens the partition and steps it, with the outputs into `prepared`. An error is a refusal.
-    #[cold]
     #[inline]
     fn feed_slowly(&mut self, params: &P::Params, event: P::Event<'_>, checks_time: bool) -> Result<(), Error> {
         if P::RULES.is_timed() {

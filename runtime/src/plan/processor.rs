@@ -8,6 +8,12 @@ pub fn prefetch<T>(value: &T) {
     prefetch_at(std::ptr::from_ref(value).cast());
 }
 
+/// Starts to load what lies some way after a value. If it is one of a slice, that is those that come soon.
+#[inline(always)]
+pub fn prefetch_beyond<T>(value: &T) {
+    prefetch_at(std::ptr::from_ref(value).cast::<i8>().wrapping_add(2048));
+}
+
 /// Starts to load a value into the cache, up to its first few lines.
 #[inline(always)]
 pub fn prefetch_all<T>(value: &T) {
