@@ -26,6 +26,13 @@ fn place(hash: u64, len: usize) -> usize {
     (hash >> 32) as usize & len.wrapping_sub(1)
 }
 
+/// Under some seeds, foldhash gives consecutive integers the same few tags, and each false tag would load an entry.
+#[inline(always)]
+fn spread(hash: u64) -> u64 {
+    let product = u128::from(hash) * 0x9E37_79B9_7F4A_7C15;
+    product as u64 ^ (product >> 64) as u64
+}
+
 impl Index {
     /// The slot that last had a hash like this; any number, if none did.
     #[inline(always)]
@@ -43,7 +50,7 @@ impl Index {
 
     #[inline(always)]
     pub fn find(&self, hash: u64, is_wanted: impl Fn(Slot) -> bool) -> Option<Slot> {
-        self.slots.find(hash, |&slot| is_wanted(slot as Slot)).map(|&slot| slot as Slot)
+        self.slots.find(spread(hash), |&slot| is_wanted(slot as Slot)).map(|&slot| slot as Slot)
     }
 
     /// [`find`](Index::find), off the hot path.
@@ -69,7 +76,7 @@ impl Index {
 
     pub fn insert(&mut self, hash: u64, slot: Slot, hash_of: &dyn Fn(Slot) -> u64) {
         let narrow = u32::try_from(slot).expect("a matcher holds at most 2^32 partitions");
-        self.slots.insert_unique(hash, narrow, |&slot| hash_of(slot as Slot));
+        self.slots.insert_unique(spread(hash), narrow, |&slot| spread(hash_of(slot as Slot)));
         self.set_hint(hash, slot);
         self.expect_if(true, hash);
     }
@@ -81,7 +88,7 @@ impl Index {
             self.set_hint(hash, slot);
         }
         for &(hash, slot) in keys {
-            self.slots.insert_unique(hash, slot as u32, |_| unreachable!("`reset` made room for every key"));
+            self.slots.insert_unique(spread(hash), slot as u32, |_| unreachable!("`reset` made room for every key"));
         }
     }
 
