@@ -3,6 +3,7 @@
 //! A chunk takes three passes: which events may matter, where their partitions probably are, and the steps. Each
 //! pass has short chains of dependent loads, so the processor overlaps many events.
 
+use super::feed::Attempt;
 use super::index::Slot;
 use super::report::{Direct, Indirect};
 use super::{ANY_EVENT, Context, Engine, Pattern, Report};
@@ -49,8 +50,6 @@ impl Picks {
 impl<P: Pattern> Engine<P> {
     const FILTERS: bool = P::RELEVANT & ANY_EVENT == 0;
 
-    /// Hashing text branches on its length, and so does comparing it. Apart, both would be mispredicted.
-    const GUESSES: bool = P::RULES.is_partitioned && (P::Plan::IS_VECTORISED || !std::mem::needs_drop::<P::Key>());
     const HAS_PASSES: bool = P::RULES.can_look_ahead && (P::RULES.is_partitioned || Self::FILTERS);
 
     /// See [`Operator::push_all_to`](crate::Operator::push_all_to).
@@ -104,7 +103,7 @@ impl<P: Pattern> Engine<P> {
         let (clock, refusal) = self.pick(chunk, picks);
         if const { P::RULES.is_partitioned } {
             if self.core.table.is_cold() {
-                self.fetch_partitions(chunk, picks)
+                self.fetch_partitions(chunk, rest, picks)
             } else if Self::FILTERS {
                 self.guess_partitions(chunk, picks)
             }
@@ -148,14 +147,16 @@ impl<P: Pattern> Engine<P> {
             self.core.move_clock(&self.params, tick, &mut Indirect(&mut |output, is_match| out.put(output, is_match)));
             return Ok(false);
         }
-        let result = self.core.feed_input_slowly(&self.params, input, false);
+        let refusal = self.core.feed_input_slowly(&self.params, input, false);
         self.core.prepared.release(out);
-        result.map(|()| true)
+        refusal.map_or(Ok(true), |refusal| Err(*refusal))
     }
 
     /// Picks the events that may matter, up to any whose time is refused. Returns the clock after them.
     #[inline(never)]
     fn pick(&self, chunk: &[P::Input<'_>], picks: &mut Picks) -> (Clock<P::Time>, Option<Error>) {
+        // Where all events are picked, this pass can guess too.
+        let guesses = P::RULES.is_partitioned && !Self::FILTERS && !self.core.table.is_cold();
         let (mut clock, mut refusal, mut len) = (self.core.clock, None, 0);
         if P::RULES.is_timed() && clock.now().is_none() {
             chunk.iter().find_map(|input| self.time_of(input)).into_iter().for_each(|first| clock.set(first.to_tick()));
@@ -165,7 +166,7 @@ impl<P: Pattern> Engine<P> {
                 (
                     P::tick(&event),
                     P::guards(&self.params, &event),
-                    if Self::FILTERS { NO_GUESS } else { self.guess(&event) },
+                    if guesses { self.core.hint(&event) } else { NO_GUESS },
                 )
             };
             let Some((tick, guards, guess)) = P::with_event(&self.params, input, None, look) else { continue };
@@ -173,8 +174,8 @@ impl<P: Pattern> Engine<P> {
                 refusal = Some(clock.refusal(tick).with_consumed(index));
                 break;
             }
-            // Where all events are picked, this pass can guess too.
-            if P::RULES.is_partitioned && !Self::FILTERS {
+
+            if guesses {
                 picks.guesses[len % CHUNK] = guess;
             }
             len = picks.put_if(guards & P::RELEVANT != 0, len, index);
@@ -183,45 +184,35 @@ impl<P: Pattern> Engine<P> {
         (clock, refusal)
     }
 
-    #[inline(always)]
-    fn hash_of(&self, event: &P::Event<'_>) -> u64 {
-        self.core.table.hash(|hasher| P::hash_key(event, hasher))
-    }
-
     #[inline(never)]
     fn guess_partitions(&self, chunk: &[P::Input<'_>], picks: &mut Picks) {
         for (guess, &index) in picks.guesses.iter_mut().zip(&picks.indexes[..picks.len]) {
             let input = &chunk[usize::from(index)];
-            *guess = P::with_event(&self.params, input, None, |event| self.guess(&event)).unwrap_or(NO_GUESS);
+            *guess = P::with_event(&self.params, input, None, |event| self.core.hint(&event)).unwrap_or(NO_GUESS);
         }
-    }
-
-    #[inline(always)]
-    fn guess(&self, event: &P::Event<'_>) -> u32 {
-        let hint = || self.core.table.index.hint(self.hash_of(event));
-        Self::GUESSES.then(hint).flatten().map_or(NO_GUESS, |slot| slot as u32)
     }
 
     /// For a table that is not in the cache: drops the events that neither have a partition nor open one, and starts
     /// to load the partitions of the others, all at once.
     #[inline(never)]
-    fn fetch_partitions(&mut self, chunk: &[P::Input<'_>], picks: &mut Picks) {
-        let (mut hashes, mut known, mut kept, mut known_len) = ([0; CHUNK], [0_u8; CHUNK], 0, 0);
+    fn fetch_partitions(&mut self, chunk: &[P::Input<'_>], rest: &[P::Input<'_>], picks: &mut Picks) {
+        let (mut hashes, mut kept) = ([0; CHUNK], 0);
         for place in 0..picks.len {
             let index = picks.index_at(place);
-            let look = |event: P::Event<'_>| (self.hash_of(&event), P::guards(&self.params, &event) & P::OPENING != 0);
+            rest.get(index).inspect(|&event| prefetch(event));
+            let look =
+                |event: P::Event<'_>| (self.core.hash_of(&event), P::guards(&self.params, &event) & P::OPENING != 0);
             let Some((hash, opens)) = P::with_event(&self.params, &chunk[index], None, look) else { continue };
-            let may_exist = self.core.table.index.expect_if(opens, hash);
-            (hashes[kept % CHUNK], known[known_len % CHUNK]) = (hash, kept as u8);
-            known_len += usize::from(may_exist);
-            kept = picks.put_if(may_exist | opens, kept, index);
+            hashes[kept % CHUNK] = hash;
+            kept = picks.put_if(self.core.table.index.expect_if(opens, hash) | opens, kept, index);
         }
-        (picks.len, picks.guesses) = (kept, [NO_GUESS; CHUNK]);
-        for place in known[..known_len].iter().map(|&place| usize::from(place)) {
-            if let Some(slot) = self.core.table.index.guess(hashes[place]) {
-                picks.guesses[place] = slot as u32;
-                self.core.table.prefetch(slot);
-            }
+        picks.len = kept;
+        let (table, hashes) = (&self.core.table, &hashes[..kept]);
+        hashes.iter().for_each(|&hash| table.index.prefetch(hash));
+        for (guess, &hash) in picks.guesses.iter_mut().zip(hashes) {
+            *guess = table.index.guess(hash);
+            // Whether there is an entry is hard to predict, so the last stands in.
+            table.prefetch((*guess as Slot).min(table.entries.len().saturating_sub(1)));
         }
     }
 
@@ -232,7 +223,7 @@ impl<P: Pattern> Engine<P> {
         &mut self,
         chunk: &[P::Input<'_>],
         rest: &[P::Input<'_>],
-        picks: &Picks,
+        picks: &mut Picks,
         first: usize,
         out: &mut impl Report<P::Output>,
     ) -> (usize, bool) {
@@ -251,10 +242,38 @@ impl<P: Pattern> Engine<P> {
         &mut self,
         chunk: &[P::Input<'_>],
         rest: &[P::Input<'_>],
+        picks: &mut Picks,
+        mut first: usize,
+        out: &mut impl Report<P::Output>,
+    ) -> (usize, bool) {
+        while first < picks.len {
+            let (place, attempt) = self.follow_guesses(chunk, rest, picks, first, out);
+            if attempt != Attempt::Misled {
+                return (place, attempt == Attempt::Done);
+            }
+            let locate = |event: P::Event<'_>| {
+                let opens = P::guards(&self.params, &event) & P::OPENING != 0;
+                (self.core.locate(event, opens), opens)
+            };
+            match P::with_event(&self.params, &chunk[picks.index_at(place)], None, locate) {
+                Some((Some(slot), _)) => (first, picks.guesses[place % CHUNK]) = (place, slot as u32),
+                Some((None, true)) => return (place, false),
+                _ => first = place + 1,
+            }
+        }
+        (picks.len - 1, true)
+    }
+
+    /// The part of the hot loop that makes no call, so that the engine's fields stay in registers.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn follow_guesses(
+        &mut self,
+        chunk: &[P::Input<'_>],
+        rest: &[P::Input<'_>],
         picks: &Picks,
         first: usize,
         out: &mut impl Report<P::Output>,
-    ) -> (usize, bool) {
+    ) -> (usize, Attempt) {
         let Self { params, core } = self;
         let per_line = (CACHE_LINE / size_of::<P::Input<'_>>().max(1)).max(1);
         for place in first..picks.len {
@@ -271,18 +290,18 @@ impl<P: Pattern> Engine<P> {
             if P::Plan::IS_VECTORISED && P::RULES.is_partitioned {
                 core.table.prefetch(picks.guess_at(place + LEAD));
             }
-            let is_consumed = P::with_event(
+            let attempt = P::with_event(
                 params,
                 &chunk[picks.index_at(place)],
                 None,
                 #[cfg_attr(not(debug_assertions), inline(always))]
                 |event| core.step_quickly(params, event, Some(picks.guess_at(place)), out),
             );
-            if is_consumed == Some(false) || P::RULES.can_overflow && core.workshop.error.is_some() || out.wants_stop()
-            {
-                return (place, is_consumed != Some(false));
+            let attempt = attempt.unwrap_or(Attempt::Done);
+            if attempt != Attempt::Done || P::RULES.can_overflow && core.workshop.error.is_some() || out.wants_stop() {
+                return (place, attempt);
             }
         }
-        (picks.len - 1, true)
+        (picks.len - 1, Attempt::Done)
     }
 }

@@ -2,10 +2,12 @@
 
 use super::index::Slot;
 use super::report::{Direct, Indirect};
+use super::table::Table;
 use super::{Arrival, Core, Engine, Pattern, Report, TickOf, trace};
 use crate::plan::{Plan, prefetch_beyond};
 use crate::time::Tick;
 use crate::{Error, Sink};
+use std::mem::needs_drop;
 
 impl<P: Pattern> Engine<P> {
     /// See [`Operator::push_to`](crate::Operator::push_to).
@@ -15,29 +17,41 @@ impl<P: Pattern> Engine<P> {
         prefetch_beyond(input);
         let out = &mut Direct(sink);
         let Self { params, core } = self;
-        let result = P::with_event(
+        let refusal = P::with_event(
             params,
             input,
             None,
             #[cfg_attr(not(debug_assertions), inline(always))]
             |event| {
-                if core.step_quickly(params, event, None, out) {
-                    return Ok(());
+                if core.step_quickly(params, event, None, out) == Attempt::Done {
+                    return None;
                 }
                 seldom();
                 // Reading the event again is cheaper than keeping its attributes alive across a call.
-                let result = if const { P::RULES.can_look_ahead } {
+                let refusal = if const { P::RULES.can_look_ahead } {
                     core.feed_input_slowly(params, input, true)
                 } else {
-                    core.feed_slowly(params, event, true)
+                    core.feed_slowly(params, event, true).err().map(Box::new)
                 };
                 core.prepared.release(out);
-                result
+                refusal
             },
         );
-        result.transpose()?;
+        if let Some(Some(refusal)) = refusal {
+            return Err(*refusal);
+        }
         core.workshop.outcome(1)
     }
+}
+
+/// How far the inlined path took an event.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Attempt {
+    Done,
+    /// The guess at its slot was wrong.
+    Misled,
+    /// It needs [`feed_slowly`](Core::feed_slowly).
+    Deferred,
 }
 
 /// Marks a branch as unlikely. `#[cold]` on what the branch calls would also optimise that for size.
@@ -46,18 +60,38 @@ impl<P: Pattern> Engine<P> {
 fn seldom() {}
 
 impl<P: Pattern> Core<P> {
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    fn find(&mut self, event: &P::Event<'_>) -> (u64, Option<Slot>) {
-        let hash = self.table.hash(|hasher| P::hash_key(event, hasher));
-        if P::RULES.is_partitioned {
-            (hash, self.table.find_often(hash, |key| P::has_key(event, key)))
-        } else {
-            (hash, (!self.table.entries.is_empty()).then_some(0))
-        }
+    #[inline(always)]
+    pub(super) fn hash_of(&self, event: &P::Event<'_>) -> u64 {
+        self.table.hash(|hasher| P::hash_key(event, hasher))
     }
 
-    /// Consumes the event, unless it needs [`feed_slowly`](Core::feed_slowly). A batch has already seen that its time
-    /// is in order and that it may matter, and gives a `guess` at its slot.
+    /// The slot that the event's partition probably has.
+    #[inline(always)]
+    pub(super) fn hint(&self, event: &P::Event<'_>) -> u32 {
+        let hints = &self.table.hints;
+        // Text costs too much to hash in vain.
+        if needs_drop::<P::Key>() && !hints.are_kept() {
+            return u32::MAX;
+        }
+        hints.get(|hasher| P::hash_key(event, hasher))
+    }
+
+    /// Finds the event's partition, or opens it if `opens` and no upkeep is due.
+    #[inline(never)]
+    pub(super) fn locate(&mut self, event: P::Event<'_>, opens: bool) -> Option<Slot> {
+        let hash = self.hash_of(&event);
+        let may_exist = self.table.index.expect_if(false, hash);
+        let found = if may_exist { self.table.find(hash, |key| P::has_key(&event, key)) } else { None };
+        if let Some(slot) = found {
+            self.table.hints.correct(&self.table.entries[slot].key, slot, self.position, self.table.entries.len());
+        } else if opens && self.position < self.quick_until && self.table.has_room() {
+            return Some(self.open_partition(hash, &event));
+        }
+        found
+    }
+
+    /// Consumes a usual event. A batch has already seen that its time is in order and that it may matter, and gives a
+    /// `guess` at its slot.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn step_quickly(
         &mut self,
@@ -65,53 +99,60 @@ impl<P: Pattern> Core<P> {
         event: P::Event<'_>,
         guess: Option<Slot>,
         out: &mut impl Report<P::Output>,
-    ) -> bool {
+    ) -> Attempt {
         let tick = P::tick(&event);
         if P::RULES.is_timed() {
             if guess.is_none() && tick < self.clock.tick() || tick > self.wake_at {
-                return false;
+                return Attempt::Deferred;
             }
             self.clock.set(tick);
         }
         let guards = P::guards(params, &event);
         if guess.is_none() && guards & P::RELEVANT == 0 {
-            return true;
+            return Attempt::Done;
         }
-        let slot = match guess {
-            Some(slot)
-                if P::RULES.is_partitioned
-                    && self.table.entries.get(slot).is_some_and(|entry| P::has_key(&event, &entry.key)) =>
-            {
-                slot
-            }
-            _ => match self.find(&event).1 {
-                Some(slot) => slot,
-                None => return guards & P::OPENING == 0,
-            },
+        let opens = guards & P::OPENING != 0;
+        let mut slot = match guess {
+            _ if !P::RULES.is_partitioned => 0,
+            Some(slot) => slot,
+            None => self.hint(&event) as Slot,
         };
-        let entry = &mut self.table.entries[slot];
+        let entry = match self.table.entries.get_mut(slot) {
+            Some(entry) if P::has_key(&event, &entry.key) => entry,
+            _ if guess.is_some() => return Attempt::Misled,
+            _ => {
+                seldom();
+
+                let Some(found) = self.locate(event, opens) else {
+                    return if opens { Attempt::Deferred } else { Attempt::Done };
+                };
+                slot = found;
+                &mut self.table.entries[slot]
+            }
+        };
         let position = self.position;
         if position >= self.quick_until
             || !P::Plan::is_roomy(&entry.value.runs, guards, self.limits.max_runs)
             || trace::is_on()
         {
-            return false;
+            return Attempt::Deferred;
         }
         self.position = position + 1;
         let now = Arrival::new(event, position, guards);
         let stepped = self.workshop.step::<true>(params, &entry.key, &mut entry.value, &now, out);
         self.note_step(slot, tick, stepped.has_started, P::RULES.needs_timers());
-        true
+        Attempt::Done
     }
 
+    /// Returns a refusal, boxed to fit a register: a `Result` would be copied about on the usual path too.
     #[inline(never)]
     pub(super) fn feed_input_slowly(
         &mut self,
         params: &P::Params,
         input: &P::Input<'_>,
         checks_time: bool,
-    ) -> Result<(), Error> {
-        P::with_event(params, input, None, |event| self.feed_slowly(params, event, checks_time)).unwrap_or(Ok(()))
+    ) -> Option<Box<Error>> {
+        P::with_event(params, input, None, |event| self.feed_slowly(params, event, checks_time))?.err().map(Box::new)
     }
 
     /// [`move_clock`](Core::move_clock), into `prepared`.
@@ -139,16 +180,23 @@ impl<P: Pattern> Core<P> {
         if guards & P::RELEVANT == 0 {
             return Ok(());
         }
-        let (hash, mut found) = self.find(&event);
+        let hash = self.hash_of(&event);
+        let find = |table: &Table<_, _>| table.find_rarely(hash, |key| P::has_key(&event, key));
+        let mut found = find(&self.table);
         if self.position >= self.upkeep.next_review && (found.is_some() || guards & P::OPENING != 0) {
             self.review();
-            found = self.table.find(hash, |key| P::has_key(&event, key));
+            found = find(&self.table);
         }
         self.quick_until = if self.limits.need_care { 0 } else { self.upkeep.next_review };
         let slot = match found {
             Some(slot) => slot,
             None if guards & P::OPENING == 0 => return Ok(()),
-            None => self.open_partition(hash, &event),
+            None => {
+                if self.table.wants_sweep() {
+                    self.sweep(false);
+                }
+                self.open_partition(hash, &event)
+            }
         };
         let now = Arrival::new(event, self.position, guards);
         self.position += 1;
@@ -165,9 +213,6 @@ impl<P: Pattern> Core<P> {
 
     #[inline]
     fn open_partition(&mut self, hash: u64, event: &P::Event<'_>) -> Slot {
-        if self.table.wants_sweep() {
-            self.sweep(false);
-        }
         self.watch_large_table();
         self.table.insert(hash, |old| P::key(event, old))
     }

@@ -143,7 +143,7 @@ impl<P: Pattern> Engine<P> {
     where
         P::Key: Borrow<Q>,
     {
-        self.core.table.find(self.core.table.hash(|hasher| key.hash(hasher)), |stored| stored.borrow() == key)
+        self.core.table.find_rarely(self.core.table.hash(|hasher| key.hash(hasher)), |stored| stored.borrow() == key)
     }
 
     /// A partition's runs, oldest first.

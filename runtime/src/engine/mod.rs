@@ -5,6 +5,7 @@ mod deadlines;
 mod feed;
 mod floor;
 mod gate;
+mod hints;
 mod index;
 mod inspect;
 mod limits;

@@ -1,12 +1,14 @@
 //! The map from keys to partitions.
 //!
-//! Entries lie in one vector, in an order that the hash seed does not affect, and a hash table holds their slots. An
+//! Entries lie in one vector, in an order that the hash seed does not affect, and an index holds their slots. An
 //! entry that falls idle stays until a sweep, because its key often returns at once; a swept entry lends its buffers
 //! to the next new key.
 
+use super::hints::Hints;
 use super::index::{Index, Slot};
 use crate::plan::prefetch_all;
-use foldhash::fast::{FoldHasher, RandomState};
+// Under some seeds, the fast variant crowds consecutive integers into a few cells.
+use foldhash::quality::{FoldHasher, RandomState};
 use std::hash::{BuildHasher, Hash, Hasher};
 
 /// A table with no more entries than this keeps its idle ones.
@@ -28,6 +30,7 @@ pub struct Entry<K, V> {
 pub struct Table<K, V> {
     pub entries: Vec<Entry<K, V>>,
     pub index: Index,
+    pub hints: Hints,
     hasher: RandomState,
     /// Entries that no key owns, last first. They are idle.
     vacant: Vec<u32>,
@@ -46,6 +49,7 @@ impl<K: Hash, V: Default> Table<K, V> {
         Self {
             entries: Vec::new(),
             index: Index::default(),
+            hints: Hints::default(),
             hasher: RandomState::default(),
             vacant: Vec::new(),
             small: SMALL,
@@ -67,30 +71,25 @@ impl<K: Hash, V: Default> Table<K, V> {
         self.hasher.hash_one(&self.entries[slot].key)
     }
 
-    pub fn find(&self, hash: u64, is_key: impl Fn(&K) -> bool) -> Option<Slot> {
-        self.index.find_rarely(hash, &|slot| is_key(&self.entries[slot].key))
+    /// Whether there is an entry at this slot, with the wanted key.
+    #[inline(always)]
+    fn holds(&self, slot: Slot, is_key: impl Fn(&K) -> bool) -> bool {
+        self.entries.get(slot).is_some_and(|entry| is_key(&entry.key))
     }
 
-    /// [`find`](Table::find), through the hints.
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn find_often(&mut self, hash: u64, is_key: impl Fn(&K) -> bool) -> Option<Slot> {
-        if let Some(slot) = self.index.hint(hash)
-            && let Some(entry) = self.entries.get(slot)
-            && is_key(&entry.key)
-        {
-            return Some(slot);
-        }
-        if !self.index.expect_if(false, hash) {
-            return None;
-        }
-        let slot = self.index.find(hash, |slot| self.entries.get(slot).is_some_and(|entry| is_key(&entry.key)))?;
-        self.index.set_hint(hash, slot);
-        Some(slot)
+    #[inline]
+    pub fn find(&self, hash: u64, is_key: impl Fn(&K) -> bool) -> Option<Slot> {
+        self.index.find(hash, |slot| self.holds(slot, &is_key))
+    }
+
+    /// [`find`](Table::find), in less code.
+    pub fn find_rarely(&self, hash: u64, is_key: impl Fn(&K) -> bool) -> Option<Slot> {
+        self.index.find_rarely(hash, &|slot| self.holds(slot, &is_key))
     }
 
     #[inline(always)]
     pub fn is_cold(&self) -> bool {
-        self.entries.len() > WARM_BYTES / size_of::<Entry<K, V>>().max(1)
+        self.entries.len() > WARM_BYTES / size_of::<Entry<K, V>>().max(1) || !self.hints.are_kept()
     }
 
     /// Starts to load an entry, if there is one at this slot.
@@ -105,15 +104,21 @@ impl<K: Hash, V: Default> Table<K, V> {
         self.entries.len() <= self.small
     }
 
+    /// Whether the next insertion needs no thought of a sweep.
+    #[inline(always)]
+    pub fn has_room(&self) -> bool {
+        !self.vacant.is_empty() || self.entries.len() < self.sweep_at
+    }
+
     /// Whether to sweep before the next insertion. If swept keys are returning, the table grows instead.
     #[inline]
     pub fn wants_sweep(&mut self) -> bool {
-        if !self.vacant.is_empty() || self.entries.len() < self.sweep_at {
+        if self.has_room() {
             return false;
         }
         if 2 * self.entries.len() * size_of::<Entry<K, V>>() <= RECURRING_BYTES {
             for &hash in &self.swept {
-                if self.find(hash, |key| self.hasher.hash_one(key) == hash).is_some() {
+                if self.find_rarely(hash, |key| self.hasher.hash_one(key) == hash).is_some() {
                     self.small = 2 * self.entries.len();
                     self.sweep_at = self.small;
                     return false;
@@ -132,10 +137,13 @@ impl<K: Hash, V: Default> Table<K, V> {
                 // Doubling would cost up to twice the bytes for each key. Blocks this large are remapped, not copied.
                 self.entries.reserve_exact(if self.is_cold() { slot / 32 + 1 } else { slot.max(1) });
             }
+            if slot == self.index.capacity() {
+                self.reindex(slot + 1);
+            }
             self.entries.push(Entry { key, value: V::default() });
-            self.index.fit_hints(slot + 1);
         }
-        self.index.insert(hash, slot, &|slot| self.hasher.hash_one(&self.entries[slot].key));
+        self.index.insert(hash, slot);
+        self.hints.set(&self.entries[slot].key, slot);
         slot
     }
 
@@ -168,11 +176,19 @@ impl<K: Hash, V: Default> Table<K, V> {
         let moved = if may_shrink && live < self.entries.len() / 4 { Some(self.shrink(live)) } else { None };
         // The next sweep comes no later than the index is full, since this is the cheaper way to grow it.
         let room = if 4 * live * size_of::<Entry<K, V>>() <= WARM_BYTES / 2 { 4 * live } else { 2 * live };
-        let wanted = self.small.max(room - live / 2).max(self.entries.len());
-        let capacity = self.index.reset(self.entries.len(), wanted, self.is_cold());
-        self.sweep_at = self.small.max(room).min(capacity);
+        self.reindex(self.small.max(room - live / 2).max(self.entries.len()));
+        self.sweep_at = self.small.max(room).min(self.index.capacity());
+        moved
+    }
+
+    /// Builds the index afresh, with room for this many entries.
+    #[inline(never)]
+    fn reindex(&mut self, capacity: usize) {
+        self.index.reset(capacity);
+        self.hints.reset(self.index.capacity());
         let (mut keys, mut count) = ([(0, 0); 64], 0);
         for slot in occupied(&self.vacant, self.entries.len()) {
+            self.hints.set(&self.entries[slot].key, slot);
             keys[count] = (self.hash_at(slot), slot);
             count = (count + 1) % keys.len();
             if count == 0 {
@@ -180,7 +196,6 @@ impl<K: Hash, V: Default> Table<K, V> {
             }
         }
         self.index.insert_all(&keys[..count]);
-        moved
     }
 
     fn shrink(&mut self, live: usize) -> Vec<Slot> {

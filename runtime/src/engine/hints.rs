@@ -1,0 +1,164 @@
+//! A direct-mapped cache in front of the index, which finds a slot with one multiplication.
+//!
+//! A hint is only believed once its entry shows the key. So its hash needs no secret: keys made to collide here just
+//! take the way through the index.
+
+use super::index::{Slot, refill};
+use foldhash::fast::FixedState;
+use std::hash::{BuildHasher, Hash, Hasher};
+
+/// The most entries for which hints are kept.
+const HINTED: usize = 1 << 15;
+/// 2^64 over the golden ratio, which spreads consecutive integers evenly.
+const GOLDEN: u64 = 0x9E37_79B9_7F4A_7C15;
+
+#[derive(Clone)]
+pub struct Hints {
+    /// Empty for a large table.
+    slots: Vec<u16>,
+    multiplier: u64,
+    shift: u32,
+    /// How many hints were wrong since the position `counted_from`.
+    misses: u64,
+    counted_from: u64,
+}
+
+impl Default for Hints {
+    fn default() -> Self {
+        Self { slots: Vec::new(), multiplier: GOLDEN, shift: 0, misses: 0, counted_from: 0 }
+    }
+}
+
+impl Hints {
+    #[inline(always)]
+    pub fn are_kept(&self) -> bool {
+        !self.slots.is_empty()
+    }
+
+    #[inline(always)]
+    fn place(&self, write: impl FnOnce(&mut HintHasher)) -> usize {
+        let mut hasher = HintHasher { state: 0, multiplier: self.multiplier };
+        write(&mut hasher);
+        (hasher.state >> self.shift) as usize
+    }
+
+    /// The slot that the key which `write` hashes may have. It may be past the last.
+    #[inline(always)]
+    pub fn get(&self, write: impl FnOnce(&mut HintHasher)) -> u32 {
+        self.slots.get(self.place(write)).map_or(u32::MAX, |&slot| slot.into())
+    }
+
+    #[inline]
+    pub fn set(&mut self, key: &impl Hash, slot: Slot) {
+        if self.are_kept() {
+            let place = self.place(|hasher| key.hash(hasher));
+            self.slots[place] = slot as u16;
+        }
+    }
+
+    /// Sets the hint of a key that was one of the table's `entries` without it.
+    #[inline]
+    pub fn correct(&mut self, key: &impl Hash, slot: Slot, position: u64, entries: usize) {
+        if self.are_kept() {
+            self.count_miss(position, entries);
+            self.set(key, slot);
+        }
+    }
+
+    /// Any multiplier suits some sets of keys badly, so where misses are far more frequent than chance explains,
+    /// another is tried.
+    fn count_miss(&mut self, position: u64, entries: usize) {
+        self.misses += 1;
+        if self.misses > 4 * entries as u64 + 64 {
+            let by_chance = (position - self.counted_from) as f64 * entries as f64 / self.slots.len() as f64;
+            if self.misses as f64 > 2.0 * by_chance {
+                self.multiplier = FixedState::default().hash_one(self.multiplier) | 1;
+            }
+            (self.misses, self.counted_from) = (0, position);
+        }
+    }
+
+    /// Forgets every hint, and makes room for this many entries, which is a power of two.
+    pub fn reset(&mut self, capacity: usize) {
+        let bits = (capacity.ilog2() + 5).min(capacity.ilog2() / 2 + 11);
+        self.shift = u64::BITS - bits;
+        refill(&mut self.slots, if capacity > HINTED { 0 } else { 1 << bits }, u16::MAX);
+    }
+}
+
+/// Sums the parts of a key, each times its own odd number. The top bits of the sum depend on all of the key.
+pub struct HintHasher {
+    state: u64,
+    multiplier: u64,
+}
+
+macro_rules! write_narrow {
+    ($($method:ident $integer:ty),*) => {$(
+        #[inline(always)]
+        fn $method(&mut self, value: $integer) {
+            self.write_u64(value as u64);
+        }
+    )*};
+}
+
+impl Hasher for HintHasher {
+    write_narrow!(write_u8 u8, write_u16 u16, write_u32 u32, write_usize usize);
+
+    #[inline(always)]
+    fn write_u64(&mut self, value: u64) {
+        self.state = self.state.wrapping_add(value.wrapping_mul(self.multiplier));
+        self.multiplier = self.multiplier.rotate_left(19) | 1;
+    }
+
+    #[inline(always)]
+    fn write(&mut self, bytes: &[u8]) {
+        match (bytes.first_chunk().zip(bytes.last_chunk()), bytes.first_chunk().zip(bytes.last_chunk())) {
+            (Some((first, last)), _) if bytes.len() <= 16 => {
+                self.write_u64(u64::from_le_bytes(*first));
+                self.write_u64(u64::from_le_bytes(*last).rotate_left(32));
+            }
+            (None, Some((first, last))) => {
+                self.write_u32(u32::from_le_bytes(*first));
+                self.write_u32(u32::from_le_bytes(*last));
+            }
+            _ => {
+                let mut hasher = FixedState::default().build_hasher();
+                hasher.write(bytes);
+                self.write_u64(hasher.finish());
+            }
+        }
+    }
+
+    fn finish(&self) -> u64 {
+        self.state
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// How many of `rounds` look-ups of each key miss.
+    fn misses(hints: &mut Hints, keys: &[u64], rounds: usize) -> usize {
+        let mut misses = 0;
+        for (position, (slot, &key)) in
+            (hints.counted_from..).zip(keys.iter().enumerate().cycle().take(rounds * keys.len()))
+        {
+            if hints.get(|hasher| key.hash(hasher)) as Slot != slot {
+                hints.correct(&key, slot, position, keys.len());
+                misses += 1;
+            }
+        }
+        misses
+    }
+
+    #[test]
+    fn keys_that_all_collide_get_another_multiplier() {
+        // A Fibonacci number times the golden ratio is nearly whole.
+        let (keys, mut hints): (Vec<u64>, _) = ((0..400).map(|key| key * 832_040).collect(), Hints::default());
+        hints.reset(512);
+        assert!(misses(&mut hints, &keys, 2) > 700);
+        misses(&mut hints, &keys, 100);
+        assert!(misses(&mut hints, &keys, 1) < 40);
+    }
+}
