@@ -242,10 +242,11 @@ impl Generator<'_> {
 
     pub(super) fn condition_members(&self) -> TokenStream {
         let tests = || self.plan.tests.list.iter().enumerate();
-        let guards = tests().take(63).map(|(id, test)| match self.known(&test.condition, true) {
-            Known::Always(constant) => quote!((#constant as u64) << #id),
-            Known::If(condition) => quote!((#condition as u64) << #id),
-        });
+        let guard = |(id, test): (TestId, &crate::plan::Test)| match self.known(&test.condition, true) {
+            Known::Always(constant) => (id, quote!(#constant)),
+            Known::If(condition) => (id, condition),
+        };
+        let (ids, guards): (Vec<_>, Vec<_>) = tests().take(63).map(guard).unzip();
         let arms = tests().map(|(id, test)| {
             let (function, index) = (numbered("__matchregex_test_", id), number(id));
             let call = quote!(#function(__scope, __now, __rows, __lane));
@@ -254,7 +255,12 @@ impl Generator<'_> {
         quote! {
             #[cfg_attr(not(debug_assertions), inline(always))]
             fn guards(__params: &Self::Params, __event: &Self::Event<'_>) -> u64 {
-                #ANY_EVENT #(| #guards)*
+                #ANY_EVENT #(| (#guards as u64) << #ids)*
+            }
+
+            #[cfg_attr(not(debug_assertions), inline(always))]
+            fn has_guard(__params: &Self::Params, __event: &Self::Event<'_>, __wanted: u64) -> bool {
+                (__wanted & #ANY_EVENT != 0) #(| (__wanted >> #ids & 1 != 0) & #guards)*
             }
 
             #[cfg_attr(not(debug_assertions), inline(always))]

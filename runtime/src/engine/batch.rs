@@ -165,11 +165,11 @@ impl<P: Pattern> Engine<P> {
             let look = |event: P::Event<'_>| {
                 (
                     P::tick(&event),
-                    P::guards(&self.params, &event),
+                    P::has_guard(&self.params, &event, P::RELEVANT),
                     if guesses { self.core.hint(&event) } else { NO_GUESS },
                 )
             };
-            let Some((tick, guards, guess)) = P::with_event(&self.params, input, None, look) else { continue };
+            let Some((tick, is_relevant, guess)) = P::with_event(&self.params, input, None, look) else { continue };
             if P::RULES.is_timed() && !clock.step_to(tick) {
                 refusal = Some(clock.refusal(tick).with_consumed(index));
                 break;
@@ -178,7 +178,7 @@ impl<P: Pattern> Engine<P> {
             if guesses {
                 picks.guesses[len % CHUNK] = guess;
             }
-            len = picks.put_if(guards & P::RELEVANT != 0, len, index);
+            len = picks.put_if(is_relevant, len, index);
         }
         picks.len = len;
         (clock, refusal)

@@ -1,5 +1,6 @@
 //! What the clock and the end of input bring.
 
+use super::index::Slot;
 use super::limits::NO_LIMIT;
 use super::report::{Direct, Indirect};
 use super::table::{Entry, Table};
@@ -104,7 +105,7 @@ impl<P: Pattern> Core<P> {
 
     #[inline(never)]
     fn wake(&mut self, params: &P::Params, out: &mut Indirect<'_, P::Output>) {
-        let (now, position) = (self.clock.tick(), self.position);
+        let now = self.clock.tick();
         while const { P::RULES.has_spans() }
             && let Some((slot, tick)) = self.timers.pop_due(now, P::RULES.has_timer_per_event())
         {
@@ -118,16 +119,12 @@ impl<P: Pattern> Core<P> {
             if is_counted && partition.is_blank() {
                 self.limits.partitions -= 1;
             }
-            self.count_work();
-        }
-        if const { P::RULES.has_timer_per_event() } && self.position != position {
-            // Most deadlines are gone before their time. Dropping their timers now saves waking up for each.
-            while let Some((slot, tick)) = self.timers.peek_queue()
-                && !P::Plan::may_be_due(&self.table.entries[slot].value.runs, &self.workshop.spans, tick)
-            {
-                self.timers.pop_queue();
-                self.count_work();
+            if const { P::RULES.has_timer_per_event() } {
+                let (entries, spans) = (&self.table.entries, &self.workshop.spans);
+                let is_needed = |slot: Slot, tick| P::Plan::may_be_due(&entries[slot].value.runs, spans, tick);
+                self.position += self.timers.sift(is_needed) as u64;
             }
+            self.count_work();
         }
         self.wake_at = self.timers.first().min(self.clock.horizon());
         if const { P::RULES.expires_lazily() } {

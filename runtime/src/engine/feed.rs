@@ -107,10 +107,10 @@ impl<P: Pattern> Core<P> {
             }
             self.clock.set(tick);
         }
-        let guards = P::guards(params, &event);
-        if guess.is_none() && guards & P::RELEVANT == 0 {
+        if guess.is_none() && !P::has_guard(params, &event, P::RELEVANT) {
             return Attempt::Done;
         }
+        let guards = P::guards(params, &event);
         let opens = guards & P::OPENING != 0;
         let mut slot = match guess {
             _ if !P::RULES.is_partitioned => 0,

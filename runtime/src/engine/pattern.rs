@@ -85,6 +85,9 @@ pub trait Pattern: Sized {
     /// The tests that may hold, by those of their parts that are cheap and read only the event; and [`ANY_EVENT`].
     fn guards(params: &Self::Params, event: &Self::Event<'_>) -> Tests;
 
+    /// Whether the event has one of the `wanted` guards. The compiler can often merge their conditions into one.
+    fn has_guard(params: &Self::Params, event: &Self::Event<'_>, wanted: Tests) -> bool;
+
     /// Evaluates a test for the run in `lane`.
     ///
     /// # Errors

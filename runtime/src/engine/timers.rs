@@ -10,6 +10,8 @@ use crate::time::Tick;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
+const SIFTED_AT_ONCE: usize = 64;
+
 /// The serial number orders equal ticks, and tells a timer from the one that replaced it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Timer<T> {
@@ -23,6 +25,8 @@ pub struct Timers<T> {
     /// The queue begins at `head`. Unlike a `VecDeque`, a `Vec` can take back a push without a branch.
     queue: Vec<Timer<T>>,
     head: usize,
+    /// Up to here, the queue has been sifted.
+    sifted: usize,
     heap: BinaryHeap<Reverse<Timer<T>>>,
     /// Each partition's current tick and serial number.
     current: Vec<(T, u32)>,
@@ -59,7 +63,7 @@ impl<T: Tick> Timers<T> {
         timers.retain(|(tick, _)| *tick != T::MAX);
         timers.sort_unstable();
         self.queue.clear();
-        self.head = 0;
+        (self.head, self.sifted) = (0, 0);
         self.queue.shrink_to(4 * timers.len() + 8192);
         self.queue.extend(timers.iter().map(|&(tick, slot)| Timer { tick, serial: 0, slot: slot as u32 }));
         self.renewed = timers.len();
@@ -94,15 +98,28 @@ impl<T: Tick> Timers<T> {
         self.heap.peek().map_or(queued, |Reverse(timer)| timer.tick.min(queued))
     }
 
-    /// The first timer of the queue.
-    #[inline(always)]
-    pub fn peek_queue(&self) -> Option<(Slot, T)> {
-        self.queue.get(self.head).map(|timer| (timer.slot as Slot, timer.tick))
+    /// Once the queue's front has not been sifted, drops those of its first timers that are no longer needed, since
+    /// most deadlines are gone before their time. It does so without a branch, and returns how many it dropped.
+    #[inline]
+    pub fn sift(&mut self, is_needed: impl Fn(Slot, T) -> bool) -> usize {
+        let head = self.head;
+        while self.sifted <= self.head && self.head < self.queue.len() {
+            // The younger a timer, the likelier that it is needed now and not when it is due.
+            self.sifted = self.head + (self.queue.len() - self.head).div_ceil(4).min(SIFTED_AT_ONCE);
+            let front = &mut self.queue[self.head..self.sifted];
+            let mut dropped = front.len();
+            for place in (0..front.len()).rev() {
+                let timer = front[place];
+                front[dropped - 1] = timer;
+                dropped -= usize::from(is_needed(timer.slot as Slot, timer.tick));
+            }
+            self.head += dropped;
+        }
+        self.head - head
     }
 
-    /// Removes it.
     #[inline(always)]
-    pub fn pop_queue(&mut self) -> Timer<T> {
+    fn pop_queue(&mut self) -> Timer<T> {
         let timer = self.queue[self.head];
         self.head += 1;
         if self.head > self.queue.len() / 2 + 64 {
@@ -113,6 +130,7 @@ impl<T: Tick> Timers<T> {
 
     #[cold]
     fn drop_popped(&mut self) {
+        self.sifted = self.sifted.saturating_sub(self.head);
         self.queue.drain(..std::mem::take(&mut self.head));
         if self.queue.capacity() > 8 * self.queue.len() + 8192 {
             self.queue.shrink_to(4 * self.queue.len());
@@ -123,9 +141,9 @@ impl<T: Tick> Timers<T> {
     #[inline]
     pub fn pop_due(&mut self, now: T, is_per_event: bool) -> Option<(Slot, T)> {
         if is_per_event {
-            let due = self.peek_queue().filter(|(_, tick)| *tick < now)?;
-            self.pop_queue();
-            return Some(due);
+            self.queue.get(self.head).filter(|timer| timer.tick < now)?;
+            let timer = self.pop_queue();
+            return Some((timer.slot as Slot, timer.tick));
         }
         while self.first() < now {
             let is_in_heap =

@@ -110,11 +110,11 @@ impl<P: LanesPattern> Plan<P> for Lanes {
         let (block, waiting) = (&runs.newest, runs.newest.waiting_for_time());
         if !P::RULES.span_runs_from_start {
             let is_due = |lane| P::stepped_at(&block.rows, lane).plus(spans.shortest) <= tick;
-            return runs.spill.is_some() || waiting.filter(is_due) != Mask::NONE;
+            let due = if Block::<P>::IS_SINGLE { waiting & Mask::each(is_due) } else { waiting.filter(is_due) };
+            return runs.spill.is_some() | (due != Mask::NONE);
         }
         let is_old = P::started_at(&block.rows, block.oldest_of(waiting)).plus(spans.shortest) <= tick;
-        // A sum, since the compiler would turn `&` back into a branch that is often mispredicted.
-        runs.spill.is_some() || u8::from(waiting != Mask::NONE) + u8::from(is_old) == 2
+        runs.spill.is_some() | (waiting != Mask::NONE) & is_old
     }
 
     fn finish(runs: &mut Self::Runs, _: &mut Self::Scratch, cx: &mut Context<'_, P>, out: &mut impl Report<P::Output>) {
