@@ -5,7 +5,7 @@
 
 use super::feed::Attempt;
 use super::index::Slot;
-use super::report::{Direct, Indirect};
+use super::report::Direct;
 use super::{ANY_EVENT, Context, Engine, Pattern, Report};
 use crate::plan::{Plan, prefetch, widely};
 use crate::time::{Clock, Time};
@@ -129,7 +129,7 @@ impl<P: Pattern> Engine<P> {
             place += 1;
         }
         if P::RULES.is_timed() && clock.now().is_some() {
-            self.core.prepare_clock(&self.params, clock.tick());
+            self.core.move_clock(&self.params, clock.tick());
             self.core.prepared.release(out);
         }
         self.core.workshop.outcome(refusal.as_ref().map_or(chunk.len(), Error::consumed))?;
@@ -144,7 +144,8 @@ impl<P: Pattern> Engine<P> {
             && let Some(tick) = self.time_of(input).map(Time::to_tick)
             && tick > self.core.wake_at
         {
-            self.core.move_clock(&self.params, tick, &mut Indirect(&mut |output, is_match| out.put(output, is_match)));
+            self.core.move_clock(&self.params, tick);
+            self.core.prepared.release(out);
             return Ok(false);
         }
         let refusal = self.core.feed_input_slowly(&self.params, input, false);

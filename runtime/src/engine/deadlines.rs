@@ -17,11 +17,10 @@ impl<P: Pattern> Engine<P> {
     #[inline]
     pub fn advance(&mut self, time: P::Time, sink: &mut impl Sink<P::Output>) -> Result<(), Error> {
         let core = &mut self.core;
-        core.move_clock(
-            &self.params,
-            time.to_tick(),
-            &mut Indirect(&mut |output, is_match| Direct(sink).put(output, is_match)),
-        );
+        core.move_clock(&self.params, time.to_tick());
+        if const { P::RULES.needs_timers() } {
+            core.prepared.release(&mut Direct(sink));
+        }
         if const { P::RULES.expires_lazily() } && core.upkeep.next_look < core.clock.tick() {
             core.look_for_lapsed(&self.params);
         }
@@ -82,11 +81,12 @@ fn sorted(mut starts: Vec<(u64, usize)>) -> Vec<(u64, usize)> {
 }
 
 impl<P: Pattern> Core<P> {
+    /// What that brings goes into `prepared`.
     #[inline(always)]
-    pub(super) fn move_clock(&mut self, params: &P::Params, tick: TickOf<P>, out: &mut Indirect<'_, P::Output>) {
+    pub(super) fn move_clock(&mut self, params: &P::Params, tick: TickOf<P>) {
         self.clock.advance(tick);
         if tick > self.wake_at {
-            self.wake(params, out);
+            self.wake(params);
         }
     }
 
@@ -104,12 +104,13 @@ impl<P: Pattern> Core<P> {
     }
 
     #[inline(never)]
-    fn wake(&mut self, params: &P::Params, out: &mut Indirect<'_, P::Output>) {
+    fn wake(&mut self, params: &P::Params) {
         let now = self.clock.tick();
         while const { P::RULES.has_spans() }
             && let Some((slot, tick)) = self.timers.pop_due(now, P::RULES.has_timer_per_event())
         {
             let Entry { key, value: partition } = &mut self.table.entries[slot];
+            let out = &mut self.prepared;
             let is_counted = self.limits.max_partitions != NO_LIMIT && !partition.is_blank();
             if const { P::RULES.has_timer_per_event() } {
                 self.workshop.meet(params, key, partition, Deadline { tick, is_window: !P::RULES.has_silence }, out);

@@ -1,11 +1,11 @@
 //! The way of one event. The usual case is inlined into the caller and makes no call; all else is out of line.
 
 use super::index::Slot;
-use super::report::{Direct, Indirect};
+use super::report::Direct;
 use super::table::Table;
 use super::{Arrival, Core, Engine, Pattern, Report, TickOf, trace};
 use crate::plan::{Plan, prefetch_beyond};
-use crate::time::Tick;
+use crate::time::{Tick, Time};
 use crate::{Error, Sink};
 use std::mem::needs_drop;
 
@@ -16,6 +16,9 @@ impl<P: Pattern> Engine<P> {
         // Events often come from a buffer, and the processor's own prefetching stops at the end of each page.
         prefetch_beyond(input);
         let out = &mut Direct(sink);
+        if const { P::RULES.needs_timers() && P::RULES.can_look_ahead } {
+            self.meet_deadlines_before(input, out);
+        }
         let Self { params, core } = self;
         let refusal = P::with_event(
             params,
@@ -41,6 +44,21 @@ impl<P: Pattern> Engine<P> {
             return Err(*refusal);
         }
         core.workshop.outcome(1)
+    }
+
+    /// Fires the timers that the event's time passes, if that time is admitted, so that the inlined path can take the
+    /// event after all.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn meet_deadlines_before(&mut self, input: &P::Input<'_>, out: &mut impl Report<P::Output>) {
+        if let Some(tick) = self.time_of(input).map(Time::to_tick)
+            && tick > self.core.wake_at
+        {
+            seldom();
+            if self.core.clock.admits(tick) {
+                self.core.move_clock(&self.params, tick);
+                self.core.prepared.release(out);
+            }
+        }
     }
 }
 
@@ -155,17 +173,6 @@ impl<P: Pattern> Core<P> {
         P::with_event(params, input, None, |event| self.feed_slowly(params, event, checks_time))?.err().map(Box::new)
     }
 
-    /// [`move_clock`](Core::move_clock), into `prepared`.
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(super) fn prepare_clock(&mut self, params: &P::Params, tick: TickOf<P>) {
-        self.clock.advance(tick);
-        if tick > self.wake_at {
-            let mut prepared = std::mem::take(&mut self.prepared);
-            self.move_clock(params, tick, &mut Indirect(&mut |output, is_match| prepared.put(output, is_match)));
-            self.prepared = prepared;
-        }
-    }
-
     /// Moves the clock, opens the partition and steps it, with the outputs into `prepared`. An error is a refusal.
     #[inline]
     fn feed_slowly(&mut self, params: &P::Params, event: P::Event<'_>, checks_time: bool) -> Result<(), Error> {
@@ -174,7 +181,7 @@ impl<P: Pattern> Core<P> {
             if checks_time {
                 self.clock.check(tick)?;
             }
-            self.prepare_clock(params, tick);
+            self.move_clock(params, tick);
         }
         let guards = P::guards(params, &event);
         if guards & P::RELEVANT == 0 {

@@ -85,7 +85,7 @@ impl<T: Time> Clock<T> {
     }
 
     #[inline(always)]
-    fn admits(&self, tick: T::Tick) -> bool {
+    pub(crate) fn admits(&self, tick: T::Tick) -> bool {
         tick >= self.now && (tick.minus(self.now) <= self.max_jump || !self.is_set)
     }
 
