@@ -29,7 +29,7 @@ impl Generator<'_> {
             _ if condition.atoms().all(|atom| self.plan.needs[atom].columns.is_empty()) => {
                 let holds = self.scalar(condition, is_match);
                 let is_asked = (!self.is_harmless(condition)).then(|| quote!(__asking != __MATCHREGEX_NONE &&));
-                quote!({ let __lane = 0; __asking & #mask::all_if(#is_asked #holds) })
+                quote!({ let __lane = 0; #mask::only_if(__asking, #is_asked #holds) })
             }
             Condition::Atom(id) => {
                 let (call, needs) = (self.call_atom(*id, is_match), &self.plan.needs[*id]);
@@ -177,7 +177,7 @@ impl Generator<'_> {
             let (sets_label, accepts) = (if index == 0 { quote!(true) } else { quote!(__takes) }, target.accepts());
             Some(quote! {
                 let __takes = __may_start & #fits #unless_completed;
-                #(__opening.enters[#entered] |= <Self::Mask as __mr::Mask>::all_if(__takes);)*
+                #(__opening.enters[#entered] |= <Self::Mask as __mr::Mask>::lane_if(0, __takes);)*
                 __opening.completes |= __takes & #accepts;
                 if #sets_label { __opening.label = #label; }
             })

@@ -4,7 +4,7 @@ use super::index::Slot;
 use super::report::Direct;
 use super::table::Table;
 use super::{Arrival, Core, Engine, Pattern, Report, TickOf, trace};
-use crate::plan::{Plan, prefetch_beyond};
+use crate::plan::{Plan, prefetch_beyond, seldom};
 use crate::time::{Tick, Time};
 use crate::{Error, Sink};
 use std::mem::needs_drop;
@@ -72,11 +72,6 @@ pub(super) enum Attempt {
     Deferred,
 }
 
-/// Marks a branch as unlikely. `#[cold]` on what the branch calls would also optimise that for size.
-#[cold]
-#[inline(always)]
-fn seldom() {}
-
 impl<P: Pattern> Core<P> {
     #[inline(always)]
     pub(super) fn hash_of(&self, event: &P::Event<'_>) -> u64 {
@@ -121,6 +116,7 @@ impl<P: Pattern> Core<P> {
         let tick = P::tick(&event);
         if P::RULES.is_timed() {
             if guess.is_none() && tick < self.clock.tick() || tick > self.wake_at {
+                seldom();
                 return Attempt::Deferred;
             }
             self.clock.set(tick);
@@ -137,9 +133,11 @@ impl<P: Pattern> Core<P> {
         };
         let entry = match self.table.entries.get_mut(slot) {
             Some(entry) if P::has_key(&event, &entry.key) => entry,
-            _ if guess.is_some() => return Attempt::Misled,
             _ => {
                 seldom();
+                if guess.is_some() {
+                    return Attempt::Misled;
+                }
 
                 let Some(found) = self.locate(event, opens) else {
                     return if opens { Attempt::Deferred } else { Attempt::Done };
@@ -153,6 +151,7 @@ impl<P: Pattern> Core<P> {
             || !P::Plan::is_roomy(&entry.value.runs, guards, self.limits.max_runs)
             || trace::is_on()
         {
+            seldom();
             return Attempt::Deferred;
         }
         self.position = position + 1;

@@ -4,11 +4,15 @@
 //! take the way through the index.
 
 use super::index::{Slot, refill};
+use crate::plan::seldom;
 use foldhash::fast::FixedState;
 use std::hash::{BuildHasher, Hash, Hasher};
 
 /// The most entries for which hints are kept.
 const HINTED: usize = 1 << 15;
+const MAX_SPARSENESS: u32 = 5;
+/// Misses that are rarer than this are not worth more room.
+const TOLERATED_MISSES: f64 = 1.0 / 256.0;
 /// 2^64 over the golden ratio, which spreads consecutive integers evenly.
 const GOLDEN: u64 = 0x9E37_79B9_7F4A_7C15;
 
@@ -18,6 +22,8 @@ pub struct Hints {
     slots: Vec<u16>,
     multiplier: u64,
     shift: u32,
+    /// The binary logarithm of how many hints there may be for each entry.
+    sparseness: u32,
     /// How many hints were wrong since the position `counted_from`.
     misses: u64,
     counted_from: u64,
@@ -25,7 +31,7 @@ pub struct Hints {
 
 impl Default for Hints {
     fn default() -> Self {
-        Self { slots: Vec::new(), multiplier: GOLDEN, shift: 0, misses: 0, counted_from: 0 }
+        Self { slots: Vec::new(), multiplier: GOLDEN, shift: 0, sparseness: 1, misses: 0, counted_from: 0 }
     }
 }
 
@@ -45,7 +51,11 @@ impl Hints {
     /// The slot that the key which `write` hashes may have. It may be past the last.
     #[inline(always)]
     pub fn get(&self, write: impl FnOnce(&mut HintHasher)) -> u32 {
-        self.slots.get(self.place(write)).map_or(u32::MAX, |&slot| slot.into())
+        let Some(&slot) = self.slots.get(self.place(write)) else {
+            seldom();
+            return u32::MAX;
+        };
+        slot.into()
     }
 
     #[inline]
@@ -65,13 +75,16 @@ impl Hints {
         }
     }
 
-    /// Any multiplier suits some sets of keys badly, so where misses are far more frequent than chance explains,
-    /// another is tried.
+    /// Hints start dense, which is enough for consecutive integers and spares the cache, and thin out while they miss.
+    /// Any multiplier suits some sets of keys badly, so where misses are still far above chance, another is tried.
     fn count_miss(&mut self, position: u64, entries: usize) {
         self.misses += 1;
-        if self.misses > 4 * entries as u64 + 64 {
-            let by_chance = (position - self.counted_from) as f64 * entries as f64 / self.slots.len() as f64;
-            if self.misses as f64 > 2.0 * by_chance {
+        if self.misses > 2 * entries as u64 + 64 {
+            let rate = self.misses as f64 / (position - self.counted_from) as f64;
+            if self.sparseness < MAX_SPARSENESS && rate > TOLERATED_MISSES {
+                self.sparseness += 2;
+                self.reset(entries.next_power_of_two());
+            } else if rate > 2.0 * entries as f64 / self.slots.len() as f64 {
                 self.multiplier = FixedState::default().hash_one(self.multiplier) | 1;
             }
             (self.misses, self.counted_from) = (0, position);
@@ -80,7 +93,7 @@ impl Hints {
 
     /// Forgets every hint, and makes room for this many entries, which is a power of two.
     pub fn reset(&mut self, capacity: usize) {
-        let bits = (capacity.ilog2() + 5).min(capacity.ilog2() / 2 + 11);
+        let bits = (capacity.ilog2() + self.sparseness).min(capacity.ilog2() / 2 + 11);
         self.shift = u64::BITS - bits;
         refill(&mut self.slots, if capacity > HINTED { 0 } else { 1 << bits }, u16::MAX);
     }

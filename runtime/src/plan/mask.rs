@@ -3,6 +3,7 @@
 //! Conditions are plain Rust over arrays, which the compiler vectorises for any target.
 
 use super::simd::top_bits;
+use std::hint::select_unpredictable;
 use std::ops::{BitAnd, BitAndAssign, BitOr, BitOrAssign, Not};
 
 /// A set of a block's lanes.
@@ -43,10 +44,11 @@ pub trait Mask:
         self & Self::each(wrapping)
     }
 
-    /// All lanes or none.
+    /// This set, or none. Written with `&`, it would often be compiled to a branch.
     #[inline(always)]
-    fn all_if(condition: bool) -> Self {
-        Self::from_bits(0_u32.wrapping_sub(condition.into()))
+    #[must_use]
+    fn only_if(self, condition: bool) -> Self {
+        select_unpredictable(condition, self, Self::NONE)
     }
 
     /// The one lane, or none.

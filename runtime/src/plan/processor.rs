@@ -1,6 +1,11 @@
-//! What makes hot loops faster on x86-64 and changes no result: wider instructions, and prefetching.
+//! What makes hot loops faster and changes no result: branch hints and, on x86-64, prefetching and wider instructions.
 //!
 //! This is the crate's only `unsafe`.
+
+/// Marks a branch as unlikely. `#[cold]` on what the branch calls would also optimise that for size.
+#[cold]
+#[inline(always)]
+pub fn seldom() {}
 
 /// Starts to load the start of a value into the cache.
 #[inline(always)]

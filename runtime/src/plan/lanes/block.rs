@@ -67,6 +67,11 @@ impl<P: LanesPattern> Block<P> {
         self.masks.as_mut().iter_mut().for_each(|mask| *mask &= !lanes);
     }
 
+    #[inline(always)]
+    pub fn clear_if(&mut self, condition: bool) {
+        self.masks.as_mut().iter_mut().for_each(|mask| *mask = mask.only_if(!condition));
+    }
+
     /// The lanes, oldest first.
     #[inline(always)]
     pub fn in_order(&self, lanes: P::Mask) -> impl Iterator<Item = usize> + use<P> {

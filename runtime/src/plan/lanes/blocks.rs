@@ -74,7 +74,7 @@ impl<P: LanesPattern> Blocks<P> {
     }
 
     pub(super) fn remove_all(&mut self) {
-        self.newest.remove(Mask::all_if(true));
+        self.newest.clear_if(true);
         if let Some(spill) = &mut self.spill {
             spill.blocks.clear();
             // The next event then takes the general step, which lets go of the spill.

@@ -11,7 +11,7 @@ mod step;
 
 pub use pattern::{LanesPattern, Opening, Overflows};
 
-use super::{Mask, Plan};
+use super::{Mask, Plan, seldom};
 use crate::aggregate::OneLane;
 use crate::engine::{Arrival, Context, Deadline, PlanKind, Report, RunView, Spans, Start, Tests, TickOf};
 use crate::time::Tick;
@@ -37,7 +37,10 @@ impl<P: LanesPattern> Plan<P> for Lanes {
 
     #[inline(always)]
     fn is_roomy(runs: &Self::Runs, guards: Tests, max_runs: usize) -> bool {
-        let stays_out = |spill: &Spill<P>| spill.listens & guards == 0 && spill.len + P::Mask::LANES <= max_runs;
+        let stays_out = |spill: &Spill<P>| {
+            seldom();
+            spill.listens & guards == 0 && spill.len + P::Mask::LANES <= max_runs
+        };
         Block::<P>::IS_SINGLE || !runs.is_full && runs.spill.as_deref().is_none_or(stays_out)
     }
 
@@ -70,7 +73,7 @@ impl<P: LanesPattern> Plan<P> for Lanes {
         let (lane, free) = block.vacancy();
         let mut has_started = completes;
         for (mask, &enters) in block.masks.as_mut().iter_mut().zip(enters.as_ref()) {
-            *mask |= enters & Mask::lane_if(lane, true);
+            *mask |= Mask::lane_if(lane, enters != Mask::NONE);
             has_started |= enters != Mask::NONE;
         }
         if has_started || !needs_drop::<P::Rows>() && P::RULES.updates_are_harmless {
@@ -136,7 +139,7 @@ impl<P: LanesPattern> Plan<P> for Lanes {
 
     #[inline]
     fn clear(runs: &mut Self::Runs) {
-        runs.newest.remove(Mask::all_if(true));
+        runs.newest.clear_if(true);
         (runs.is_full, runs.spill) = (false, None);
     }
 

@@ -37,7 +37,7 @@ pub trait LanesPattern: Pattern {
 
 /// What an event does as a run's first.
 pub struct Opening<Masks> {
-    /// For each state, all lanes if the run enters it.
+    /// For each state, the first lane if the run enters it.
     pub enters: Masks,
     /// Whether it completes a match by itself.
     pub completes: bool,

@@ -31,7 +31,7 @@ pub fn advance<P: LanesPattern>(
     }
     if P::RULES.match_ends_all() {
         cx.report_if(has_completed, now, (&block.rows, block.oldest_of(completed)), out);
-        block.remove(Mask::all_if(has_completed));
+        block.clear_if(has_completed);
         return has_completed;
     }
     block.in_order(completed).for_each(|lane| cx.report(Some(now), now.tick, (&block.rows, lane), out));
