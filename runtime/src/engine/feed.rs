@@ -2,7 +2,7 @@
 
 use super::index::Slot;
 use super::report::Direct;
-use super::table::Table;
+
 use super::{Arrival, Core, Engine, Pattern, Report, TickOf, trace};
 use crate::plan::{Plan, prefetch_beyond, seldom};
 use crate::time::{Tick, Time};
@@ -81,6 +81,9 @@ impl<P: Pattern> Core<P> {
     /// The slot that the event's partition probably has.
     #[inline(always)]
     pub(super) fn hint(&self, event: &P::Event<'_>) -> u32 {
+        if !P::RULES.is_partitioned {
+            return 0;
+        }
         let hints = &self.table.hints;
         // Text costs too much to hash in vain.
         if needs_drop::<P::Key>() && !hints.are_kept() {
@@ -126,11 +129,7 @@ impl<P: Pattern> Core<P> {
         }
         let guards = P::guards(params, &event);
         let opens = guards & P::OPENING != 0;
-        let mut slot = match guess {
-            _ if !P::RULES.is_partitioned => 0,
-            Some(slot) => slot,
-            None => self.hint(&event) as Slot,
-        };
+        let mut slot = guess.filter(|_| P::RULES.is_partitioned).unwrap_or_else(|| self.hint(&event) as Slot);
         let entry = match self.table.entries.get_mut(slot) {
             Some(entry) if P::has_key(&event, &entry.key) => entry,
             _ => {
@@ -186,12 +185,12 @@ impl<P: Pattern> Core<P> {
         if guards & P::RELEVANT == 0 {
             return Ok(());
         }
-        let hash = self.hash_of(&event);
-        let find = |table: &Table<_, _>| table.find_rarely(hash, |key| P::has_key(&event, key));
-        let mut found = find(&self.table);
+        let find = |core: &Self| core.table.find_rarely(core.hash_of(&event), |key| P::has_key(&event, key));
+        let hint = self.hint(&event) as Slot;
+        let mut found = if self.table.holds(hint, |key| P::has_key(&event, key)) { Some(hint) } else { find(self) };
         if self.position >= self.upkeep.next_review && (found.is_some() || guards & P::OPENING != 0) {
             self.review();
-            found = find(&self.table);
+            found = find(self);
         }
         self.quick_until = if self.limits.need_care { 0 } else { self.upkeep.next_review };
         let slot = match found {
@@ -201,7 +200,7 @@ impl<P: Pattern> Core<P> {
                 if self.table.wants_sweep() {
                     self.sweep(false);
                 }
-                self.open_partition(hash, &event)
+                self.open_partition(self.hash_of(&event), &event)
             }
         };
         let now = Arrival::new(event, self.position, guards);

@@ -73,7 +73,7 @@ impl<K: Hash, V: Default> Table<K, V> {
 
     /// Whether there is an entry at this slot, with the wanted key.
     #[inline(always)]
-    fn holds(&self, slot: Slot, is_key: impl Fn(&K) -> bool) -> bool {
+    pub fn holds(&self, slot: Slot, is_key: impl Fn(&K) -> bool) -> bool {
         self.entries.get(slot).is_some_and(|entry| is_key(&entry.key))
     }
 

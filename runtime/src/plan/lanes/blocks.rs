@@ -53,15 +53,18 @@ impl<P: LanesPattern> Blocks<P> {
         out: &mut impl Report<P::Output>,
     ) -> bool {
         let Some(spill) = &mut self.spill else { return false };
-        if const { P::RULES.expires_lazily() } {
+        if const { P::RULES.expires_lazily() && Spill::<P>::CAN_SLEEP } {
             spill.edit(0, |block| {
                 block.drop_lapsed(cx.spans, now.tick);
                 if block.alive() == Mask::NONE { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
             });
         }
-        let block_at = |place| spill.blocks.get(place).map(|block: &Block<P>| (&block.rows, block.listens()));
-        let first = spill.sleepers.first_awake(spill.sleepers.narrow(&cx.scope, now, block_at), spill.blocks.len());
-        spill.sleepers.forget_from(first);
+        let mut first = 0;
+        if const { Spill::<P>::CAN_SLEEP } {
+            let block_at = |place| spill.blocks.get(place).map(|block: &Block<P>| (&block.rows, block.listens()));
+            first = spill.first_awake(spill.sleepers.narrow(&cx.scope, now, block_at));
+            spill.sleepers.forget_from(first);
+        }
         let mut has_completed = false;
         let ends_all = spill.edit(first, |block| {
             has_completed |= advance(block, cx, now, out);
@@ -110,7 +113,9 @@ impl<P: LanesPattern> Blocks<P> {
             self.newest = spill.pop().unwrap_or_default();
         }
         if spill.len > 0 {
-            spill.listens = spill.sleepers.listens(spill.blocks.len());
+            if Spill::<P>::CAN_SLEEP {
+                spill.listens = spill.sleepers.listens(spill.blocks.len());
+            }
             self.spill = Some(spill);
         } else if spill.blocks.capacity() <= 16 && spare.spills.len() < 1024 {
             spill.blocks.clear();

@@ -39,7 +39,7 @@ impl<P: LanesPattern> Plan<P> for Lanes {
     fn is_roomy(runs: &Self::Runs, guards: Tests, max_runs: usize) -> bool {
         let stays_out = |spill: &Spill<P>| {
             seldom();
-            spill.listens & guards == 0 && spill.len + P::Mask::LANES <= max_runs
+            Spill::<P>::CAN_SLEEP && spill.listens & guards == 0 && spill.len + P::Mask::LANES <= max_runs
         };
         Block::<P>::IS_SINGLE || !runs.is_full && runs.spill.as_deref().is_none_or(stays_out)
     }
@@ -170,7 +170,7 @@ impl<P: LanesPattern> Plan<P> for Lanes {
     }
 
     fn ignores(runs: &Self::Runs, guards: Tests) -> bool {
-        let is_asleep = |spill: &Spill<P>| spill.sleepers.first_awake(guards, spill.blocks.len()) == spill.blocks.len();
+        let is_asleep = |spill: &Spill<P>| spill.first_awake(guards) == spill.blocks.len();
         runs.newest.listens() & guards == 0 && runs.spill.as_deref().is_none_or(is_asleep)
     }
 }

@@ -2,7 +2,7 @@
 
 use super::LanesPattern;
 use super::block::Block;
-use crate::engine::Tests;
+use crate::engine::{ANY_EVENT, Tests};
 use crate::plan::Mask;
 use crate::plan::merge::Seen;
 use crate::plan::sleepers::Sleepers;
@@ -34,6 +34,21 @@ impl<P: LanesPattern> Clone for Spill<P> {
 }
 
 impl<P: LanesPattern> Spill<P> {
+    /// Whether some events leave some runs as they are, so that it pays to know which.
+    pub const CAN_SLEEP: bool = {
+        let mut state = 0;
+        while state < P::STATES.len() && P::STEPS[P::STATES[state].0 as usize].listens & ANY_EVENT != 0 {
+            state += 1;
+        }
+        state < P::STATES.len()
+    };
+
+    /// The first block that an event with these guards may affect.
+    #[inline(always)]
+    pub fn first_awake(&self, guards: Tests) -> usize {
+        if Self::CAN_SLEEP { self.sleepers.first_awake(guards, self.blocks.len()) } else { 0 }
+    }
+
     pub fn push(&mut self, block: Block<P>) {
         self.len += block.len();
         self.sleepers.note(self.blocks.len(), block.listens());
@@ -52,7 +67,9 @@ impl<P: LanesPattern> Spill<P> {
             self.len -= block.len();
             broke = change(block).break_value();
             self.len += block.len();
-            self.sleepers.note(place, block.listens());
+            if Self::CAN_SLEEP {
+                self.sleepers.note(place, block.listens());
+            }
             if broke.is_some() {
                 break;
             }
@@ -60,7 +77,9 @@ impl<P: LanesPattern> Spill<P> {
         self.merged_len = self.merged_len.min(self.len);
         while self.blocks.front().is_some_and(|block| block.alive() == Mask::NONE) {
             self.blocks.pop_front();
-            self.sleepers.replace_front(1, 0);
+            if Self::CAN_SLEEP {
+                self.sleepers.replace_front(1, 0);
+            }
         }
         broke
     }
