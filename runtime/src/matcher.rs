@@ -147,6 +147,7 @@ macro_rules! __matcher_api {
             type Output = <Self as $crate::__private::Pattern>::Output;
             type Time = <Self as $crate::__private::Pattern>::Time;
             const UNIT: ::core::option::Option<$crate::time::Unit> = <Self as $crate::__private::Pattern>::RULES.unit;
+            const IS_PROMPT: bool = $crate::__private::Engine::<Self>::IS_PROMPT;
 
             #[cfg_attr(not(debug_assertions), inline(always))]
             fn push_to(
@@ -200,6 +201,11 @@ macro_rules! __matcher_api {
 
             fn max_jump(&self) -> ::core::option::Option<u128> {
                 self.0.max_jump()
+            }
+
+            #[inline]
+            fn sure_intake(&self, time: ::core::option::Option<Self::Time>) -> usize {
+                self.0.sure_intake(time)
             }
         }
     };

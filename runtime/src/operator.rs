@@ -21,6 +21,11 @@ pub trait Operator {
     /// What one step of [`Time`](Operator::Time) stands for, where that is known.
     const UNIT: Option<Unit> = <Self::Time as Time>::UNIT;
 
+    /// Whether outputs come only with events, its floor is its clock, and a batch tells its sink of each event that
+    /// may have outputs.
+    #[doc(hidden)]
+    const IS_PROMPT: bool = false;
+
     /// Takes one event.
     ///
     /// # Errors
@@ -129,6 +134,13 @@ pub trait Operator {
     /// The limit set by `with_max_jump`, in ticks. [`reorder`](Operator::reorder) takes it over, since it then moves the clock.
     fn max_jump(&self) -> Option<u128> {
         None
+    }
+
+    /// How many more events it is sure to take without an error, with punctuation changing nothing. If it has a time,
+    /// they must be in order, from `since` on.
+    #[doc(hidden)]
+    fn sure_intake(&self, _since: Option<Self::Time>) -> usize {
+        0
     }
 
     /// Admits events that are up to `span` older than the latest time seen: holds each for that long, then passes them

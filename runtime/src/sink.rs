@@ -20,12 +20,41 @@ pub trait Sink<T> {
     fn wants_stop(&self) -> bool {
         false
     }
+
+    /// Whether punctuation is lost on it, so that a chain may leave that out.
+    #[doc(hidden)]
+    fn ignores_punctuation(&self) -> bool {
+        false
+    }
+
+    /// Whether to make outputs before knowing that they are wanted, because `emit_if` needs no branch.
+    #[doc(hidden)]
+    fn speculates(&self) -> bool {
+        false
+    }
+
+    /// Takes a match and its punctuation, or throws them away.
+    #[doc(hidden)]
+    fn emit_if(&mut self, is_wanted: bool, output: T) {
+        if is_wanted {
+            self.emit(output);
+            self.emit_punctuation();
+        }
+    }
+
+    /// Learns that the next outputs come from an event at this tick. See [`Operator::IS_PROMPT`](crate::Operator::IS_PROMPT).
+    #[doc(hidden)]
+    fn begin_event(&mut self, _tick: u128) {}
 }
 
 impl<T> Sink<T> for Vec<T> {
     #[inline]
     fn emit(&mut self, output: T) {
         self.push(output);
+    }
+
+    fn ignores_punctuation(&self) -> bool {
+        true
     }
 }
 
@@ -36,5 +65,9 @@ impl<T, F: FnMut(T)> Sink<T> for Callback<F> {
     #[inline(always)]
     fn emit(&mut self, output: T) {
         (self.0)(output);
+    }
+
+    fn ignores_punctuation(&self) -> bool {
+        true
     }
 }

@@ -33,6 +33,15 @@ impl<From, To, F: Fn(From) -> Option<To>, S: Sink<To>> Sink<From> for Through<'_
     fn wants_stop(&self) -> bool {
         self.sink.wants_stop()
     }
+
+    fn ignores_punctuation(&self) -> bool {
+        self.sink.ignores_punctuation()
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn begin_event(&mut self, tick: u128) {
+        self.sink.begin_event(tick);
+    }
 }
 
 /// Defines a stage that leaves everything to its inner operator, but for the `step` that each output takes.
@@ -66,6 +75,7 @@ macro_rules! stage {
             type Output = $output;
             type Time = O::Time;
             const UNIT: Option<Unit> = O::UNIT;
+            const IS_PROMPT: bool = O::IS_PROMPT;
 
             #[cfg_attr(not(debug_assertions), inline(always))]
             fn push_to(&mut self, event: &O::Input<'_>, sink: &mut impl Sink<$output>) -> Result<(), Error> {
@@ -111,6 +121,10 @@ macro_rules! stage {
 
             fn floor_lag(&self) -> u128 {
                 self.inner.floor_lag()
+            }
+
+            fn sure_intake(&self, since: Option<O::Time>) -> usize {
+                self.inner.sure_intake(since)
             }
         }
 

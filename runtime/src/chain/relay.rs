@@ -28,6 +28,12 @@ impl Trouble {
         }
     }
 
+    /// This, and then that.
+    pub fn and(mut self, later: Self) -> Self {
+        self.note(later.0.map_or(Ok(()), |error| Err(*error)));
+        self
+    }
+
     /// The result of a whole call, from this trouble of a later stage and that of the stage that took the caller's
     /// events. The latter comes first, because it tells what became of them; without it, `consumed` does.
     #[cfg_attr(not(debug_assertions), inline(always))]
@@ -64,6 +70,10 @@ impl<'a, O: Operator, S: Sink<O::Output>> Relay<'a, O, S> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn advance_to(&mut self, time: O::Time) {
         self.trouble.note(self.operator.advance_clock_to(time, self.sink));
+    }
+
+    pub fn emit_all(&mut self, events: &[O::Input<'_>]) {
+        self.trouble.note(self.operator.push_all_to(events, self.sink).map(drop));
     }
 
     pub fn finish(&mut self) {

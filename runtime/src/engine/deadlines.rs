@@ -67,7 +67,7 @@ impl<P: Pattern> Engine<P> {
         core.timers = Timers::default();
         core.upkeep = Upkeep::default();
         (core.wake_at, core.quick_until) = (Tick::ZERO, 0);
-        core.limits.partitions = 0;
+        (core.limits.partitions, core.limits.were_approached) = (0, false);
         core.floor.forget();
         core.workshop.scratch = Default::default();
         core.workshop.outcome(0)

@@ -118,6 +118,7 @@ impl<P: Pattern> Core<P> {
     ) -> Attempt {
         let tick = P::tick(&event);
         if P::RULES.is_timed() {
+            out.begin_event(tick.into());
             if guess.is_none() && tick < self.clock.tick() || tick > self.wake_at {
                 seldom();
                 return Attempt::Deferred;
@@ -205,8 +206,7 @@ impl<P: Pattern> Core<P> {
         };
         let now = Arrival::new(event, self.position, guards);
         self.position += 1;
-        let runs = &self.table.entries[slot].value.runs;
-        if self.limits.need_care || trace::is_on() || P::Plan::may_exceed(runs, guards, self.limits.max_runs) {
+        if self.needs_care(slot, guards) {
             self.step_with_care(params, slot, &now)?;
         } else {
             let stepped = self.step_in_place(params, slot, &now);

@@ -36,6 +36,12 @@ impl<T: Tick> Floor<T> {
 }
 
 impl<P: Pattern> Engine<P> {
+    /// See [`Operator::IS_PROMPT`](crate::Operator::IS_PROMPT).
+    pub const IS_PROMPT: bool = P::RULES.is_timed()
+        && P::RULES.can_look_ahead
+        && !P::RULES.needs_timers()
+        && matches!(P::RULES.carries, Carries::Now);
+
     /// See [`Operator::output_floor`](crate::Operator::output_floor).
     #[inline]
     pub fn output_floor(&mut self) -> Option<P::Time> {

@@ -2,15 +2,18 @@
 
 use super::index::Slot;
 use super::partition::{Partition, Stepped};
-use super::{Arrival, Core, Engine, Pattern, Start, trace};
+use super::{Arrival, Core, Engine, Pattern, Start, Tests, trace};
 use crate::plan::Plan;
-use crate::time::Tick;
+use crate::time::{Tick, Time};
 use crate::{Error, Progress};
 
 pub const NO_LIMIT: usize = usize::MAX;
 const DEFAULT_MAX_RUNS: usize = 100_000;
 /// With more runs than this, copying a partition is too slow for a refusal.
 const MANY_RUNS: usize = 256;
+
+/// How many runs short of the limit a partition is noticed.
+const MARGIN: usize = 2048;
 
 #[derive(Clone, Copy)]
 pub struct Limits {
@@ -20,11 +23,20 @@ pub struct Limits {
     pub partitions: usize,
     /// Whether even a roomy partition can reach a limit.
     pub need_care: bool,
+    /// Whether some partition has come within [`MARGIN`] of the limit on runs.
+    pub were_approached: bool,
 }
 
 impl Limits {
     pub fn new<P: Pattern>() -> Self {
-        Self { max_runs: DEFAULT_MAX_RUNS, max_partitions: NO_LIMIT, partitions: 0, need_care: false }.checked::<P>()
+        Self {
+            max_runs: DEFAULT_MAX_RUNS,
+            max_partitions: NO_LIMIT,
+            partitions: 0,
+            need_care: false,
+            were_approached: false,
+        }
+        .checked::<P>()
     }
 
     fn checked<P: Pattern>(self) -> Self {
@@ -35,8 +47,27 @@ impl Limits {
 impl<P: Pattern> Engine<P> {
     /// Limits the runs of each partition.
     pub fn set_max_runs(&mut self, max_runs: usize) {
-        self.core.limits = Limits { max_runs, ..self.core.limits }.checked::<P>();
+        let were_approached = !self.core.table.entries.is_empty();
+        self.core.limits = Limits { max_runs, were_approached, ..self.core.limits }.checked::<P>();
         self.core.quick_until = 0;
+    }
+
+    /// See [`Operator::sure_intake`](crate::Operator::sure_intake).
+    #[inline]
+    pub fn sure_intake(&self, since: Option<P::Time>) -> usize {
+        let Core { limits, clock, .. } = &self.core;
+        let is_in_time = |since: P::Time| clock.tick() <= since.to_tick() && clock.max_jump().is_none();
+        let is_sure = const {
+            P::RULES.can_look_ahead
+                && !P::RULES.can_overflow
+                && !P::RULES.flush_on_punct
+                && P::Plan::ADDS_ONE_RUN_AT_MOST
+        } && (!P::RULES.is_timed() || since.is_some_and(is_in_time))
+            && limits.max_partitions == NO_LIMIT
+            && limits.max_runs > MARGIN
+            && !limits.were_approached;
+        // The inlined step adds runs unnoticed, but far fewer than the other half.
+        if is_sure { MARGIN / 2 } else { 0 }
     }
 
     /// Limits the partitions that have something to remember.
@@ -60,6 +91,15 @@ impl<P: Pattern> Engine<P> {
 }
 
 impl<P: Pattern> Core<P> {
+    /// Whether an event with these guards must take [`step_with_care`](Core::step_with_care).
+    #[inline]
+    pub(super) fn needs_care(&mut self, slot: Slot, guards: Tests) -> bool {
+        let may_exceed = |max_runs| P::Plan::may_exceed(&self.table.entries[slot].value.runs, guards, max_runs);
+        let is_near = may_exceed(self.limits.max_runs.saturating_sub(MARGIN));
+        self.limits.were_approached |= is_near;
+        self.limits.need_care || trace::is_on() || is_near && may_exceed(self.limits.max_runs)
+    }
+
     /// Steps any partition, within the limits, and leaves the outputs in `tentative`.
     #[inline(never)]
     pub(super) fn step_with_care(&mut self, params: &P::Params, slot: Slot, now: &Arrival<'_, P>) -> Result<(), Error> {

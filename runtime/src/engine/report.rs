@@ -25,6 +25,10 @@ pub trait Report<T> {
         }
     }
 
+    /// See [`Sink::begin_event`].
+    #[inline(always)]
+    fn begin_event(&mut self, _tick: u128) {}
+
     /// Whether a batch should end after the current event.
     fn wants_stop(&self) -> bool {
         false
@@ -41,6 +45,21 @@ impl<T, S: Sink<T>> Report<T> for Direct<'_, S> {
         if is_match {
             self.0.emit_punctuation();
         }
+    }
+
+    #[inline(always)]
+    fn speculates(&self) -> bool {
+        self.0.speculates()
+    }
+
+    #[inline(always)]
+    fn put_if(&mut self, is_wanted: bool, output: T) {
+        self.0.emit_if(is_wanted, output);
+    }
+
+    #[inline(always)]
+    fn begin_event(&mut self, tick: u128) {
+        self.0.begin_event(tick);
     }
 
     #[inline(always)]

@@ -45,6 +45,8 @@ pub trait Plan<P: Pattern> {
     const RUN_BYTES: usize;
     /// The most runs that a roomy partition can have after one more event.
     const ROOMY_RUNS: usize;
+    /// Whether an event leaves a partition with at most one run more, or with no more than a roomy one has.
+    const ADDS_ONE_RUN_AT_MOST: bool = true;
     /// Whether it gains from wider vectors.
     const IS_VECTORISED: bool = false;
     /// Whether it gains from reporting without a branch.

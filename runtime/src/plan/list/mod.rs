@@ -67,6 +67,7 @@ impl<P: Pattern> Plan<P> for List {
     const KIND: PlanKind = PlanKind::List;
     const RUN_BYTES: usize = size_of::<Run<P>>();
     const ROOMY_RUNS: usize = (runs::FEW + 1) * P::RULES.fan_out;
+    const ADDS_ONE_RUN_AT_MOST: bool = P::RULES.fan_out == 1;
     const SPECULATES: bool = false;
 
     #[inline(always)]

@@ -1,0 +1,97 @@
+//! Lets a chain's first stage run ahead of its second, so that each takes a whole batch.
+//!
+//! A batch must still end at the very event whose output is refused. So the first stage is stopped at any output of
+//! which it is not sure that the second will take it, and that event's outputs go the exact way.
+
+use crate::time::Time;
+use crate::{Operator, Sink};
+
+/// Outputs on their way to the second stage. It is empty between calls.
+#[derive(Clone)]
+pub(super) struct Gathered<E> {
+    pub outputs: Vec<E>,
+    /// Whether they have been so frequent that a branch on each would often be mispredicted.
+    pub are_frequent: bool,
+}
+
+impl<E> Default for Gathered<E> {
+    fn default() -> Self {
+        Self { outputs: Vec::new(), are_frequent: false }
+    }
+}
+
+/// The first stage's sink. It drops punctuation, which must mean nothing to what follows.
+pub(super) struct Gather<'a, B: Operator> {
+    second: &'a B,
+    gathered: Gathered<B::Input<'static>>,
+    /// How many outputs the second stage is sure to take.
+    room: usize,
+    /// The current event's tick, and how many outputs came before it. Only a prompt stage tells.
+    now: u128,
+    earlier: usize,
+    /// Whether an output of the current event has another time than the event.
+    is_untimely: bool,
+}
+
+impl<'a, B: Operator> Gather<'a, B> {
+    pub fn new(second: &'a B, gathered: Gathered<B::Input<'static>>, room: usize) -> Self {
+        Self { second, gathered, room, now: 0, earlier: 0, is_untimely: false }
+    }
+
+    /// The outputs, and how many of them the second stage is sure to take as they stand.
+    pub fn finish(self) -> (Gathered<B::Input<'static>>, usize) {
+        let len = self.gathered.outputs.len();
+        let sure = match B::UNIT {
+            Some(_) if self.is_untimely || len > self.room => self.earlier,
+            _ => len.min(self.room),
+        };
+        (self.gathered, sure)
+    }
+
+    /// Looks at the last output, and not at the newest: one that was thrown away must not reach a user's `let`.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn check_time(&mut self, is_new: bool) {
+        if const { B::UNIT.is_some() }
+            && let Some(time) = self.gathered.outputs.last().and_then(|last| self.second.time_of(last))
+        {
+            self.is_untimely |= is_new & (time.to_tick().into() != self.now);
+        }
+    }
+}
+
+impl<B: Operator> Sink<B::Input<'static>> for Gather<'_, B> {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn emit(&mut self, output: B::Input<'static>) {
+        self.emit_if(true, output);
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn emit_if(&mut self, is_wanted: bool, output: B::Input<'static>) {
+        let len = self.gathered.outputs.len();
+        self.gathered.outputs.push(output);
+        self.gathered.outputs.truncate(len + usize::from(is_wanted));
+        self.check_time(is_wanted);
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn speculates(&self) -> bool {
+        self.gathered.are_frequent
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn begin_event(&mut self, tick: u128) {
+        if const { B::UNIT.is_some() } {
+            (self.now, self.earlier) = (tick, self.gathered.outputs.len());
+        }
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn may_stop(&self) -> bool {
+        true
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn wants_stop(&self) -> bool {
+        self.gathered.outputs.len() >= self.room || B::UNIT.is_some() && self.is_untimely
+    }
+}
