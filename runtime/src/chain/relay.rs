@@ -64,7 +64,12 @@ pub(super) struct Relay<'a, O, S> {
 impl<'a, O: Operator, S: Sink<O::Output>> Relay<'a, O, S> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn new(operator: &'a mut O, sink: &'a mut S) -> Self {
-        Self { operator, sink, trouble: Trouble::default() }
+        Self::after(Trouble::default(), operator, sink)
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn after(trouble: Trouble, operator: &'a mut O, sink: &'a mut S) -> Self {
+        Self { operator, sink, trouble }
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]

@@ -2,7 +2,7 @@
 //! that the matches carry; the second needs that order.
 
 use super::buffer::Buffer;
-use super::relay::Relay;
+use super::relay::{Relay, Trouble};
 use crate::time::{Tick, Time};
 use crate::{Operator, Sink};
 
@@ -37,7 +37,7 @@ impl<'a, B: Operator> Sorter<'a, B> {
     /// Puts the last punctuation behind all that waits. It is the caller's, not that of the output before it.
     pub fn detach_punctuation(&mut self) {
         let is_punctuated = std::mem::take(&mut self.newest.is_punctuated);
-        self.newest.hold(self.second, self.waiting);
+        self.newest.take().hold(self.second, self.waiting);
         self.newest.is_punctuated = is_punctuated;
     }
 }
@@ -46,7 +46,7 @@ impl<B: Operator> Sink<B::Input<'static>> for Sorter<'_, B> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn emit(&mut self, output: B::Input<'static>) {
         if !self.newest.is_empty() {
-            self.newest.hold(self.second, self.waiting);
+            self.newest.take().hold(self.second, self.waiting);
         }
         self.newest.output = Some(output);
     }
@@ -54,7 +54,7 @@ impl<B: Operator> Sink<B::Input<'static>> for Sorter<'_, B> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn emit_punctuation(&mut self) {
         if self.newest.is_punctuated {
-            self.newest.hold(self.second, self.waiting);
+            self.newest.take().hold(self.second, self.waiting);
         }
         self.newest.is_punctuated = true;
     }
@@ -73,41 +73,70 @@ impl<E> Newest<E> {
         second.time_of(self.output.as_ref()?).map(Time::to_tick)
     }
 
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn take(&mut self) -> Self {
+        std::mem::replace(self, Self::EMPTY)
+    }
+
     /// Moves into the buffer. A match's punctuation takes the match's time, and so stays right behind it.
-    fn hold<B: Operator<Input<'static> = E>>(&mut self, second: &B, waiting: &mut Waiting<B, E>) {
+    ///
+    /// It takes a copy, so that the original can stay in registers.
+    fn hold<B: Operator<Input<'static> = E>>(self, second: &B, waiting: &mut Waiting<B, E>) {
         let tick = self.tick(second).unwrap_or_else(|| waiting.last_tick());
-        if let Some(output) = self.output.take() {
+        if let Some(output) = self.output {
             waiting.hold(tick, || output);
         }
-        if std::mem::take(&mut self.is_punctuated) {
+        if self.is_punctuated {
             waiting.hold_punctuation(tick);
         }
     }
 
     /// Gives the second stage all that is due at `floor`, and keeps the rest waiting. With no floor, all is due.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn release<B, S>(&mut self, floor: Option<B::Time>, waiting: &mut Waiting<B, E>, relay: &mut Relay<'_, B, S>)
+    pub fn release<B, S>(
+        self,
+        floor: Option<B::Time>,
+        waiting: &mut Waiting<B, E>,
+        second: &mut B,
+        sink: &mut S,
+    ) -> Trouble
     where
         B: Operator<Input<'static> = E>,
         S: Sink<B::Output>,
     {
-        if self.is_empty() && waiting.is_empty() {
-            return;
-        }
         let floor = floor.map_or(Tick::MAX, Time::to_tick);
-        if waiting.is_empty() && self.tick(relay.operator).is_none_or(|tick| tick <= floor) {
-            if let Some(output) = self.output.take() {
-                relay.emit(output);
-            }
-            if self.is_punctuated {
-                relay.emit_punctuation();
-            }
-            return;
+        if !waiting.is_empty() || self.tick(second).is_some_and(|tick| tick > floor) {
+            let Self { output, is_punctuated } = self;
+            return Self { output, is_punctuated }.release_in_order(floor, waiting, second, sink);
         }
+        let mut relay = Relay::new(second, sink);
+        if let Some(output) = self.output {
+            relay.emit(output);
+        }
+        if self.is_punctuated {
+            relay.emit_punctuation();
+        }
+        relay.trouble
+    }
+
+    #[inline(never)]
+    fn release_in_order<B, S>(
+        self,
+        floor: <B::Time as Time>::Tick,
+        waiting: &mut Waiting<B, E>,
+        second: &mut B,
+        sink: &mut S,
+    ) -> Trouble
+    where
+        B: Operator<Input<'static> = E>,
+        S: Sink<B::Output>,
+    {
         if !self.is_empty() {
-            self.hold(relay.operator, waiting);
+            self.hold(second, waiting);
         }
-        waiting.release_until(floor, relay);
-        waiting.release_excess(relay);
+        let mut relay = Relay::new(second, sink);
+        waiting.release_until(floor, &mut relay);
+        waiting.release_excess(&mut relay);
+        relay.trouble
     }
 }

@@ -87,14 +87,14 @@ where
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn follow(
         &mut self,
-        newest: &mut Newest<A::Output>,
+        newest: Newest<A::Output>,
         clock: impl FnOnce(&A) -> Option<A::Time>,
         sink: &mut impl Sink<B::Output>,
     ) -> Trouble {
         let floor = self.first.output_floor();
-        let mut relay = Relay::new(&mut self.second, sink);
-        newest.release(floor.and_then(Self::to_second), &mut self.waiting, &mut relay);
-        let floor = floor.or_else(|| clock(&self.first)).and_then(Self::to_second);
+        let trouble = newest.release(floor.and_then(Self::to_second), &mut self.waiting, &mut self.second, sink);
+        let mut relay = Relay::after(trouble, &mut self.second, sink);
+        let floor = if A::IS_PROMPT { floor } else { floor.or_else(|| clock(&self.first)) }.and_then(Self::to_second);
         if let Some(time) = floor
             && floor > self.floor
         {
@@ -145,7 +145,7 @@ where
             let mut newest = Newest::EMPTY;
             let mut sorter = Sorter::new(&self.second, &mut self.waiting, &mut newest);
             unsure.for_each(|output| sorter.emit(output));
-            earlier.and(self.follow(&mut newest, |_| None, sink))
+            earlier.and(self.follow(newest, |_| None, sink))
         } else {
             unsure.for_each(|output| relay.emit(output));
             relay.trouble
@@ -190,7 +190,7 @@ where
         let mut sorter = Sorter::new(&self.second, &mut self.waiting, &mut newest);
         let upstream = Trouble::of(self.first.push_to(event, &mut sorter));
         let is_taken = !upstream.is_some();
-        self.follow(&mut newest, |first| first.time_of(event).filter(|_| is_taken), sink).after(upstream, 1)
+        self.follow(newest, |first| first.time_of(event).filter(|_| is_taken), sink).after(upstream, 1)
     }
 
     #[inline]
@@ -222,7 +222,7 @@ where
                 let mut newest = Newest::EMPTY;
                 let mut sorter = Sorter::new(&self.second, &mut self.waiting, &mut newest);
                 let upstream = Trouble::of(self.first.advance_clock_to(time, &mut sorter));
-                self.follow(&mut newest, |_| Some(time), sink).after(upstream, 0)
+                self.follow(newest, |_| Some(time), sink).after(upstream, 0)
             }
             (Some(time), None) => {
                 let mut relay = Relay::new(&mut self.second, sink);
@@ -244,7 +244,7 @@ where
         let mut sorter = Sorter::new(&self.second, &mut self.waiting, &mut newest);
         let upstream = Trouble::of(self.first.punctuate_to(&mut sorter));
         sorter.detach_punctuation();
-        self.follow(&mut newest, |_| None, sink).after(upstream, 0)
+        self.follow(newest, |_| None, sink).after(upstream, 0)
     }
 
     fn finish_to(&mut self, sink: &mut impl Sink<B::Output>) -> Result<(), Error> {
@@ -253,8 +253,8 @@ where
             let mut newest = Newest::EMPTY;
             let mut sorter = Sorter::new(&self.second, &mut self.waiting, &mut newest);
             upstream = Trouble::of(self.first.finish_to(&mut sorter));
-            relay = Relay::new(&mut self.second, sink);
-            newest.release(None, &mut self.waiting, &mut relay);
+            let trouble = newest.release(None, &mut self.waiting, &mut self.second, sink);
+            relay = Relay::after(trouble, &mut self.second, sink);
             self.waiting.release_all(&mut relay);
             self.floor = self.floor.max(self.first.output_floor().and_then(Self::to_second));
             self.floor.inspect(|&time| relay.advance_to(time));

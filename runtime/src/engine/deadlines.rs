@@ -24,7 +24,7 @@ impl<P: Pattern> Engine<P> {
         if const { P::RULES.expires_lazily() } && core.upkeep.next_look < core.clock.tick() {
             core.look_for_lapsed(&self.params);
         }
-        if P::RULES.carries != Carries::Now && core.table.is_small() {
+        if P::RULES.carries != Carries::Now && core.floor.is_in_debt() && core.table.is_small() {
             core.floor.forgive_debt();
         }
         core.workshop.outcome(0)

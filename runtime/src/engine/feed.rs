@@ -119,7 +119,11 @@ impl<P: Pattern> Core<P> {
         let tick = P::tick(&event);
         if P::RULES.is_timed() {
             out.begin_event(tick.into());
-            if guess.is_none() && tick < self.clock.tick() || tick > self.wake_at {
+            if tick > self.wake_at {
+                seldom();
+                return Attempt::Deferred;
+            }
+            if guess.is_none() && tick < self.clock.tick() {
                 seldom();
                 return Attempt::Deferred;
             }

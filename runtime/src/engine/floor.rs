@@ -30,6 +30,11 @@ impl<T: Tick> Floor<T> {
         *self = Self { reached: self.reached, scanned_at: self.reached, ..Self::default() };
     }
 
+    #[inline(always)]
+    pub fn is_in_debt(&self) -> bool {
+        self.debt > 0
+    }
+
     pub fn forgive_debt(&mut self) {
         self.debt = 0;
     }
