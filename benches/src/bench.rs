@@ -98,7 +98,11 @@ impl<'a> Bench<'a> {
             &by_hand,
             &|events, tally| push(new(), events, |output| tally.add(output)),
             &|events, tally| push_all(new(), events, usize::MAX, |output| tally.add(output)),
-            &|events, tally| events.iter().matches(new()).for_each(|output| tally.add(output.unwrap())),
+            &|events, tally| {
+                for output in events.iter().matches(new()) {
+                    tally.add(output.unwrap());
+                }
+            },
         ];
         let ([by_hand, push, push_all, iterator], tally) = self.time(name, &self.truncated(stream()), ways);
         let row = Row { name, plan, outputs: tally.outputs, by_hand, push, push_all, iterator };

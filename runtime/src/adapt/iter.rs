@@ -12,12 +12,12 @@ pub trait IteratorMatches: Iterator + Sized {
     /// Runs `operator` over the events, owned or by reference, and yields its outputs.
     ///
     /// It reads no more events than the next output needs, goes on with the next event after an error, and calls
-    /// [`finish`](Operator::finish) after the last. It allocates only when one event has several results.
+    /// [`finish`](Operator::finish) after the last. An event allocates only if it has several results.
     fn matches<'a, O: Operator>(self, operator: O) -> Matches<'a, Self, O>
     where
         Self::Item: Borrow<O::Input<'a>>,
     {
-        Matches { events: self, feed: Feed::new(operator), borrowed: PhantomData }
+        Matches { events: self, feed: Box::new(Feed::new(operator)), borrowed: PhantomData }
     }
 }
 
@@ -27,7 +27,8 @@ impl<I: Iterator> IteratorMatches for I {}
 #[must_use = "iterators are lazy and do nothing unless consumed"]
 pub struct Matches<'a, I, O: Operator> {
     events: I,
-    feed: Feed<O>,
+    /// Boxed, so that passing it to a call does not pin `events` in memory too.
+    feed: Box<Feed<O>>,
     borrowed: PhantomData<&'a ()>,
 }
 

@@ -4,6 +4,7 @@
 //! pass has short chains of dependent loads, so the processor overlaps many events.
 
 use super::feed::Attempt;
+use super::hints::ABSENT;
 use super::index::Slot;
 use super::report::Direct;
 use super::{ANY_EVENT, Context, Engine, Pattern, Report};
@@ -254,7 +255,12 @@ impl<P: Pattern> Engine<P> {
             }
             let locate = |event: P::Event<'_>| {
                 let opens = P::guards(&self.params, &event) & P::OPENING != 0;
-                (self.core.locate(event, opens), opens)
+                // The key may have come since the guess was made.
+                let hint = self.core.hint(&event) as Slot;
+                if self.core.table.holds(hint, |key| P::has_key(&event, key)) {
+                    return (Some(hint), opens);
+                }
+                (if hint == ABSENT && !opens { None } else { self.core.locate(event, hint, opens) }, opens)
             };
             match P::with_event(&self.params, &chunk[picks.index_at(place)], None, locate) {
                 Some((Some(slot), _)) => (first, picks.guesses[place % CHUNK]) = (place, slot as u32),

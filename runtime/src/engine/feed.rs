@@ -1,5 +1,6 @@
 //! The way of one event. The usual case is inlined into the caller and makes no call; all else is out of line.
 
+use super::hints::ABSENT;
 use super::index::Slot;
 use super::report::Direct;
 
@@ -92,15 +93,16 @@ impl<P: Pattern> Core<P> {
         hints.get(|hasher| P::hash_key(event, hasher))
     }
 
-    /// Finds the event's partition, or opens it if `opens` and no upkeep is due.
+    /// Finds the event's partition after its hint failed, or opens it if `opens` and no upkeep is due.
     #[inline(never)]
-    pub(super) fn locate(&mut self, event: P::Event<'_>, opens: bool) -> Option<Slot> {
+    pub(super) fn locate(&mut self, event: P::Event<'_>, hint: Slot, opens: bool) -> Option<Slot> {
         let hash = self.hash_of(&event);
-        let may_exist = self.table.index.expect_if(false, hash);
-        let found = if may_exist { self.table.find(hash, |key| P::has_key(&event, key)) } else { None };
-        if let Some(slot) = found {
-            self.table.hints.correct(&self.table.entries[slot].key, slot, self.position, self.table.entries.len());
-        } else if opens && self.position < self.quick_until && self.table.has_room() {
+        let mut found = None;
+        if hint != ABSENT && self.table.index.expect_if(false, hash) {
+            found = self.table.find(hash, |key| P::has_key(&event, key));
+            self.table.note_miss(found, self.position);
+        }
+        if found.is_none() && opens && self.position < self.quick_until && self.table.has_room() {
             return Some(self.open_partition(hash, &event));
         }
         found
@@ -143,7 +145,10 @@ impl<P: Pattern> Core<P> {
                     return Attempt::Misled;
                 }
 
-                let Some(found) = self.locate(event, opens) else {
+                if slot == ABSENT && !opens {
+                    return Attempt::Done;
+                }
+                let Some(found) = self.locate(event, slot, opens) else {
                     return if opens { Attempt::Deferred } else { Attempt::Done };
                 };
                 slot = found;

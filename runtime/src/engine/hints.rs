@@ -7,7 +7,10 @@ use super::index::{Slot, refill};
 use crate::plan::seldom;
 use foldhash::fast::FixedState;
 use std::hash::{BuildHasher, Hash, Hasher};
+use std::mem::{replace, take};
 
+/// The hint where no key of the table belongs.
+pub const ABSENT: Slot = u16::MAX as Slot;
 /// The most entries for which hints are kept.
 const HINTED: usize = 1 << 15;
 const MAX_SPARSENESS: u32 = 5;
@@ -66,36 +69,34 @@ impl Hints {
         }
     }
 
-    /// Sets the hint of a key that was one of the table's `entries` without it.
-    #[inline]
-    pub fn correct(&mut self, key: &impl Hash, slot: Slot, position: u64, entries: usize) {
-        if self.are_kept() {
-            self.count_miss(position, entries);
-            self.set(key, slot);
-        }
-    }
-
+    /// Counts a hint that misled. Returns whether the hints must now be [`reset`](Hints::reset) and set afresh.
+    ///
     /// Hints start dense, which is enough for consecutive integers and spares the cache, and thin out while they miss.
     /// Any multiplier suits some sets of keys badly, so where misses are still far above chance, another is tried.
-    fn count_miss(&mut self, position: u64, entries: usize) {
+    #[inline]
+    pub fn count_miss(&mut self, position: u64, entries: usize) -> bool {
         self.misses += 1;
-        if self.misses > 2 * entries as u64 + 64 {
-            let rate = self.misses as f64 / (position - self.counted_from) as f64;
-            if self.sparseness < MAX_SPARSENESS && rate > TOLERATED_MISSES {
-                self.sparseness += 2;
-                self.reset(entries.next_power_of_two());
-            } else if rate > 2.0 * entries as f64 / self.slots.len() as f64 {
-                self.multiplier = FixedState::default().hash_one(self.multiplier) | 1;
-            }
-            (self.misses, self.counted_from) = (0, position);
+        self.misses > 2 * entries as u64 + 64 && self.adapt(position, entries)
+    }
+
+    #[cold]
+    fn adapt(&mut self, position: u64, entries: usize) -> bool {
+        let rate = take(&mut self.misses) as f64 / (position - replace(&mut self.counted_from, position)) as f64;
+        if self.sparseness < MAX_SPARSENESS && rate > TOLERATED_MISSES {
+            self.sparseness += 2;
+        } else if rate > 2.0 * entries as f64 / self.slots.len() as f64 {
+            self.multiplier = FixedState::default().hash_one(self.multiplier) | 1;
+        } else {
+            return false;
         }
+        true
     }
 
     /// Forgets every hint, and makes room for this many entries, which is a power of two.
     pub fn reset(&mut self, capacity: usize) {
         let bits = (capacity.ilog2() + self.sparseness).min(capacity.ilog2() / 2 + 11);
         self.shift = u64::BITS - bits;
-        refill(&mut self.slots, if capacity > HINTED { 0 } else { 1 << bits }, u16::MAX);
+        refill(&mut self.slots, if capacity > HINTED { 0 } else { 1 << bits }, ABSENT as u16);
     }
 }
 
@@ -158,7 +159,10 @@ mod tests {
             (hints.counted_from..).zip(keys.iter().enumerate().cycle().take(rounds * keys.len()))
         {
             if hints.get(|hasher| key.hash(hasher)) as Slot != slot {
-                hints.correct(&key, slot, position, keys.len());
+                hints.set(&key, slot);
+                if hints.count_miss(position, keys.len()) {
+                    hints.reset(keys.len().next_power_of_two());
+                }
                 misses += 1;
             }
         }

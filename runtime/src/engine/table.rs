@@ -181,14 +181,34 @@ impl<K: Hash, V: Default> Table<K, V> {
         moved
     }
 
+    /// Notes that a look-up at this position went past its hint, and what it found.
+    #[inline]
+    pub fn note_miss(&mut self, found: Option<Slot>, position: u64) {
+        if self.hints.are_kept() {
+            found.inspect(|&slot| self.hints.set(&self.entries[slot].key, slot));
+            if self.hints.count_miss(position, self.entries.len()) {
+                self.renew_hints();
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn renew_hints(&mut self) {
+        self.hints.reset(self.index.capacity());
+        if self.hints.are_kept() {
+            for slot in occupied(&self.vacant, self.entries.len()) {
+                self.hints.set(&self.entries[slot].key, slot);
+            }
+        }
+    }
+
     /// Builds the index afresh, with room for this many entries.
     #[inline(never)]
     fn reindex(&mut self, capacity: usize) {
         self.index.reset(capacity);
-        self.hints.reset(self.index.capacity());
+        self.renew_hints();
         let (mut keys, mut count) = ([(0, 0); 64], 0);
         for slot in occupied(&self.vacant, self.entries.len()) {
-            self.hints.set(&self.entries[slot].key, slot);
             keys[count] = (self.hash_at(slot), slot);
             count = (count + 1) % keys.len();
             if count == 0 {

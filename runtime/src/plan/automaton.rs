@@ -93,7 +93,9 @@ struct Move {
 impl Move {
     #[inline(always)]
     fn read<const K: usize>(bytes: &[u8], used_flags: u8) -> Self {
-        Self { source: usize::from(bytes[0]).min(K - 1), label: bytes[1], flags: bytes[2] & used_flags }
+        // Either leaves it as it is, and spares a bounds check.
+        let source = if K.is_power_of_two() { usize::from(bytes[0]) % K } else { usize::from(bytes[0]).min(K - 1) };
+        Self { source, label: bytes[1], flags: bytes[2] & used_flags }
     }
 
     #[inline(always)]

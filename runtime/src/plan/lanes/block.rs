@@ -12,18 +12,20 @@ use std::ops::{ControlFlow, RangeInclusive};
 pub struct Block<P: LanesPattern> {
     pub masks: P::Masks,
     head: u8,
+    /// For a partition's newest block, whether it may have no lane for another run.
+    pub is_full: bool,
     pub rows: P::Rows,
 }
 
 impl<P: LanesPattern> Default for Block<P> {
     fn default() -> Self {
-        Self { masks: Default::default(), head: 0, rows: Default::default() }
+        Self { masks: Default::default(), head: 0, is_full: false, rows: Default::default() }
     }
 }
 
 impl<P: LanesPattern> Clone for Block<P> {
     fn clone(&self) -> Self {
-        Self { masks: self.masks, head: self.head, rows: self.rows.clone() }
+        Self { rows: self.rows.clone(), ..*self }
     }
 }
 

@@ -13,20 +13,19 @@ use std::ops::ControlFlow;
 /// A partition's runs.
 pub struct Blocks<P: LanesPattern> {
     pub(super) newest: Block<P>,
-    /// Whether the newest block may have no lane for another run.
-    pub(super) is_full: bool,
+
     pub(super) spill: Option<Box<Spill<P>>>,
 }
 
 impl<P: LanesPattern> Default for Blocks<P> {
     fn default() -> Self {
-        Self { newest: Block::default(), is_full: false, spill: None }
+        Self { newest: Block::default(), spill: None }
     }
 }
 
 impl<P: LanesPattern> Clone for Blocks<P> {
     fn clone(&self) -> Self {
-        Self { newest: self.newest.clone(), is_full: self.is_full, spill: self.spill.clone() }
+        Self { newest: self.newest.clone(), spill: self.spill.clone() }
     }
 }
 

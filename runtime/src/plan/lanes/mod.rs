@@ -41,7 +41,7 @@ impl<P: LanesPattern> Plan<P> for Lanes {
             seldom();
             Spill::<P>::CAN_SLEEP && spill.listens & guards == 0 && spill.len + P::Mask::LANES <= max_runs
         };
-        Block::<P>::IS_SINGLE || !runs.is_full && runs.spill.as_deref().is_none_or(stays_out)
+        Block::<P>::IS_SINGLE || !runs.newest.is_full && runs.spill.as_deref().is_none_or(stays_out)
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
@@ -59,7 +59,7 @@ impl<P: LanesPattern> Plan<P> for Lanes {
         if P::RULES.match_ends_all() && !Block::<P>::IS_SINGLE && runs.spill.is_some() && completes_newest {
             runs.remove_all();
         }
-        if const { !IS_ROOMY && !Block::<P>::IS_SINGLE } && (runs.is_full || runs.spill.is_some()) {
+        if const { !IS_ROOMY && !Block::<P>::IS_SINGLE } && (runs.newest.is_full || runs.spill.is_some()) {
             runs.make_room(spare);
         }
         if P::RULES.start == Start::WhenIdle {
@@ -81,7 +81,7 @@ impl<P: LanesPattern> Plan<P> for Lanes {
             let writes = has_started || !Block::<P>::IS_SINGLE;
             P::update(&mut block.rows, now, OneLane { lane, is_fresh: writes, takes: writes, label });
         }
-        runs.is_full = (free == 1) & has_started;
+        block.is_full = (free == 1) & has_started;
         if completes && !(P::RULES.is_greedy && block.alive() != Mask::NONE) {
             cx.report(Some(now), now.tick, (&block.rows, lane), out);
             if P::RULES.match_ends_all() {
@@ -140,7 +140,7 @@ impl<P: LanesPattern> Plan<P> for Lanes {
     #[inline]
     fn clear(runs: &mut Self::Runs) {
         runs.newest.clear_if(true);
-        (runs.is_full, runs.spill) = (false, None);
+        (runs.newest.is_full, runs.spill) = (false, None);
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
