@@ -7,6 +7,7 @@ use matchregex::prelude::*;
 
 pub fn run(bench: &mut Bench) {
     bench.compare("float_sum", payments, overspent, matcher!(Overspent));
+    bench.compare("moving_average", ticks, spikes, matcher!(Spikes));
     bench.compare("collect", ticks, collected, matcher!(Collected));
     bench.compare("many_runs_waiting", orders, filled, matcher!(Filled));
     bench.compare("many_runs_compared", || ticks_over(30_000, 1), moved, matcher!(Moved));
@@ -51,6 +52,29 @@ fn overspent(events: &[Payment], tally: &mut Tally) {
         } else if e.opens {
             sums.push(e.amount);
         }
+    }
+}
+
+matchregex! {
+    struct Spikes {
+        input: Tick { key: u32, seq: u64, price: i32 };
+        partition_by: key;
+        pattern: .{5} spike;
+        predicates: { spike = price > Average(price) + 12 };
+        after_match: no_skip;
+        output: u64 = seq;
+    }
+}
+
+fn spikes(events: &[Tick], tally: &mut Tally) {
+    let mut keys: HashMap<u32, (usize, i64, [i32; 5])> = HashMap::new();
+    for e in events {
+        let (seen, sum, latest) = keys.entry(e.key).or_default();
+        if *seen >= 5 && e.price > (*sum / 5) as i32 + 12 {
+            tally.add(e.seq);
+        }
+        *sum += i64::from(e.price) - i64::from(std::mem::replace(&mut latest[*seen % 5], e.price));
+        *seen += 1;
     }
 }
 

@@ -1,13 +1,15 @@
-//! Borrowed text, and several streams as one enum.
+//! Borrowed text, a time that is no integer, and several streams as one enum.
 
 use super::adjacent::Job;
 use crate::bench::{Bench, Tally, matcher};
 use crate::streams::{Tick, ticks_as};
 use hashbrown::HashMap;
 use matchregex::prelude::*;
+use std::time::Duration;
 
 pub fn run(bench: &mut Bench) {
     bench.compare("text_attributes", lines, visit, matcher!(Visit));
+    bench.compare("duration_time", samples, falls, matcher!(Falls));
     bench.compare("enum_input", building, cooled, matcher!(Cooled));
 }
 
@@ -105,6 +107,44 @@ fn cooled(events: &[Building], tally: &mut Tally) {
                 }
             }
             Building::Door => {}
+        }
+    }
+}
+
+struct Sample {
+    at: Duration,
+    probe: u32,
+    level: f32,
+}
+
+fn samples() -> Vec<Sample> {
+    ticks_as(|tick| Sample { at: Duration::from_millis(tick.ts), probe: tick.key, level: tick.price as f32 })
+}
+
+matchregex! {
+    struct Falls {
+        input: Sample { at: Duration, probe: u32, level: f32 };
+        partition_by: probe;
+        time: at;
+        pattern: . -> fallen;
+        predicates: { fallen = level < First(level) - 15.0 };
+        within: 2 s;
+        after_match: skip_past_last;
+        output: u64 = First(level) as u64;
+    }
+}
+
+fn falls(events: &[Sample], tally: &mut Tally) {
+    let mut probes: HashMap<u32, Vec<(Duration, f32)>> = HashMap::new();
+    for e in events {
+        let earlier = probes.entry(e.probe).or_default();
+        let since = e.at.saturating_sub(Duration::from_secs(2));
+        earlier.retain(|(at, _)| *at >= since);
+        if let Some(&(_, level)) = earlier.iter().find(|(_, level)| e.level < level - 15.0) {
+            tally.add(level as u64);
+            earlier.clear();
+        } else {
+            earlier.push((e.at, e.level));
         }
     }
 }

@@ -9,6 +9,8 @@ use matchregex::prelude::*;
 pub fn run(bench: &mut Bench) {
     bench.compare("no_keys", ticks, no_keys, matcher!(NoKeys));
     bench.compare("streak_4_keys", || balances(EVENTS, 4), streak, matcher!(Streak));
+    bench.compare("streak_random_ids", random_ids, streak, matcher!(Streak));
+    bench.compare("streak_50k_keys", || balances(EVENTS, 50_000), streak, matcher!(Streak));
     bench.compare("streak_2m_keys", || balances(6_000_000, 2_000_000), streak, matcher!(Streak));
     bench.compare("one_off_keys", calls, latency, matcher!(Latency));
     bench.compare("compound_keys", tasks, compound_keys, matcher!(CompoundKeys));
@@ -36,6 +38,11 @@ struct Balance {
 fn balances(count: u64, accounts: u64) -> Vec<Balance> {
     let balance = |tick: &Tick| Balance { account: tick.key.into(), cents: i64::from(tick.price) << 24 };
     ticks_over(count, accounts).iter().map(balance).collect()
+}
+
+/// Two thousand accounts, whose numbers follow no order.
+fn random_ids() -> Vec<Balance> {
+    balances(EVENTS, 2_000).into_iter().map(|balance| Balance { account: random(balance.account), ..balance }).collect()
 }
 
 matchregex! {

@@ -10,6 +10,7 @@ mod attributes;
 mod gaps;
 mod keys;
 mod overheads;
+mod policies;
 mod reporting;
 mod temporal;
 mod windows;
@@ -32,5 +33,6 @@ pub fn wide(bench: &mut Bench) {
     windows::run(bench);
     aggregates::run(bench);
     reporting::run(bench);
+    policies::run(bench);
     temporal::run(bench);
 }
