@@ -157,6 +157,7 @@ pub fn check(syntax: &syntax::Matcher) -> syn::Result<Matcher<'_>> {
         (None, Policy::NoSkip) => automaton.pruned(|_| usize::MAX),
         (None, _) => automaton.pruned(|_| 0),
     };
+    let policy = options::simplest(policy, syntax, &automaton);
     Ok(Matcher {
         syntax,
         names,

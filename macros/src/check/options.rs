@@ -2,9 +2,9 @@
 
 use super::names::{AttributeId, Names};
 use super::types::{Kind, borrows};
-use crate::automaton::PredicateId;
+use crate::automaton::{Automaton, ORIGIN, PredicateId, Takes};
 use crate::syntax::tokens::Errors;
-use crate::syntax::{self, AfterMatch, Name, Node, Output};
+use crate::syntax::{self, AfterMatch, Name, Node, Output, Start};
 use proc_macro2::{Ident, Span};
 use quote::ToTokens;
 use syn::Error;
@@ -181,5 +181,20 @@ fn trailing_repeats(node: &Node, warnings: &mut Vec<(Span, String)>) {
             terms[last_needed..].iter().for_each(|term| trailing_repeats(term, warnings));
         }
         _ => node.children().iter().for_each(|child| trailing_repeats(child, warnings)),
+    }
+}
+
+/// `skip_to_next` where the policy can discard nothing more, since the plans have less to do for that.
+pub fn simplest(policy: Policy, syntax: &syntax::Matcher, automaton: &Automaton) -> Policy {
+    let has_one_start = syntax.start != Start::Always;
+    // Such matches take one event each, and come in the order of their starts.
+    let only_waits = automaton.spans.len() == 1
+        && automaton.steps[ORIGIN].edges.iter().all(|edge| !automaton.steps[edge.to].accepts())
+        && automaton.later_edges().all(|(_, edge)| edge.takes == Takes::Nothing);
+    match policy {
+        _ if syntax.greedy.is_some() => policy,
+        Policy::SkipToFirst(_) | Policy::SkipToLast(_) if has_one_start => Policy::SkipToNext,
+        Policy::SkipPastLast if automaton.has_silence() && (has_one_start || only_waits) => Policy::SkipToNext,
+        _ => policy,
     }
 }

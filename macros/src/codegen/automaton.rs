@@ -23,6 +23,7 @@ impl Generator<'_> {
                 self.call_test_if(test, &quote!(((#starts & __may_start) | (__asked[__state] >> #bit & 1 != 0))));
             quote!((#holds as usize) << #bit)
         });
+        let endings = table.endings.iter().filter(|_| self.matcher.syntax.greedy.is_some());
         let gate_bit = table.tests.len();
         let gate = table.has_gate.then(|| quote!(| (__may_start as usize) << #gate_bit));
         let class_bits = number(gate_bit + usize::from(table.has_gate));
@@ -33,6 +34,7 @@ impl Generator<'_> {
                 const TRANSITIONS: &'static [u8] = #transitions;
                 const TRUNCATIONS: &'static [u8] = #truncations;
                 const RUNS: &'static [&'static [(u16, u32)]] = &[#(#runs),*];
+                const ENDINGS: &'static [u32] = &[#(#endings),*];
                 const USED_FLAGS: [u8; 2] = [#match_flags, #move_flags];
 
                 #[cfg_attr(not(debug_assertions), inline(always))]

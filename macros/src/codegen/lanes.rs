@@ -147,7 +147,7 @@ impl Generator<'_> {
         // A greedy match goes on, and is output after the event that ends it.
         let is_earliest = matcher.syntax.greedy.is_none();
         let survivors = (ends_start && is_earliest).then(|| quote!(&!__completed));
-        let others_are_dead = automaton.is_adjacent() && is_earliest;
+        let others_are_dead = automaton.is_adjacent() && is_earliest && matcher.syntax.forward_partial.is_none();
         let masks = afters.iter().map(|after| quote!(#after #survivors));
         quote! {
             let (__scope, mut __overflows) = (&__cx.scope, __mr::Overflows::new(__cx.error));
@@ -204,7 +204,7 @@ impl Generator<'_> {
         let (steps, passages): (Vec<_>, Vec<_>) =
             layout.states.iter().map(|&(step, passage)| (number(step), number(passage))).unzip();
         let columns = (0..self.plan.storage.columns.len()).map(|id| numbered("column", id));
-        let (advance, open) = (self.advance(layout), self.open(layout));
+        let (advance, open, is_ring) = (self.advance(layout), self.open(layout), layout.is_ring);
         let implementation = quote! {
             const __MATCHREGEX_NONE: #mask = <#mask as __mr::Mask>::NONE;
 
@@ -214,6 +214,7 @@ impl Generator<'_> {
                 type Masks = [#mask; #count];
 
                 const STATES: &'static [(u16, u8)] = &[#((#steps, #passages)),*];
+                const IS_RING: bool = #is_ring;
 
                 #[cfg_attr(not(debug_assertions), inline(always))]
                 fn advance(

@@ -3,9 +3,10 @@
 
 use super::Analysis;
 use super::conditions::TestId;
-use crate::automaton::{Edge, ORIGIN, StepId};
+use super::outcome::{Outcome, Run, Successor, held_matches, renumbered};
+use crate::automaton::{ORIGIN, StepId};
 use crate::check::{Cost, Policy};
-use crate::syntax::{Arrow, Start};
+use crate::syntax::Start;
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
@@ -37,32 +38,13 @@ pub struct Table {
     /// The bits of the tests that each state's runs ask for.
     pub asked: Vec<u8>,
     pub used_flags: [u8; 2],
+    /// For each state, the registers that the end of input reports.
+    pub endings: Vec<u32>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Run {
-    step: StepId,
-    open: u32,
-    /// Equal for runs of one start, and for runs of one set of events.
-    start: usize,
-    events: usize,
-}
-
-/// A run after the event, and how it came about.
-#[derive(Clone, Copy)]
-struct Successor {
-    run: Run,
-    /// Its index before the event, unless it is new.
-    source: Option<usize>,
-    edge: Option<Edge>,
-}
-
-#[derive(Clone)]
 struct Transition {
     next: usize,
-    matched: Option<Successor>,
-    moves: Vec<Successor>,
-    starts: bool,
+    outcome: Outcome,
 }
 
 struct Builder<'b> {
@@ -83,8 +65,13 @@ pub fn determinise(analysis: &Analysis<'_>) -> Result<Table, &'static str> {
     let asked: Vec<_> = (0..tests.list.len()).filter(asked_anywhere).collect();
     if asked.iter().any(|&test| !analysis.columns_of(test).is_empty()) {
         return Err("a predicate depends on the run");
-    } else if matcher.automaton.has_silence() || syntax.max_gap.is_some() {
+    } else if matcher.automaton.has_silence()
+        || syntax.max_gap.is_some()
+        || syntax.greedy.is_some() && syntax.within.is_some()
+    {
         return Err("each run has a deadline of its own");
+    } else if syntax.forward_partial.is_some() {
+        return Err("its runs are output when they end");
     }
     let has_gate = syntax.start == Start::Once || matches!(matcher.policy, Policy::SkipUntil { .. });
     let forbids =
@@ -149,14 +136,18 @@ pub fn determinise(analysis: &Analysis<'_>) -> Result<Table, &'static str> {
         }
     }
     transitions.resize((rows.len().next_power_of_two() << bits) * stride, 0);
-    Ok(Table { tests: builder.tests, has_gate, registers, transitions, truncations, runs, asked, used_flags })
+    let ending = |state: &Vec<Run>| held_matches(state).map(|index| 1 << (state.len() - 1 - index)).sum();
+    let endings = builder.states.iter().map(ending).collect();
+    Ok(Table { endings, tests: builder.tests, has_gate, registers, transitions, truncations, runs, asked, used_flags })
 }
 
 impl Transition {
     /// Registers hold the youngest run first.
     fn encode(&self, old_len: usize, moves: usize, used_flags: &mut [u8; 2]) -> Vec<u8> {
-        let order: Vec<_> =
-            [self.matched].into_iter().chain(self.moves.iter().rev().take(moves).copied().map(Some)).collect();
+        let order: Vec<_> = [self.outcome.matched]
+            .into_iter()
+            .chain(self.outcome.moves.iter().rev().take(moves).copied().map(Some))
+            .collect();
         let mut bytes = vec![self.next as u8];
         for (index, successor) in order.iter().enumerate() {
             let mut encoded = successor.map_or([0; 3], |Successor { source, edge, .. }| {
@@ -168,7 +159,7 @@ impl Transition {
                 let label = edge.and_then(|edge| edge.label()).map_or(u8::MAX, |label| label as u8);
                 [source.map_or(0, |source| (old_len - 1 - source) as u8), label, flags]
             });
-            encoded[2] |= if index == 0 && self.starts { STARTS } else { 0 };
+            encoded[2] |= if index == 0 && self.outcome.starts { STARTS } else { 0 };
             used_flags[index.min(1)] |= encoded[2];
             bytes.extend(encoded);
         }
@@ -187,96 +178,18 @@ impl Builder<'_> {
         of_runs | 1 << self.tests.len() | if may_start { self.bits_asked(ORIGIN, u32::MAX) } else { 0 }
     }
 
-    fn intern(&mut self, mut runs: Vec<Run>) -> usize {
-        let (mut starts, mut sets) = (Vec::new(), Vec::new());
-        let renumber = |seen: &mut Vec<usize>, old| {
-            seen.extend(Some(old).filter(|old| !seen.contains(old)));
-            seen.iter().position(|known| *known == old).unwrap_or(0)
-        };
-        for run in &mut runs {
-            run.start = renumber(&mut starts, run.start);
-            run.events =
-                if self.analysis.matcher.policy == Policy::NoSkip { renumber(&mut sets, run.events) } else { 0 };
-        }
-        *self.ids.entry(runs).or_insert_with_key(|runs| {
+    fn intern(&mut self, runs: Vec<Run>) -> usize {
+        *self.ids.entry(renumbered(runs, self.analysis.matcher.policy)).or_insert_with_key(|runs| {
             self.states.push(runs.clone());
             self.states.len() - 1
         })
     }
 
-    /// What an event of this class makes of a run: those that take it, then the one that passes it over.
-    fn offer(&self, run: Run, source: Option<usize>, class: usize, successors: &mut Vec<Successor>) {
-        let Analysis { matcher, tests, .. } = self.analysis;
-        let automaton = &matcher.automaton;
+    /// `None` if the event brings more than one match.
+    fn transition(&mut self, state: &[Run], class: usize, may_start: bool) -> Option<Transition> {
         let fits =
             |test: TestId| self.tests.iter().position(|&known| known == test).is_some_and(|bit| class >> bit & 1 != 0);
-        if source.is_some() && tests.halt().is_some_and(fits) {
-            return;
-        }
-        let open_edges = automaton.steps[run.step].edges.iter().filter(|edge| run.open >> edge.passage & 1 != 0);
-        let taken: Vec<_> = open_edges.clone().filter(|edge| tests.of_edge(matcher, edge).is_some_and(fits)).collect();
-        let is_committed = taken.iter().any(|edge| automaton.arrow(edge) != Arrow::Any);
-        for &edge in taken {
-            let run = Run { step: edge.to, open: automaton.steps[edge.to].open(), events: 2 * run.events + 1, ..run };
-            successors.push(Successor { run, source, edge: Some(edge) });
-        }
-        let waits = |edge: &&Edge| {
-            (automaton.arrow(edge) == Arrow::Any || automaton.arrow(edge) == Arrow::Next && !is_committed)
-                && !tests.forbidden_by(matcher, edge.passage).into_iter().any(fits)
-        };
-        let open = open_edges.filter(waits).fold(0, |open, edge| open | 1 << edge.passage);
-        successors.extend((open != 0).then_some(Successor {
-            run: Run { open, events: 2 * run.events, ..run },
-            source,
-            edge: None,
-        }));
-    }
-
-    /// `None` if the event completes more than one match.
-    fn transition(&mut self, state: &[Run], class: usize, may_start: bool) -> Option<Transition> {
-        let matcher = self.analysis.matcher;
-        let mut after = Vec::new();
-        state.iter().enumerate().for_each(|(index, run)| self.offer(*run, Some(index), class, &mut after));
-        let old = after.len();
-        if may_start && (matcher.syntax.start != Start::WhenIdle || after.is_empty()) {
-            self.offer(
-                Run { step: ORIGIN, open: u32::MAX, start: state.len(), events: state.len() },
-                None,
-                class,
-                &mut after,
-            );
-        }
-        let starts = after.len() > old;
-        let is_match =
-            |successor: &Successor| successor.edge.is_some() && matcher.automaton.steps[successor.run.step].accepts();
-        let matched = after.iter().copied().find(is_match);
-        let is_rival = |one: &Run, other: &Run| {
-            if matcher.policy == Policy::NoSkip { one.events == other.events } else { one.start == other.start }
-        };
-        if let Some(Successor { run: winner, .. }) = matched {
-            match matcher.policy {
-                Policy::NoSkip | Policy::SkipToNext
-                    if after.iter().any(|other| is_match(other) && !is_rival(&other.run, &winner)) =>
-                {
-                    return None;
-                }
-                Policy::NoSkip => {}
-                Policy::SkipToNext => after.retain(|other| other.run.start != winner.start),
-                _ => after.clear(),
-            }
-        }
-        let older_wins = self.analysis.match_ends_all() && matcher.syntax.within.is_none();
-        let mut moves: Vec<Successor> = Vec::new();
-        for successor in after.into_iter().filter(|successor| successor.run.open != 0) {
-            let run = successor.run;
-            let outranks = |kept: &Successor| {
-                (kept.run.step, kept.run.open) == (run.step, run.open) && (older_wins || is_rival(&kept.run, &run))
-            };
-            if !moves.iter().any(outranks) {
-                moves.push(successor);
-            }
-        }
-        let next = self.intern(moves.iter().map(|successor| successor.run).collect());
-        Some(Transition { next, matched, moves, starts })
+        let outcome = Outcome::of(self.analysis, state, &fits, may_start)?;
+        Some(Transition { next: self.intern(outcome.moves.iter().map(|successor| successor.run).collect()), outcome })
     }
 }

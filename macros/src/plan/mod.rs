@@ -6,6 +6,7 @@ mod determinise;
 mod exclusion;
 mod growth;
 mod lanes;
+mod outcome;
 mod storage;
 
 pub use bookkeeping::{Carries, Places, Times};
@@ -84,24 +85,12 @@ impl Analysis<'_> {
     }
 
     fn strategy(&self) -> (Strategy, String) {
-        let syntax = self.matcher.syntax;
         let reads_recent = self.storage.accesses.iter().any(|access| matches!(access, Access::Recent));
         if let Some(layout) = lanes::lay_out_greedy(self).filter(|_| !reads_recent) {
             return (
                 Strategy::Lanes(layout),
                 "a run is a match at every step, so no other can begin while it lasts".to_owned(),
             );
-        }
-        let needs_a_list = [
-            (syntax.greedy.is_some(), "greedy matching ranks its runs"),
-            (syntax.forward_partial.is_some(), "`forward_partial` compares the runs of each start"),
-            (
-                matches!(self.matcher.policy, Policy::SkipToFirst(_) | Policy::SkipToLast(_)),
-                "its `after_match` looks inside each match",
-            ),
-        ];
-        if let Some((_, reason)) = needs_a_list.iter().find(|(applies, _)| *applies) {
-            return (Strategy::List, (*reason).to_owned());
         }
         let no_table = match determinise::determinise(self) {
             Ok(table) => {

@@ -23,6 +23,8 @@ pub trait AutomatonPattern: Pattern {
     const TRUNCATIONS: &'static [u8];
     /// Each state's runs, youngest first.
     const RUNS: &'static [&'static [(StepId, Open)]];
+    /// Under `greedy`, a bit for each register of each state that the end of input reports.
+    const ENDINGS: &'static [u32];
     /// The flags that some match has, and that some register's move has.
     const USED_FLAGS: [u8; 2];
 
@@ -37,7 +39,7 @@ pub trait AutomatonPattern: Pattern {
     ) -> usize;
 }
 
-// The flags of a move. The macro's `plan::automaton` writes them.
+// The flags of a move. The macro's `plan::determinise` writes them.
 const EXISTS: u8 = 1;
 const TAKES: u8 = 2;
 const IS_FRESH: u8 = 4;
@@ -191,6 +193,14 @@ impl<P: AutomatonPattern, const K: usize> Plan<P> for Automaton<K> {
         _: &mut impl Report<P::Output>,
     ) {
         runs.keep_since(due.tick.plus(Tick::ONE).minus(cx.spans.within));
+    }
+
+    fn finish(runs: &mut Self::Runs, _: &mut Self::Scratch, cx: &mut Context<'_, P>, out: &mut impl Report<P::Output>) {
+        if const { P::RULES.is_greedy } {
+            for register in (0..K).rev().filter(|register| P::ENDINGS[runs.state as usize] >> register & 1 != 0) {
+                cx.report(None, Tick::ZERO, (&runs.rows[register], 0), out);
+            }
+        }
     }
 
     #[inline]

@@ -35,12 +35,9 @@ impl<P: LanesPattern> Block<P> {
     /// Whether a partition never has a second start, and so needs one lane.
     pub const IS_SINGLE: bool = Self::LANES == 1;
 
-    /// Without a window the oldest run rarely dies first, and turning the ring would not pay.
-    const IS_RING: bool = !Self::IS_SINGLE && P::RULES.has_within;
-
     #[inline(always)]
     fn head(&self) -> usize {
-        if Self::IS_RING { usize::from(self.head) } else { 0 }
+        if P::IS_RING { usize::from(self.head) } else { 0 }
     }
 
     #[inline(always)]
@@ -51,7 +48,7 @@ impl<P: LanesPattern> Block<P> {
     /// The lanes whose output time can bring.
     #[inline(always)]
     pub fn waiting_for_time(&self) -> P::Mask {
-        if P::RULES.is_greedy {
+        if P::RULES.reports_endings() {
             return self.alive();
         }
         let states = P::STATES.iter().zip(self.masks.as_ref());
@@ -92,7 +89,7 @@ impl<P: LanesPattern> Block<P> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn vacancy(&mut self) -> (usize, usize) {
         let alive = self.alive();
-        if Self::IS_RING {
+        if P::IS_RING {
             self.head = self.oldest_of(alive) as u8;
         }
         let by_age: u32 = alive.rotated(self.head()).into();

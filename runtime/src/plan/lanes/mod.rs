@@ -20,7 +20,7 @@ use blocks::{Blocks, Spare};
 use spill::Spill;
 use std::mem::needs_drop;
 use std::ops::ControlFlow;
-use step::{advance, expire};
+use step::{advance, expire, report_ending};
 
 /// The plan.
 pub struct Lanes;
@@ -121,8 +121,8 @@ impl<P: LanesPattern> Plan<P> for Lanes {
     }
 
     fn finish(runs: &mut Self::Runs, _: &mut Self::Scratch, cx: &mut Context<'_, P>, out: &mut impl Report<P::Output>) {
-        if const { P::RULES.is_greedy } && !Self::is_empty(runs) {
-            cx.report(None, Tick::ZERO, (&runs.newest.rows, 0), out);
+        if const { P::RULES.reports_endings() } && !Self::is_empty(runs) {
+            report_ending(&runs.newest, cx, Tick::ZERO, out);
         }
     }
 

@@ -15,6 +15,9 @@ pub trait LanesPattern: Pattern {
     /// The states: each a step, and the index of one of its passages. Those of one step stand together.
     const STATES: &'static [(StepId, u8)];
 
+    /// Whether lanes are reused in a ring, and not as a stack.
+    const IS_RING: bool;
+
     /// Gives the event to a block's runs. Returns the lanes that it completes.
     fn advance(
         masks: &mut Self::Masks,

@@ -22,11 +22,10 @@ pub fn advance<P: LanesPattern>(
     let was_alive = block.alive();
     let completed = P::advance(&mut block.masks, &mut block.rows, cx, now);
     let has_completed = completed != Mask::NONE;
+    if const { P::RULES.reports_endings() } && was_alive & !block.alive() & !completed != Mask::NONE {
+        report_ending(block, cx, now.tick, out);
+    }
     if const { P::RULES.is_greedy } {
-        // The one run is a match at every step, and is reported when it can grow no more.
-        if was_alive & !block.alive() != Mask::NONE {
-            cx.report(None, now.tick, (&block.rows, 0), out);
-        }
         return has_completed;
     }
     if P::RULES.match_ends_all() {
@@ -36,6 +35,21 @@ pub fn advance<P: LanesPattern>(
     }
     block.in_order(completed).for_each(|lane| cx.report(Some(now), now.tick, (&block.rows, lane), out));
     has_completed
+}
+
+/// Outputs a block's only run, which can grow no more. A greedy one is a match at every step; any other is partial.
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub fn report_ending<P: LanesPattern>(
+    block: &Block<P>,
+    cx: &mut Context<'_, P>,
+    tick: TickOf<P>,
+    out: &mut impl Report<P::Output>,
+) {
+    if const { P::RULES.is_greedy } {
+        cx.report(None, tick, (&block.rows, 0), out)
+    } else {
+        cx.forward(None, &block.rows, out)
+    }
 }
 
 /// Ends the block's runs that are due, and reports those whose silence is over. Breaks at a run too young to be due.
@@ -61,7 +75,9 @@ pub fn expire<P: LanesPattern>(
         };
         if is_simple || block.visit_lane(lane, &mut stop_if_due).is_break() {
             block.remove(Mask::lane_if(lane, true));
-            if P::RULES.is_greedy || P::RULES.has_silence && !due.is_window {
+            if const { P::RULES.reports_endings() } {
+                report_ending(block, cx, due.tick, out);
+            } else if P::RULES.has_silence && !due.is_window {
                 cx.report(None, due.tick, (&block.rows, lane), out);
             }
         }
