@@ -8,10 +8,12 @@ use std::collections::VecDeque;
 
 pub fn run(bench: &mut Bench) {
     bench.compare("greedy_v_shape", ticks, v_shapes, matcher!(VShape));
+    bench.compare("greedy_compared", ticks, rallies, matcher!(Rally));
     bench.compare("partial_funnel", ticks, drop_offs, matcher!(DropOffs));
     bench.compare("any_pair_compared", ticks, spreads, matcher!(Spreads));
     bench.compare("any_order", ticks, complete_sets, matcher!(CompleteSets));
     bench.compare("alert_once", ticks, alerts, matcher!(Alerts));
+    bench.compare("steps_then_silence", ticks, unshipped, matcher!(Unshipped));
     bench.compare("heartbeat", ticks, gone_quiet, matcher!(GoneQuiet));
 }
 
@@ -51,6 +53,39 @@ fn v_shapes(events: &[Tick], tally: &mut Tally) {
         v.last = e.price;
     }
     keys.values().filter(|v| v.is_rising).for_each(|v| tally.add(v.start + v.count));
+}
+
+matchregex! {
+    struct Rally {
+        input: Tick { key: u32, seq: u64, price: i32, kind: u8 };
+        partition_by: key;
+        pattern: open above{2,};
+        predicates: { open = kind < 2, above = price > open.price };
+        matching: greedy;
+        output: u64 = First(seq) + Count() as u64;
+    }
+}
+
+/// A run that has two events `above` is sure to be reported, and to discard the younger ones.
+fn rallies(events: &[Tick], tally: &mut Tally) {
+    let mut keys: HashMap<u32, Vec<(u64, i32, u64)>> = HashMap::new();
+    for e in events {
+        let runs = keys.entry(e.key).or_default();
+        if let Some(&(seq, _, count)) = runs.first().filter(|&&(_, price, count)| count >= 3 && e.price <= price) {
+            tally.add(seq + count);
+            runs.clear();
+        }
+        runs.retain_mut(|(_, price, count)| {
+            *count += 1;
+            e.price > *price
+        });
+        if runs.first().is_some_and(|oldest| oldest.2 >= 3) {
+            runs.truncate(1);
+        } else if e.kind < 2 {
+            runs.push((e.seq, e.price, 1));
+        }
+    }
+    keys.values().filter_map(|runs| runs.first()).filter(|run| run.2 >= 3).for_each(|run| tally.add(run.0 + run.2));
 }
 
 matchregex! {
@@ -171,6 +206,39 @@ fn alerts(events: &[Tick], tally: &mut Tally) {
                 }
             }
             _ => *streak = 0,
+        }
+    }
+}
+
+matchregex! {
+    struct Unshipped {
+        input: Tick { key: u32, seq: u64, ts: u64, kind: u8 };
+        partition_by: key;
+        time: ts in ms;
+        pattern: order -> pay -> not ship for 2 s;
+        predicates: { order = kind == 0, pay = kind == 1, ship = kind == 2 };
+        after_match: skip_past_last;
+        output: u64 = order.seq;
+    }
+}
+
+/// Of the orders that wait for one payment, only the oldest can be reported.
+fn unshipped(events: &[Tick], tally: &mut Tally) {
+    let mut keys: HashMap<u32, (Option<u64>, u64)> = HashMap::new();
+    let mut timers: VecDeque<(u64, u32, u64, u64)> = VecDeque::new();
+    for e in events {
+        while let Some((_, key, order, payment)) = timers.pop_front_if(|timer| e.ts - timer.0 > 2000) {
+            if keys[&key].1 < payment {
+                tally.add(order);
+            }
+        }
+        if e.kind <= 2 {
+            let (unpaid, shipped) = keys.entry(e.key).or_default();
+            match e.kind {
+                0 => *unpaid = unpaid.or(Some(e.seq)),
+                1 => timers.extend(unpaid.take().map(|order| (e.ts, e.key, order, e.seq))),
+                _ => *shipped = e.seq,
+            }
         }
     }
 }

@@ -1,7 +1,7 @@
 //! The user's expressions, with each read turned into the code that fetches it.
 
 use super::{Generator, number, numbered, ours_at};
-use crate::check::{Expression, Kind, ReadingId, Role, Usage, Value, fill_in};
+use crate::check::{Expression, Function, Kind, ReadingId, Role, Usage, Value, fill_in};
 use crate::plan::{Access, ColumnId, Source, can_overflow, kind_of};
 use crate::syntax::Output;
 use proc_macro2::{Ident, TokenStream, TokenTree};
@@ -150,6 +150,19 @@ impl Generator<'_> {
                 count
                     .map(|count| self.cell(count))
                     .map_or(folded.clone(), |count| quote!((#count.0 > 0).then(|| #folded)))
+            }
+            Access::Window { function, attribute, len } => {
+                let earlier = |distance| {
+                    self.value(Source::History(attribute, distance), value, false, Usage::Place, reading.role)
+                };
+                let (state, result) = match function {
+                    Function::Min => (quote!(PlainMin), quote!(0)),
+                    Function::Max => (quote!(PlainMax), quote!(0)),
+                    Function::Sum => (quote!(Sum), quote!(total().unwrap_or_default())),
+                    _ => (quote!(Sum), quote!(mean(#len).unwrap_or_default())),
+                };
+                let values = (1..=len).rev().map(earlier);
+                quote!(__mr::summary::<#ty, __mr::#state<#ty>, #len>([#(#values),*]).#result)
             }
             Access::Param(index) => {
                 let index = number(index);

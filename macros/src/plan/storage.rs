@@ -87,6 +87,12 @@ pub enum Access {
         column: ColumnId,
         count: Option<ColumnId>,
     },
+    /// An aggregate over so many of the partition's latest events, which are just those that the run took.
+    Window {
+        function: Function,
+        attribute: AttributeId,
+        len: usize,
+    },
     Param(usize),
     Recent,
     IsMatch,
@@ -103,7 +109,7 @@ impl Access {
             Self::Average { sum, count, .. } => [Some(sum), Some(count)],
             Self::Delta { first, last } => [of(first.0), of(last.0)],
             Self::Fold { column, count } => [Some(column), count],
-            Self::Param(_) | Self::Recent | Self::IsMatch => [None, None],
+            Self::Window { .. } | Self::Param(_) | Self::Recent | Self::IsMatch => [None, None],
         };
         columns.into_iter().flatten().collect()
     }
@@ -230,6 +236,9 @@ impl Storage {
             Read::Aggregate(aggregate) => aggregate,
         };
         let Aggregate { value, label, includes_current, is_guaranteed, .. } = *aggregate;
+        if let Some(window) = self.window(matcher, aggregate, reading.role) {
+            return window;
+        }
         let is_optional = !is_guaranteed;
         let column = |this: &mut Self, keeps, value| this.column(matcher, keeps, value, label, is_optional);
         let end = |this: &mut Self, end| {
@@ -279,6 +288,21 @@ impl Storage {
                 }
             }
         }
+    }
+
+    /// For a predicate that always follows the same few events, an aggregate that does not depend on the run.
+    fn window(&mut self, matcher: &Matcher<'_>, aggregate: &Aggregate, role: Role) -> Option<Access> {
+        let (function, kind) = (aggregate.function, kind_of(matcher, aggregate.value));
+        // An integer sum can overflow, and so belongs to the run that reads it.
+        let applies = matches!(
+            (function, kind),
+            (Function::Min | Function::Max | Function::Average, _) | (Function::Sum, Kind::Float)
+        );
+        if !applies || !kind.is_number() || aggregate.label.is_some() || role == Role::Output {
+            return None;
+        }
+        let Source::History(attribute, len) = self.shortcut(matcher, aggregate, role, End::First)? else { return None };
+        Some(Access::Window { function, attribute, len })
     }
 
     /// Where the first or last value lies, if the run need not keep it.

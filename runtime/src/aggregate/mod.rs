@@ -66,6 +66,14 @@ pub trait Aggregate<T: ?Sized>: Default + Clone {
     }
 }
 
+/// The aggregate of a few values, in their order.
+#[inline(always)]
+pub fn summary<T, A: Aggregate<T>, const N: usize>(values: [T; N]) -> A {
+    let mut state = A::default();
+    values.iter().for_each(|value| state.add(value));
+    state
+}
+
 /// Whether copying a `T` costs less than a mispredicted branch.
 const fn is_small<T>() -> bool {
     !std::mem::needs_drop::<T>() && size_of::<T>() <= 16

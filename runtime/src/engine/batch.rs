@@ -7,10 +7,11 @@ use super::feed::Attempt;
 use super::hints::ABSENT;
 use super::index::Slot;
 use super::report::Direct;
-use super::{ANY_EVENT, Context, Engine, Pattern, Report};
+use super::{ANY_EVENT, Context, Engine, Pattern, Report, TickOf};
 use crate::plan::{Plan, prefetch, widely};
-use crate::time::{Clock, Time};
+use crate::time::Time;
 use crate::{Error, Sink};
+use std::mem::needs_drop;
 
 /// Few enough events to stay in the first-level cache between passes, and to be indexed by a byte.
 const CHUNK: usize = 256;
@@ -21,12 +22,23 @@ const CACHE_LINE: usize = 64;
 const LEAD: usize = 4;
 const NO_GUESS: u32 = u32::MAX;
 
+const EVERY_INDEX: [u8; CHUNK] = {
+    let (mut indexes, mut index) = ([0; CHUNK], 0);
+    while index < CHUNK {
+        indexes[index] = index as u8;
+        index += 1;
+    }
+    indexes
+};
+
 /// The events of a chunk that may matter.
 struct Picks {
     indexes: [u8; CHUNK],
     /// For each pick, the slot that its partition probably has.
     guesses: [u32; CHUNK],
     len: usize,
+    /// Whether their times have been checked.
+    are_timely: bool,
 }
 
 impl Picks {
@@ -49,18 +61,31 @@ impl Picks {
 }
 
 impl<P: Pattern> Engine<P> {
-    const FILTERS: bool = P::RELEVANT & ANY_EVENT == 0;
+    pub(super) const FILTERS: bool = P::RELEVANT & ANY_EVENT == 0;
 
     const HAS_PASSES: bool = P::RULES.can_look_ahead && (P::RULES.is_partitioned || Self::FILTERS);
+
+    /// Whether passes would be faster than one event after another.
+    #[inline(always)]
+    fn gains_from_passes(&self, sink: &impl Sink<P::Output>) -> bool {
+        // Hashing text branches on its length, and so does comparing it. Apart, both would be mispredicted.
+        let is_worth_it =
+            Self::FILTERS || P::Plan::IS_VECTORISED || !needs_drop::<P::Key>() || self.core.table.is_cold();
+        // An event that is skipped can still bring outputs, after which such a sink may want to stop.
+        is_worth_it && !(sink.may_stop() && P::RULES.needs_timers())
+    }
 
     /// See [`Operator::push_all_to`](crate::Operator::push_all_to).
     #[inline]
     pub fn push_all(&mut self, events: &[P::Input<'_>], sink: &mut impl Sink<P::Output>) -> Result<usize, Error> {
-        // An event that is skipped can still bring outputs, after which such a sink may want to stop.
-        if const { Self::HAS_PASSES } && events.len() >= SHORT && !(sink.may_stop() && P::RULES.needs_timers()) {
-            return self.feed_chunks(events, sink);
-        }
         for (index, event) in events.iter().enumerate() {
+            if const { Self::HAS_PASSES }
+                && index % CHUNK == 0
+                && events.len() - index >= SHORT
+                && self.gains_from_passes(sink)
+            {
+                return self.feed_chunks(events, index, sink);
+            }
             self.push(event, sink).map_err(|error| error.after(index))?;
             if sink.wants_stop() {
                 return Ok(index + 1);
@@ -70,9 +95,13 @@ impl<P: Pattern> Engine<P> {
     }
 
     #[inline(never)]
-    fn feed_chunks(&mut self, events: &[P::Input<'_>], sink: &mut impl Sink<P::Output>) -> Result<usize, Error> {
-        let mut picks = Picks { indexes: [0; CHUNK], guesses: [NO_GUESS; CHUNK], len: 0 };
-        let mut consumed = 0;
+    fn feed_chunks(
+        &mut self,
+        events: &[P::Input<'_>],
+        mut consumed: usize,
+        sink: &mut impl Sink<P::Output>,
+    ) -> Result<usize, Error> {
+        let mut picks = Picks { indexes: [0; CHUNK], guesses: [NO_GUESS; CHUNK], len: 0, are_timely: false };
         while consumed < events.len() {
             let (chunk, rest) = events[consumed..].split_at(CHUNK.min(events.len() - consumed));
             let result = if const { P::Plan::SPECULATES && Context::<P>::CAN_SPECULATE } && !sink.may_stop() {
@@ -101,21 +130,27 @@ impl<P: Pattern> Engine<P> {
         picks: &mut Picks,
         out: &mut impl Report<P::Output>,
     ) -> Result<usize, Error> {
-        let (clock, refusal) = self.pick(chunk, picks);
-        if const { P::RULES.is_partitioned } {
-            if self.core.table.is_cold() {
-                self.fetch_partitions(chunk, rest, picks)
-            } else if Self::FILTERS {
-                self.guess_partitions(chunk, picks)
-            }
+        let is_cold = P::RULES.is_partitioned && self.core.table.is_cold();
+        // Where no event is skipped, each has its time checked as it is stepped.
+        picks.are_timely = Self::FILTERS || is_cold;
+        let (mut clock, mut refusal) = (None, None);
+        if picks.are_timely {
+            (clock, refusal) = self.pick(chunk, picks);
+        } else {
+            (picks.indexes, picks.len) = (EVERY_INDEX, chunk.len());
+        }
+        if is_cold {
+            self.fetch_partitions(chunk, rest, picks);
+        } else if const { P::RULES.is_partitioned } {
+            self.guess_partitions(chunk, picks);
         }
         let (mut place, mut sweeps) = (0, self.core.table.sweeps);
         while place < picks.len {
             let is_consumed;
             (place, is_consumed) = self.run_hot_loop(chunk, rest, picks, place, out);
             let index = picks.index_at(place);
-            let is_consumed =
-                is_consumed || self.feed_slowly(&chunk[index], out).map_err(|error| error.after(index))?;
+            let is_consumed = is_consumed
+                || self.feed_slowly(&chunk[index], picks.are_timely, out).map_err(|error| error.after(index))?;
             // A swept entry keeps its key, so a guess from before the sweep would pass for right.
             if std::mem::replace(&mut sweeps, self.core.table.sweeps) != sweeps {
                 picks.guesses = [NO_GUESS; CHUNK];
@@ -129,8 +164,10 @@ impl<P: Pattern> Engine<P> {
             }
             place += 1;
         }
-        if P::RULES.is_timed() && clock.now().is_some() {
-            self.core.move_clock(&self.params, clock.tick());
+        if const { P::RULES.is_timed() }
+            && let Some(tick) = clock
+        {
+            self.core.move_clock(&self.params, tick);
             self.core.prepared.release(out);
         }
         self.core.workshop.outcome(refusal.as_ref().map_or(chunk.len(), Error::consumed))?;
@@ -139,58 +176,56 @@ impl<P: Pattern> Engine<P> {
 
     /// Does what the hot loop could not. Returns whether that consumed the event.
     #[inline]
-    fn feed_slowly(&mut self, input: &P::Input<'_>, out: &mut impl Report<P::Output>) -> Result<bool, Error> {
+    fn feed_slowly(
+        &mut self,
+        input: &P::Input<'_>,
+        is_timely: bool,
+        out: &mut impl Report<P::Output>,
+    ) -> Result<bool, Error> {
         // Timers are the commonest reason, and after them the hot loop will do.
         if const { P::RULES.needs_timers() }
             && let Some(tick) = self.time_of(input).map(Time::to_tick)
             && tick > self.core.wake_at
+            && (is_timely || self.core.clock.admits(tick))
         {
             self.core.move_clock(&self.params, tick);
             self.core.prepared.release(out);
             return Ok(false);
         }
-        let refusal = self.core.feed_input_slowly(&self.params, input, false);
+        let refusal = self.core.feed_input_slowly(&self.params, input, !is_timely);
         self.core.prepared.release(out);
         refusal.map_or(Ok(true), |refusal| Err(*refusal))
     }
 
     /// Picks the events that may matter, up to any whose time is refused. Returns the clock after them.
     #[inline(never)]
-    fn pick(&self, chunk: &[P::Input<'_>], picks: &mut Picks) -> (Clock<P::Time>, Option<Error>) {
-        // Where all events are picked, this pass can guess too.
-        let guesses = P::RULES.is_partitioned && !Self::FILTERS && !self.core.table.is_cold();
+    fn pick(&self, chunk: &[P::Input<'_>], picks: &mut Picks) -> (Option<TickOf<P>>, Option<Error>) {
         let (mut clock, mut refusal, mut len) = (self.core.clock, None, 0);
         if P::RULES.is_timed() && clock.now().is_none() {
             chunk.iter().find_map(|input| self.time_of(input)).into_iter().for_each(|first| clock.set(first.to_tick()));
         }
         for (index, input) in chunk.iter().enumerate() {
-            let look = |event: P::Event<'_>| {
-                (
-                    P::tick(&event),
-                    P::has_guard(&self.params, &event, P::RELEVANT),
-                    if guesses { self.core.hint(&event) } else { NO_GUESS },
-                )
-            };
-            let Some((tick, is_relevant, guess)) = P::with_event(&self.params, input, None, look) else { continue };
+            let look = |event: P::Event<'_>| (P::tick(&event), P::has_guard(&self.params, &event, P::RELEVANT));
+            let Some((tick, is_relevant)) = P::with_event(&self.params, input, None, look) else { continue };
             if P::RULES.is_timed() && !clock.step_to(tick) {
                 refusal = Some(clock.refusal(tick).with_consumed(index));
                 break;
             }
 
-            if guesses {
-                picks.guesses[len % CHUNK] = guess;
-            }
             len = picks.put_if(is_relevant, len, index);
         }
         picks.len = len;
-        (clock, refusal)
+        (clock.now().map(|_| clock.tick()), refusal)
     }
 
     #[inline(never)]
     fn guess_partitions(&self, chunk: &[P::Input<'_>], picks: &mut Picks) {
-        for (guess, &index) in picks.guesses.iter_mut().zip(&picks.indexes[..picks.len]) {
-            let input = &chunk[usize::from(index)];
-            *guess = P::with_event(&self.params, input, None, |event| self.core.hint(&event)).unwrap_or(NO_GUESS);
+        let hint = |input| P::with_event(&self.params, input, None, |event| self.core.hint(&event)).unwrap_or(NO_GUESS);
+        if const { Self::FILTERS } {
+            let picked = picks.indexes[..picks.len].iter().map(|&index| &chunk[usize::from(index)]);
+            picks.guesses.iter_mut().zip(picked).for_each(|(guess, input)| *guess = hint(input));
+        } else {
+            picks.guesses.iter_mut().zip(chunk).for_each(|(guess, input)| *guess = hint(input));
         }
     }
 

@@ -108,8 +108,8 @@ impl<P: Pattern> Core<P> {
         found
     }
 
-    /// Consumes a usual event. A batch has already seen that its time is in order and that it may matter, and gives a
-    /// `guess` at its slot.
+    /// Consumes a usual event. A batch gives a `guess` at its slot; where it skips events, it has already seen that
+    /// this one may matter and that its time is in order.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn step_quickly(
         &mut self,
@@ -125,7 +125,7 @@ impl<P: Pattern> Core<P> {
                 seldom();
                 return Attempt::Deferred;
             }
-            if guess.is_none() && tick < self.clock.tick() {
+            if (guess.is_none() || !Engine::<P>::FILTERS) && tick < self.clock.tick() {
                 seldom();
                 return Attempt::Deferred;
             }

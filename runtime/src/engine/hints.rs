@@ -12,7 +12,7 @@ use std::mem::{replace, take};
 /// The hint where no key of the table belongs.
 pub const ABSENT: Slot = u16::MAX as Slot;
 /// The most entries for which hints are kept.
-const HINTED: usize = 1 << 15;
+pub const HINTED: usize = 1 << 15;
 const MAX_SPARSENESS: u32 = 5;
 /// Misses that are rarer than this are not worth more room.
 const TOLERATED_MISSES: f64 = 1.0 / 256.0;

@@ -4,7 +4,7 @@
 //! entry that falls idle stays until a sweep, because its key often returns at once; a swept entry lends its buffers
 //! to the next new key.
 
-use super::hints::Hints;
+use super::hints::{HINTED, Hints};
 use super::index::{Index, Slot};
 use crate::plan::prefetch_all;
 // Under some seeds, the fast variant crowds consecutive integers into a few cells.
@@ -89,7 +89,7 @@ impl<K: Hash, V: Default> Table<K, V> {
 
     #[inline(always)]
     pub fn is_cold(&self) -> bool {
-        self.entries.len() > WARM_BYTES / size_of::<Entry<K, V>>().max(1) || !self.hints.are_kept()
+        self.entries.len() > WARM_BYTES / size_of::<Entry<K, V>>().max(1) || self.entries.len() > HINTED
     }
 
     /// Starts to load an entry, if there is one at this slot.

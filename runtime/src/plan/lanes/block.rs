@@ -5,7 +5,7 @@ use crate::engine::{Open, RunView, Spans, Tests, TickOf};
 use crate::plan::simd::negative_differences;
 use crate::plan::{Mask, lanes_of};
 use crate::time::Tick;
-use std::ops::{ControlFlow, RangeInclusive};
+use std::ops::ControlFlow;
 
 /// Lanes are in order of age, from `head` on and round. A new run takes the lane after the youngest live one, so
 /// lanes are reused in place whether runs die young (as from a stack) or of age (as from a ring).
@@ -100,20 +100,20 @@ impl<P: LanesPattern> Block<P> {
     /// Drops the runs whose window ended before `now`.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn drop_lapsed(&mut self, spans: &Spans<TickOf<P>>, now: TickOf<P>) {
-        let earliest = P::started_at(&self.rows, self.head());
         if const { P::RULES.has_max_gap } {
-            self.remove(Self::before(now.minus(spans.max_gap), earliest..=now, |lane| P::stepped_at(&self.rows, lane)));
+            self.remove(self.older_than(spans.max_gap, now, |lane| P::stepped_at(&self.rows, lane)));
         }
         if const { P::RULES.has_within } {
-            self.remove(Self::before(now.minus(spans.within), earliest..=now, |lane| P::started_at(&self.rows, lane)));
+            self.remove(self.older_than(spans.within, now, |lane| P::started_at(&self.rows, lane)));
         }
     }
 
-    /// The lanes whose tick is before `cutoff`, given a range that holds the ticks of all live ones.
+    /// The lanes whose tick is more than `span` before `now`.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn before(cutoff: TickOf<P>, range: RangeInclusive<TickOf<P>>, tick_of: impl Fn(usize) -> TickOf<P>) -> P::Mask {
-        let widest: u128 = range.end().minus(cutoff.min(*range.start())).into();
-        if Self::IS_SINGLE || widest > i64::MAX as u128 {
+    fn older_than(&self, span: TickOf<P>, now: TickOf<P>, tick_of: impl Fn(usize) -> TickOf<P>) -> P::Mask {
+        let greatest_age: u128 = now.minus(P::started_at(&self.rows, self.head())).into();
+        if Self::IS_SINGLE || greatest_age | span.into() > i64::MAX as u128 {
+            let cutoff = now.minus(span);
             return (0..Self::LANES)
                 .fold(Mask::NONE, |lanes, lane| lanes | Mask::lane_if(lane, tick_of(lane) < cutoff));
         }
@@ -125,7 +125,7 @@ impl<P: LanesPattern> Block<P> {
             for (offset, tick) in ticks.iter_mut().enumerate() {
                 *tick = low(tick_of(first + offset));
             }
-            bits |= u32::from(negative_differences(ticks, low(cutoff))) << first;
+            bits |= u32::from(negative_differences(ticks, low(now).wrapping_sub(low(span)))) << first;
         }
         Mask::from_bits(bits)
     }

@@ -75,9 +75,12 @@ impl<P: LanesPattern> Blocks<P> {
         has_completed
     }
 
+    #[inline]
     pub(super) fn remove_all(&mut self) {
         self.newest.clear_if(true);
-        if let Some(spill) = &mut self.spill {
+        if const { !Block::<P>::IS_SINGLE }
+            && let Some(spill) = &mut self.spill
+        {
             spill.blocks.clear();
             // The next event then takes the general step, which lets go of the spill.
             (spill.len, spill.merged_len, spill.listens) = (0, 0, Tests::MAX);

@@ -81,7 +81,9 @@ impl<P: LanesPattern> Plan<P> for Lanes {
             let writes = has_started || !Block::<P>::IS_SINGLE;
             P::update(&mut block.rows, now, OneLane { lane, is_fresh: writes, takes: writes, label });
         }
-        block.is_full = (free == 1) & has_started;
+        if const { !Block::<P>::IS_SINGLE } {
+            block.is_full = (free == 1) & has_started;
+        }
         if completes && !(P::RULES.is_greedy && block.alive() != Mask::NONE) {
             cx.report(Some(now), now.tick, (&block.rows, lane), out);
             if P::RULES.match_ends_all() {
