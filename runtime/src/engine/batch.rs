@@ -8,7 +8,7 @@ use super::hints::ABSENT;
 use super::index::Slot;
 use super::report::Direct;
 use super::{ANY_EVENT, Context, Engine, Pattern, Report, TickOf};
-use crate::plan::{Plan, prefetch, widely};
+use crate::plan::{Plan, prefetch, prefetch_beyond, widely};
 use crate::time::Time;
 use crate::{Error, Sink};
 use std::mem::needs_drop;
@@ -205,6 +205,7 @@ impl<P: Pattern> Engine<P> {
             chunk.iter().find_map(|input| self.time_of(input)).into_iter().for_each(|first| clock.set(first.to_tick()));
         }
         for (index, input) in chunk.iter().enumerate() {
+            prefetch_beyond(input);
             let look = |event: P::Event<'_>| (P::tick(&event), P::has_guard(&self.params, &event, P::RELEVANT));
             let Some((tick, is_relevant)) = P::with_event(&self.params, input, None, look) else { continue };
             if P::RULES.is_timed() && !clock.step_to(tick) {
@@ -218,15 +219,25 @@ impl<P: Pattern> Engine<P> {
         (clock.now().map(|_| clock.tick()), refusal)
     }
 
+    /// Guesses each pick's slot, and drops the events that neither have a partition nor open one.
     #[inline(never)]
     fn guess_partitions(&self, chunk: &[P::Input<'_>], picks: &mut Picks) {
-        let hint = |input| P::with_event(&self.params, input, None, |event| self.core.hint(&event)).unwrap_or(NO_GUESS);
-        if const { Self::FILTERS } {
-            let picked = picks.indexes[..picks.len].iter().map(|&index| &chunk[usize::from(index)]);
-            picks.guesses.iter_mut().zip(picked).for_each(|(guess, input)| *guess = hint(input));
-        } else {
-            picks.guesses.iter_mut().zip(chunk).for_each(|(guess, input)| *guess = hint(input));
+        let look = |input| {
+            let look = |event: P::Event<'_>| (self.core.hint(&event), P::has_guard(&self.params, &event, P::OPENING));
+            P::with_event(&self.params, input, None, look).unwrap_or((NO_GUESS, false))
+        };
+        if const { !Self::FILTERS } {
+            return picks.guesses.iter_mut().zip(chunk).for_each(|(guess, input)| *guess = look(input).0);
         }
+        let (mut kept, mut has_new_key) = (0, false);
+        for place in 0..picks.len {
+            let index = picks.index_at(place);
+            let (guess, opens) = look(&chunk[index]);
+            has_new_key |= opens & (guess as Slot == ABSENT);
+            picks.guesses[kept % CHUNK] = guess;
+            kept = picks.put_if(has_new_key | (guess as Slot != ABSENT), kept, index);
+        }
+        picks.len = kept;
     }
 
     /// For a table that is not in the cache: drops the events that neither have a partition nor open one, and starts

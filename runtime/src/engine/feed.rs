@@ -221,7 +221,7 @@ impl<P: Pattern> Core<P> {
             let stepped = self.step_in_place(params, slot, &now);
             self.note_step(slot, now.tick, stepped.has_started, P::RULES.needs_timers());
         }
-        self.tentative.release(&mut self.prepared);
+        self.prepared.append(&mut self.tentative);
         Ok(())
     }
 

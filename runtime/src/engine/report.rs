@@ -92,6 +92,15 @@ impl<T> Held<T> {
         self.are_frequent = 16 * self.outputs.len() > events;
     }
 
+    #[inline]
+    pub(crate) fn append(&mut self, later: &mut Self) {
+        if self.outputs.is_empty() {
+            std::mem::swap(&mut self.outputs, &mut later.outputs)
+        } else {
+            later.release(self)
+        }
+    }
+
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn release(&mut self, out: &mut impl Report<T>) {
         if !self.outputs.is_empty() {
