@@ -1,7 +1,8 @@
-//! Points into a signal: `alter_duration`, then `clip_duration` against itself.
+//! Points into a signal: each is left open, then clipped by the next.
 
-use super::{AlterDuration, ClipDuration, Forever, Interval, alter_duration, clip_duration};
-use crate::time::Time;
+use super::{ClipDuration, Interval, clip_duration};
+use crate::plan::prefetch_beyond;
+use crate::time::{Tick, Time};
 use crate::{Error, Keyed, Operator, Sink};
 use std::hash::{Hash, Hasher};
 
@@ -9,18 +10,17 @@ use std::hash::{Hash, Hasher};
 ///
 /// It holds one event for each key, or all that share the key's latest start. An event costs one look-up.
 pub fn to_signal<T: Time, P: Clone, K, F: Fn(&P) -> K + Clone>(key: F) -> ToSignal<T, P, K, F> {
-    ToSignal { extend: alter_duration(Forever), clip: clip_duration(key.clone(), key) }
+    ToSignal { clip: clip_duration(key.clone(), key) }
 }
 
 /// The operator that [`to_signal`] returns.
 #[derive(Clone, Debug)]
 pub struct ToSignal<T: Time, P, K, F = fn(&P) -> K> {
-    extend: AlterDuration<T, P>,
     clip: ClipDuration<T, P, P, K, F, F>,
 }
 
 impl<T: Time, P: Clone, K: Hash + Eq, F: Fn(&P) -> K> ToSignal<T, P, K, F> {
-    builder!(with_max_jump: extend.clock);
+    builder!(with_max_jump: clip.pending.clock);
     builder!(with_max_delay: clip.pending);
 
     /// How many events it holds.
@@ -35,13 +35,11 @@ impl<T: Time, P: Clone, K: Hash + Eq, F: Fn(&P) -> K> Operator for ToSignal<T, P
 
     #[inline(always)]
     fn push_to(&mut self, event: &Interval<T, P>, sink: &mut impl Sink<Self::Output>) -> Result<(), Error> {
-        let mut extended = None;
-        self.extend.push(event, |open| extended = Some(open))?;
-        extended.map_or(Ok(()), |open| self.clip.push_both(open, sink))
+        prefetch_beyond(event);
+        self.clip.push_both(Interval { last: Tick::MAX, ..event.clone() }, sink)
     }
 
     fn advance_clock_to(&mut self, time: T, sink: &mut impl Sink<Self::Output>) -> Result<(), Error> {
-        self.extend.advance_clock_to(time, sink)?;
         self.clip.advance_clock_to(time, sink)
     }
 
