@@ -22,7 +22,7 @@ pub struct Times {
     pub carried: Option<ColumnId>,
 }
 
-/// What a list needs to tell runs apart.
+/// What a plan needs to tell runs apart.
 #[derive(Default)]
 pub struct Places {
     pub start: Option<ColumnId>,

@@ -67,7 +67,7 @@ pub fn lay_out(analysis: &Analysis<'_>) -> Result<Layout, &'static str> {
     } else if automaton.has_silence() {
         let is_trailing =
             automaton.later_edges().all(|(_, edge)| edge.takes != Takes::Nothing || automaton.is_final(edge.to));
-        if !is_trailing || analysis.match_ends_all() || !never_forks {
+        if !is_trailing || matches!(matcher.policy, Policy::SkipUntil { .. }) || !never_forks {
             return Err("what follows its silences depends on the order of the runs");
         }
     } else if !(never_forks || all_take_alike || only_start_counts) {

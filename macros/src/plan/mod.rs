@@ -152,8 +152,10 @@ pub fn choose(matcher: &Matcher<'_>) -> syn::Result<Plan> {
     let fan_out = takers
         + usize::from(automaton.later_edges().any(|(_, edge)| waits_on(edge)) || matcher.syntax.greedy.is_some());
 
-    let is_list = matches!(strategy, Strategy::List);
-    let places = if is_list { bookkeeping::places(matcher, &mut storage, is_ambiguous) } else { Places::default() };
+    let tells_runs_apart =
+        matches!(strategy, Strategy::List) || automaton.has_silence() && matcher.policy == Policy::SkipPastLast;
+    let places =
+        if tells_runs_apart { bookkeeping::places(matcher, &mut storage, is_ambiguous) } else { Places::default() };
     let merges = match strategy {
         Strategy::Automaton(_) => false,
         Strategy::Lanes(_) => matches!(matcher.policy, Policy::SkipPastLast | Policy::SkipUntil { .. }),

@@ -9,6 +9,8 @@ const DEFAULT_LIMIT: usize = 1_000_000;
 #[derive(Clone)]
 enum Entry<E> {
     Event(E),
+    /// An event and the punctuation after it, which are sorted as one.
+    Match(E),
     Punctuation,
 }
 
@@ -16,17 +18,18 @@ enum Entry<E> {
 #[derive(Clone)]
 pub(super) struct Buffer<K, E> {
     queue: Queue<K, Entry<E>>,
+    matches: usize,
     pub limit: usize,
 }
 
 impl<K: Tick, E> Buffer<K, E> {
     pub fn new() -> Self {
-        Self { queue: Queue::new(), limit: DEFAULT_LIMIT }
+        Self { queue: Queue::new(), matches: 0, limit: DEFAULT_LIMIT }
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn len(&self) -> usize {
-        self.queue.len()
+        self.queue.len() + self.matches
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
@@ -52,6 +55,12 @@ impl<K: Tick, E> Buffer<K, E> {
         self.queue.insert(tick, || Entry::Event(event()));
     }
 
+    #[inline]
+    pub fn hold_match(&mut self, tick: K, event: E) {
+        self.matches += 1;
+        self.queue.insert(tick, || Entry::Match(event));
+    }
+
     pub fn hold_punctuation(&mut self, tick: K) {
         self.queue.insert(tick, || Entry::Punctuation);
     }
@@ -60,7 +69,7 @@ impl<K: Tick, E> Buffer<K, E> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn release_until(&mut self, tick: K, sink: &mut impl Sink<E>) {
         while let Some(entry) = self.queue.pop_until(tick) {
-            entry.deliver(sink);
+            self.deliver(entry, sink);
         }
     }
 
@@ -69,7 +78,7 @@ impl<K: Tick, E> Buffer<K, E> {
         while self.len() > self.limit
             && let Some(entry) = self.queue.pop_until(K::MAX)
         {
-            entry.deliver(sink);
+            self.deliver(entry, sink);
         }
     }
 
@@ -78,14 +87,16 @@ impl<K: Tick, E> Buffer<K, E> {
         self.release_until(K::MAX, sink);
         self.queue = Queue::new();
     }
-}
 
-impl<E> Entry<E> {
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn deliver(self, sink: &mut impl Sink<E>) {
-        match self {
-            Self::Event(event) => sink.emit(event),
-            Self::Punctuation => sink.emit_punctuation(),
+    fn deliver(&mut self, entry: Entry<E>, sink: &mut impl Sink<E>) {
+        let is_punctuated = !matches!(entry, Entry::Event(_));
+        self.matches -= usize::from(matches!(entry, Entry::Match(_)));
+        if let Entry::Event(event) | Entry::Match(event) = entry {
+            sink.emit(event);
+        }
+        if is_punctuated {
+            sink.emit_punctuation();
         }
     }
 }

@@ -78,16 +78,16 @@ impl<E> Newest<E> {
         std::mem::replace(self, Self::EMPTY)
     }
 
-    /// Moves into the buffer. A match's punctuation takes the match's time, and so stays right behind it.
+    /// Moves into the buffer.
     ///
     /// It takes a copy, so that the original can stay in registers.
     fn hold<B: Operator<Input<'static> = E>>(self, second: &B, waiting: &mut Waiting<B, E>) {
         let tick = self.tick(second).unwrap_or_else(|| waiting.last_tick());
-        if let Some(output) = self.output {
-            waiting.hold(tick, || output);
-        }
-        if self.is_punctuated {
-            waiting.hold_punctuation(tick);
+        match (self.output, self.is_punctuated) {
+            (Some(output), true) => waiting.hold_match(tick, output),
+            (Some(output), false) => waiting.hold(tick, || output),
+            (None, true) => waiting.hold_punctuation(tick),
+            (None, false) => {}
         }
     }
 
@@ -131,9 +131,7 @@ impl<E> Newest<E> {
         B: Operator<Input<'static> = E>,
         S: Sink<B::Output>,
     {
-        if !self.is_empty() {
-            self.hold(second, waiting);
-        }
+        self.hold(second, waiting);
         let mut relay = Relay::new(second, sink);
         waiting.release_until(floor, &mut relay);
         waiting.release_excess(&mut relay);

@@ -236,8 +236,8 @@ impl<P: Pattern> Core<P> {
     pub(super) fn note_step(&mut self, slot: Slot, now: TickOf<P>, has_started: bool, uses_timers: bool) {
         let tick = now.plus(self.workshop.spans.shortest);
         if const { P::RULES.has_timer_per_event() } {
-            let has_runs = || !P::Plan::is_empty(&self.table.entries[slot].value.runs);
-            self.timers.add_if(if P::RULES.span_runs_from_start { has_started } else { has_runs() }, slot, tick);
+            let waits = || P::Plan::may_wait_for_time(&self.table.entries[slot].value.runs);
+            self.timers.add_if(if P::RULES.span_runs_from_start { has_started } else { waits() }, slot, tick);
             self.wake_at = self.wake_at.min(tick);
         } else if uses_timers && !self.table.entries[slot].value.waits_for_nothing() {
             self.timers.set_in_order(slot, tick);

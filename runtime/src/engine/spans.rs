@@ -100,6 +100,11 @@ impl<P: Pattern> RunView<'_, P> {
         P::RULES.expires_lazily() && is_too_old | is_too_slow
     }
 
+    #[inline(always)]
+    pub(crate) fn awaits_silence(&self) -> bool {
+        (0..P::PASSAGES.len()).any(|passage| P::PASSAGES[passage].silence.is_some() && self.open >> passage & 1 != 0)
+    }
+
     /// The last instant of the passage's silence, if it is one and is open.
     #[inline(always)]
     pub(crate) fn silence_end(&self, passage: usize, spans: &Spans<TickOf<P>>) -> Option<TickOf<P>> {

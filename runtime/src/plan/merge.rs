@@ -31,7 +31,7 @@ impl Identity {
         if P::RULES.has_within {
             P::started_at(run.rows, run.lane).hash(self);
         }
-        if P::RULES.has_max_gap || P::RULES.has_silence {
+        if P::RULES.has_max_gap || run.awaits_silence() {
             P::stepped_at(run.rows, run.lane).hash(self);
         }
         P::identify(run.rows, run.lane, P::STEPS[usize::from(run.step)].visible, self);

@@ -75,6 +75,12 @@ pub trait Plan<P: Pattern> {
         out: &mut impl Report<P::Output>,
     );
 
+    /// Whether time can bring an output from some run as it stands. It may err toward true.
+    #[inline(always)]
+    fn may_wait_for_time(runs: &Self::Runs) -> bool {
+        !Self::is_empty(runs)
+    }
+
     /// Whether some run has a deadline up to `tick`. It may err toward true.
     #[inline]
     fn may_be_due(runs: &Self::Runs, spans: &Spans<TickOf<P>>, tick: TickOf<P>) -> bool {

@@ -8,5 +8,6 @@ mod iterator;
 mod matchers;
 mod patterns;
 mod reorder;
+mod running_ahead;
 #[cfg(feature = "tokio")]
 mod stream;

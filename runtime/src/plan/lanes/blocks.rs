@@ -75,6 +75,13 @@ impl<P: LanesPattern> Blocks<P> {
         has_completed
     }
 
+    /// Changes the blocks, oldest first, until `change` breaks.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) fn edit<B>(&mut self, mut change: impl FnMut(&mut Block<P>) -> ControlFlow<B>) -> Option<B> {
+        let spill = self.spill.as_mut().filter(|_| !Block::<P>::IS_SINGLE);
+        spill.and_then(|spill| spill.edit(0, &mut change)).or_else(|| change(&mut self.newest).break_value())
+    }
+
     #[inline]
     pub(super) fn remove_all(&mut self) {
         self.newest.clear_if(true);

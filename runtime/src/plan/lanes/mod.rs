@@ -101,13 +101,20 @@ impl<P: LanesPattern> Plan<P> for Lanes {
         due: Deadline<TickOf<P>>,
         out: &mut impl Report<P::Output>,
     ) {
-        if let Some(spill) = &mut runs.spill {
-            spill.edit(0, |block| expire(block, cx, due, out));
+        while let Some(Some(position)) = runs.edit(|block| expire(block, cx, due, out)) {
+            runs.edit(|block| {
+                block.remove(Mask::each(|lane| P::start(&block.rows, lane) < position));
+                if block.alive() == Mask::NONE { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+            });
         }
-        let _ = expire(&mut runs.newest, cx, due, out);
         if runs.spill.as_ref().is_some_and(|spill| spill.len == 0 && spill.blocks.capacity() > 16) {
             runs.spill = None;
         }
+    }
+
+    #[inline(always)]
+    fn may_wait_for_time(runs: &Self::Runs) -> bool {
+        (runs.newest.waiting_for_time() != Mask::NONE) | (!Block::<P>::IS_SINGLE && runs.spill.is_some())
     }
 
     #[inline(always)]

@@ -3,9 +3,9 @@
 use super::LanesPattern;
 use super::block::Block;
 use crate::engine::{ANY_EVENT, Tests};
-use crate::plan::Mask;
 use crate::plan::merge::Seen;
 use crate::plan::sleepers::Sleepers;
+use crate::plan::{Mask, lanes_of};
 use std::collections::VecDeque;
 use std::ops::ControlFlow;
 
@@ -95,8 +95,12 @@ impl<P: LanesPattern> Spill<P> {
             return self.merged_len = self.len;
         }
         seen.clear(self.len);
+        // A silence's match discards the starts up to its last event, and so may part two runs that began by then.
+        let blocks = self.blocks.iter().chain([&*newest]).filter(|_| P::RULES.has_silence);
+        let last_event =
+            blocks.flat_map(|block| lanes_of(block.waiting_for_time()).map(|lane| P::last(&block.rows, lane))).max();
         let mut merge_block = |block: &mut Block<P>| {
-            for lane in block.in_order(block.alive()) {
+            for lane in block.in_order(block.alive().filter(|lane| Some(P::start(&block.rows, lane)) > last_event)) {
                 let is_new = seen.insert(0, |identity| {
                     let _ = block.visit_lane(lane, &mut |run| {
                         identity.add_future(&run);

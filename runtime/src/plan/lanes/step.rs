@@ -52,22 +52,23 @@ pub fn report_ending<P: LanesPattern>(
     }
 }
 
-/// Ends the block's runs that are due, and reports those whose silence is over. Breaks at a run too young to be due.
+/// Ends the block's runs that are due, and reports those whose silence is over. Breaks at a run too young to be due,
+/// or at a match that discards other runs: those that began before the position given.
 #[cfg_attr(not(debug_assertions), inline(always))]
 pub fn expire<P: LanesPattern>(
     block: &mut Block<P>,
     cx: &mut Context<'_, P>,
     due: Deadline<TickOf<P>>,
     out: &mut impl Report<P::Output>,
-) -> ControlFlow<()> {
+) -> ControlFlow<Option<u64>> {
     // Where all deadlines follow from starts, a lane that waits for time and is old enough is due.
     let is_simple = P::RULES.has_timer_per_event() && P::RULES.span_runs_from_start;
-    let mut lanes = if is_simple { block.waiting_for_time() } else { block.alive() };
+    let mut lanes = if P::RULES.has_timer_per_event() { block.waiting_for_time() } else { block.alive() };
     loop {
         let lane = block.oldest_of(lanes);
         let is_young = P::started_at(&block.rows, lane).plus(cx.spans.shortest) > due.tick;
         if (lanes == Mask::NONE) | is_young {
-            return if lanes == Mask::NONE { ControlFlow::Continue(()) } else { ControlFlow::Break(()) };
+            return if lanes == Mask::NONE { ControlFlow::Continue(()) } else { ControlFlow::Break(None) };
         }
         lanes &= !P::Mask::lane_if(lane, true);
         let mut stop_if_due = |run: RunView<'_, P>| {
@@ -79,6 +80,9 @@ pub fn expire<P: LanesPattern>(
                 report_ending(block, cx, due.tick, out);
             } else if P::RULES.has_silence && !due.is_window {
                 cx.report(None, due.tick, (&block.rows, lane), out);
+                if const { P::RULES.match_ends_all() } {
+                    return ControlFlow::Break(Some(P::last(&block.rows, lane) + 1));
+                }
             }
         }
     }

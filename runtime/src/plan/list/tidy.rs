@@ -12,8 +12,7 @@ pub const fn can_merge<P: Pattern>() -> bool {
 
 /// Whether the run is a match, or may become one, that ends on an event already past.
 fn may_end_in_the_past<P: Pattern>(run: &Run<P>) -> bool {
-    let is_silence = |passage: usize| P::PASSAGES[passage].silence.is_some() && run.at.open >> passage & 1 != 0;
-    run.at.is_match || (0..P::PASSAGES.len()).any(is_silence)
+    run.at.is_match || run.view().awaits_silence()
 }
 
 /// Keeps the preferred of the runs that have the same future and are rivals: runs that took the same events, under

@@ -4,7 +4,7 @@ use crate::Error;
 use crate::temporal::Interval;
 use crate::temporal::interval::instant_after;
 use crate::time::{Clock, Tick, Time};
-use foldhash::fast::RandomState;
+use foldhash::quality::RandomState;
 use hashbrown::HashMap;
 use std::hash::Hash;
 

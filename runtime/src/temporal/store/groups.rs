@@ -2,7 +2,7 @@
 
 use super::lists::{Id, List, Slab};
 use crate::time::Tick;
-use foldhash::fast::RandomState;
+use foldhash::quality::RandomState;
 use hashbrown::HashTable;
 use std::hash::{BuildHasher, Hash};
 
