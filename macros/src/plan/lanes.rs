@@ -2,7 +2,7 @@
 
 use super::Analysis;
 use super::storage::Cover;
-use crate::automaton::{Automaton, Edge, ORIGIN, PassageId, StepId, Takes};
+use crate::automaton::{Automaton, Edge, ORIGIN, PassageId, Step, StepId, Takes};
 use crate::check::Policy;
 use crate::syntax::{Arrow, Start};
 
@@ -47,14 +47,17 @@ pub fn lay_out(analysis: &Analysis<'_>) -> Result<Layout, &'static str> {
     let ends_start = |edge: &Edge| !reports_all && automaton.is_final(edge.to);
     let covers = |is_wanted: &dyn Fn(Cover) -> bool| storage.columns.iter().map(|column| column.cover).all(is_wanted);
     let leaves_no_trace = |edge: &Edge| {
-        automaton.is_final(edge.to)
-            && covers(&|cover| cover != Cover::Every && Some(cover) != edge.label().map(Cover::Label))
+        let is_untouched = |cover| cover != Cover::Every && Some(cover) != edge.label().map(Cover::Label);
+        edge.takes != Takes::Nothing && automaton.is_final(edge.to) && covers(&is_untouched)
     };
-    let waits_on = |edge: &Edge| automaton.arrow(edge) == Arrow::Any && !ends_start(edge) && !leaves_no_trace(edge);
+    // A run with a `~>` edge stays behind, whichever of its edges takes the event.
+    let forks_at = |step: &Step| {
+        step.edges.iter().any(|edge| automaton.arrow(edge) == Arrow::Any)
+            && !step.edges.iter().all(|edge| ends_start(edge) || leaves_no_trace(edge))
+    };
     // A fork does no harm if one side is over at once, or if both sides would store the same.
     let never_forks =
-        !automaton.later_edges().any(|(_, edge)| waits_on(edge)) && !analysis.can_take_twice(|edge| !ends_start(edge));
-
+        !automaton.steps.iter().skip(1).any(forks_at) && !analysis.can_take_twice(|edge| !ends_start(edge));
     let all_take_alike = automaton.is_adjacent() && covers(&|cover| !matches!(cover, Cover::Label(_)));
     let only_start_counts = !reports_all
         && covers(&|cover| cover == Cover::Start)
