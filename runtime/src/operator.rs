@@ -197,6 +197,9 @@ pub trait Keyed: Operator {
     fn hash_key(&self, event: &Self::Input<'_>, hasher: &mut impl Hasher);
 }
 
+/// Fewer events than this are fastest one at a time.
+pub(crate) const SHORT_BATCH: usize = 24;
+
 /// A batch, one event at a time.
 #[inline(always)]
 pub(crate) fn push_each<O: Operator + ?Sized>(

@@ -47,6 +47,12 @@ pub trait Sink<T> {
     fn begin_event(&mut self, _tick: u128) {}
 }
 
+/// Whether a branch on each of these outputs would so often be mispredicted that a sink should speculate.
+#[inline]
+pub(crate) fn are_frequent(outputs: usize, events: usize) -> bool {
+    16 * outputs > events
+}
+
 impl<T> Sink<T> for Vec<T> {
     #[inline]
     fn emit(&mut self, output: T) {

@@ -2,7 +2,7 @@
 //! naming a chain in a field or a signature.
 
 mod buffer;
-mod gather;
+
 mod outputs;
 mod queue;
 mod relay;

@@ -1,14 +1,11 @@
 //! The way of one event. The usual case is inlined into the caller and makes no call; all else is out of line.
 
-use super::hints::ABSENT;
 use super::index::Slot;
 use super::report::Direct;
-
 use super::{Arrival, Core, Engine, Pattern, Report, TickOf, trace};
 use crate::plan::{Plan, prefetch_beyond, seldom};
 use crate::time::{Tick, Time};
 use crate::{Error, Sink};
-use std::mem::needs_drop;
 
 impl<P: Pattern> Engine<P> {
     /// See [`Operator::push_to`](crate::Operator::push_to).
@@ -18,7 +15,7 @@ impl<P: Pattern> Engine<P> {
         prefetch_beyond(input);
         let out = &mut Direct(sink);
         if const { P::RULES.needs_timers() && P::RULES.can_look_ahead } {
-            self.meet_deadlines_before(input, out);
+            self.meet_deadlines_before(input, false, out);
         }
         let Self { params, core } = self;
         let refusal = P::with_event(
@@ -47,19 +44,26 @@ impl<P: Pattern> Engine<P> {
         core.workshop.outcome(1)
     }
 
-    /// Fires the timers that the event's time passes, if that time is admitted, so that the inlined path can take the
-    /// event after all.
+    /// Fires the timers that the event's time passes, if that time is admitted or known to be timely, so that the
+    /// inlined path can take the event after all. Returns whether it did.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn meet_deadlines_before(&mut self, input: &P::Input<'_>, out: &mut impl Report<P::Output>) {
+    pub(super) fn meet_deadlines_before(
+        &mut self,
+        input: &P::Input<'_>,
+        is_timely: bool,
+        out: &mut impl Report<P::Output>,
+    ) -> bool {
         if let Some(tick) = self.time_of(input).map(Time::to_tick)
             && tick > self.core.wake_at
         {
             seldom();
-            if self.core.clock.admits(tick) {
+            if is_timely || self.core.clock.admits(tick) {
                 self.core.move_clock(&self.params, tick);
                 self.core.prepared.release(out);
+                return true;
             }
         }
+        false
     }
 }
 
@@ -74,40 +78,6 @@ pub(super) enum Attempt {
 }
 
 impl<P: Pattern> Core<P> {
-    #[inline(always)]
-    pub(super) fn hash_of(&self, event: &P::Event<'_>) -> u64 {
-        self.table.hash(|hasher| P::hash_key(event, hasher))
-    }
-
-    /// The slot that the event's partition probably has.
-    #[inline(always)]
-    pub(super) fn hint(&self, event: &P::Event<'_>) -> u32 {
-        if !P::RULES.is_partitioned {
-            return 0;
-        }
-        let hints = &self.table.hints;
-        // Text costs too much to hash in vain.
-        if needs_drop::<P::Key>() && !hints.are_kept() {
-            return u32::MAX;
-        }
-        hints.get(|hasher| P::hash_key(event, hasher))
-    }
-
-    /// Finds the event's partition after its hint failed, or opens it if `opens` and no upkeep is due.
-    #[inline(never)]
-    pub(super) fn locate(&mut self, event: P::Event<'_>, hint: Slot, opens: bool) -> Option<Slot> {
-        let hash = self.hash_of(&event);
-        let mut found = None;
-        if hint != ABSENT && self.table.index.expect_if(false, hash) {
-            found = self.table.find(hash, |key| P::has_key(&event, key));
-            self.table.note_miss(found, self.position);
-        }
-        if found.is_none() && opens && self.position < self.quick_until && self.table.has_room() {
-            return Some(self.open_partition(hash, &event));
-        }
-        found
-    }
-
     /// Consumes a usual event. A batch gives a `guess` at its slot; where it skips events, it has already seen that
     /// this one may matter and that its time is in order.
     #[cfg_attr(not(debug_assertions), inline(always))]
@@ -143,10 +113,6 @@ impl<P: Pattern> Core<P> {
                 seldom();
                 if guess.is_some() {
                     return Attempt::Misled;
-                }
-
-                if slot == ABSENT && !opens {
-                    return Attempt::Done;
                 }
                 let Some(found) = self.locate(event, slot, opens) else {
                     return if opens { Attempt::Deferred } else { Attempt::Done };
@@ -195,24 +161,7 @@ impl<P: Pattern> Core<P> {
         if guards & P::RELEVANT == 0 {
             return Ok(());
         }
-        let find = |core: &Self| core.table.find_rarely(core.hash_of(&event), |key| P::has_key(&event, key));
-        let hint = self.hint(&event) as Slot;
-        let mut found = if self.table.holds(hint, |key| P::has_key(&event, key)) { Some(hint) } else { find(self) };
-        if self.position >= self.upkeep.next_review && (found.is_some() || guards & P::OPENING != 0) {
-            self.review();
-            found = find(self);
-        }
-        self.quick_until = if self.limits.need_care { 0 } else { self.upkeep.next_review };
-        let slot = match found {
-            Some(slot) => slot,
-            None if guards & P::OPENING == 0 => return Ok(()),
-            None => {
-                if self.table.wants_sweep() {
-                    self.sweep(false);
-                }
-                self.open_partition(self.hash_of(&event), &event)
-            }
-        };
+        let Some(slot) = self.locate_slowly(&event, guards & P::OPENING != 0) else { return Ok(()) };
         let now = Arrival::new(event, self.position, guards);
         self.position += 1;
         if self.needs_care(slot, guards) {
@@ -223,12 +172,6 @@ impl<P: Pattern> Core<P> {
         }
         self.prepared.append(&mut self.tentative);
         Ok(())
-    }
-
-    #[inline]
-    fn open_partition(&mut self, hash: u64, event: &P::Event<'_>) -> Slot {
-        self.watch_large_table();
-        self.table.insert(hash, |old| P::key(event, old))
     }
 
     /// Makes sure that time will come back to a partition that has just seen an event.

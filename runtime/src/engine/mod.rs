@@ -9,6 +9,7 @@ mod hints;
 mod index;
 mod inspect;
 mod limits;
+mod locate;
 mod memory;
 mod partition;
 mod pattern;

@@ -4,6 +4,7 @@ use super::gate::GateStore;
 use super::spans::Spans;
 use super::{Arrival, Pattern, Scope, TickOf, trace};
 use crate::aggregate::Overflow;
+use crate::sink::are_frequent;
 use crate::{Error, Sink};
 
 /// Takes a matcher's outputs.
@@ -11,7 +12,7 @@ pub trait Report<T> {
     /// Takes an output.
     fn put(&mut self, output: T, is_match: bool);
 
-    /// Whether to make outputs before knowing that they are wanted, because [`put_if`](Report::put_if) needs no branch.
+    /// See [`Sink::speculates`].
     #[inline(always)]
     fn speculates(&self) -> bool {
         false
@@ -81,7 +82,6 @@ impl<T> Report<T> for Indirect<'_, T> {
 /// Holds outputs until the caller is ready for them. It is empty between calls.
 pub struct Held<T> {
     outputs: Vec<(T, bool)>,
-    /// Whether matches have been so frequent that a branch on each would often be mispredicted.
     are_frequent: bool,
 }
 
@@ -89,7 +89,7 @@ impl<T> Held<T> {
     /// Notes that what is held came from this many events.
     #[inline]
     pub(crate) fn adapt_to(&mut self, events: usize) {
-        self.are_frequent = 16 * self.outputs.len() > events;
+        self.are_frequent = are_frequent(self.outputs.len(), events);
     }
 
     #[inline]

@@ -89,7 +89,7 @@ impl<K: Hash, V: Default> Table<K, V> {
 
     #[inline(always)]
     pub fn is_cold(&self) -> bool {
-        self.entries.len() > WARM_BYTES / size_of::<Entry<K, V>>().max(1) || self.entries.len() > HINTED
+        self.entries.len() > WARM_BYTES / size_of::<Entry<K, V>>().max(1) || self.index.capacity() > HINTED
     }
 
     /// Starts to load an entry, if there is one at this slot.

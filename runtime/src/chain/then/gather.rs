@@ -1,7 +1,4 @@
-//! Lets a chain's first stage run ahead of its second, so that each takes a whole batch.
-//!
-//! A batch must still end at the very event whose output is refused. So the first stage is stopped at any output of
-//! which it is not sure that the second will take it, and that event's outputs go the exact way.
+//! Collects a first stage's outputs for the second, and stops it at any that the second might refuse.
 
 use crate::time::Time;
 use crate::{Operator, Sink};
@@ -10,7 +7,6 @@ use crate::{Operator, Sink};
 #[derive(Clone)]
 pub(super) struct Gathered<E> {
     pub outputs: Vec<E>,
-    /// Whether they have been so frequent that a branch on each would often be mispredicted.
     pub are_frequent: bool,
 }
 
@@ -39,13 +35,13 @@ impl<'a, B: Operator> Gather<'a, B> {
     }
 
     /// The outputs, and how many of them the second stage is sure to take as they stand.
-    pub fn finish(self) -> (Gathered<B::Input<'static>>, usize) {
+    pub fn finish(self) -> (Vec<B::Input<'static>>, usize) {
         let len = self.gathered.outputs.len();
         let sure = match B::UNIT {
             Some(_) if self.is_untimely || len > self.room => self.earlier,
             _ => len.min(self.room),
         };
-        (self.gathered, sure)
+        (self.gathered.outputs, sure)
     }
 
     /// Looks at the last output, and not at the newest: one that was thrown away must not reach a user's `let`.

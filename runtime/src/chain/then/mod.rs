@@ -1,20 +1,17 @@
 //! Two operators, the outputs of one being the events of the other.
 
+mod ahead;
+mod gather;
+
 use super::SharedTime;
 use super::buffer::Buffer;
-use super::gather::{Gather, Gathered};
 use super::relay::{Relay, Trouble};
 use super::sorter::{Newest, Sorter, Waiting};
-use crate::operator::push_each;
+use crate::operator::{SHORT_BATCH, push_each};
 use crate::time::Unit;
 use crate::{Error, Operator, Sink};
+use gather::Gathered;
 use std::fmt;
-use std::mem::take;
-
-/// Fewer events than this do not repay gathering.
-const SHORT: usize = 24;
-/// How many events go the exact way before gathering is tried again.
-const STRETCH: usize = 1024;
 
 /// A chain of two operators. See [`Operator::then`].
 ///
@@ -74,7 +71,6 @@ where
     B: Operator<Input<'static> = A::Output>,
 {
     const SORTS: bool = A::Time::BOTH_TIMED;
-    const CAN_RUN_AHEAD: bool = if Self::SORTS { A::IS_PROMPT } else { B::UNIT.is_none() };
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn to_second(time: A::Time) -> Option<B::Time> {
@@ -102,57 +98,6 @@ where
             relay.advance_to(time);
         }
         relay.trouble
-    }
-
-    /// How many outputs may be gathered now.
-    #[inline]
-    fn room(&mut self) -> usize {
-        if Self::SORTS && !self.waiting.is_empty() {
-            return 0;
-        }
-        let since = if Self::SORTS { self.first.output_floor().and_then(Self::to_second) } else { None };
-        self.second.sure_intake(since)
-    }
-
-    /// Runs the first stage ahead as far as it may, then the second. Returns how many events that consumed, and whether
-    /// all their outputs could be passed on as a batch.
-    fn run_ahead(
-        &mut self,
-        events: &[A::Input<'_>],
-        room: usize,
-        sink: &mut impl Sink<B::Output>,
-    ) -> Result<(usize, bool), Error> {
-        let (mut gather, mut consumed) = (Gather::new(&self.second, take(&mut self.gathered), room), 0);
-        let upstream = self.first.push_all_to(events, &mut gather).map(|count| consumed = count);
-        let consumed = upstream.as_ref().map_or_else(Error::consumed, |()| consumed);
-        let (Gathered { mut outputs, .. }, sure) = gather.finish();
-        let (are_frequent, are_all_sure) = (16 * outputs.len() > consumed, sure == outputs.len());
-        let mut relay = Relay::new(&mut self.second, sink);
-        relay.emit_all(&outputs[..sure]);
-        let unsure = outputs.drain(..).skip(sure);
-        let trouble = if Self::SORTS {
-            // They are the last event's, so the second stage is first brought to where the event before left it.
-            if !are_all_sure
-                && let Some(time) = events[..consumed - 1]
-                    .iter()
-                    .rev()
-                    .find_map(|event| self.first.time_of(event))
-                    .and_then(Self::to_second)
-            {
-                relay.advance_to(time);
-            }
-            let earlier = relay.trouble;
-            let mut newest = Newest::EMPTY;
-            let mut sorter = Sorter::new(&self.second, &mut self.waiting, &mut newest);
-            unsure.for_each(|output| sorter.emit(output));
-            earlier.and(self.follow(newest, |_| None, sink))
-        } else {
-            unsure.for_each(|output| relay.emit(output));
-            relay.trouble
-        };
-        outputs.shrink_to(2 * room);
-        self.gathered = Gathered { outputs, are_frequent };
-        trouble.after(Trouble::of(upstream), consumed).map(|()| (consumed, are_all_sure))
     }
 
     /// Gives the second stage each event's outputs before the next event.
@@ -195,24 +140,14 @@ where
 
     #[inline]
     fn push_all_to(&mut self, events: &[A::Input<'_>], sink: &mut impl Sink<B::Output>) -> Result<usize, Error> {
-        if const { !Self::CAN_RUN_AHEAD } || events.len() < SHORT || sink.may_stop() || !sink.ignores_punctuation() {
-            return self.run_in_step(events, sink);
+        if const { Self::CAN_RUN_AHEAD }
+            && events.len() >= SHORT_BATCH
+            && !sink.may_stop()
+            && sink.ignores_punctuation()
+        {
+            return self.run_in_batches(events, sink);
         }
-        let (mut consumed, mut went_well) = (0, true);
-        while consumed < events.len() {
-            let (rest, room) = (&events[consumed..], if went_well { self.room() } else { 0 });
-            // A timed chain has no room before its clock is set.
-            let stretch = &rest[..rest.len().min(if Self::SORTS && self.floor.is_none() { 1 } else { STRETCH })];
-            let result = if room > 0 {
-                self.run_ahead(rest, room, sink)
-            } else {
-                self.run_in_step(stretch, sink).map(|count| (count, true))
-            };
-            let count;
-            (count, went_well) = result.map_err(|error| error.after(consumed))?;
-            consumed += count;
-        }
-        Ok(consumed)
+        self.run_in_step(events, sink)
     }
 
     fn advance_clock_to(&mut self, time: Self::Time, sink: &mut impl Sink<B::Output>) -> Result<(), Error> {

@@ -1,0 +1,135 @@
+//! `push_all`: the same steps as `push`, arranged so that the processor mispredicts and waits less.
+//!
+//! A chunk takes three passes: which events may matter, where their partitions probably are, and the steps. Each
+//! pass has short chains of dependent loads, so the processor overlaps many events.
+
+mod hot_loop;
+mod picks;
+
+use super::report::Direct;
+use super::{ANY_EVENT, Context, Engine, Pattern, Report};
+use crate::operator::SHORT_BATCH;
+use crate::plan::Plan;
+use crate::{Error, Sink};
+use picks::{CHUNK, Picks};
+use std::mem::needs_drop;
+
+impl<P: Pattern> Engine<P> {
+    /// Whether some events can affect no partition.
+    pub(super) const FILTERS: bool = P::RELEVANT & ANY_EVENT == 0;
+
+    const HAS_PASSES: bool = P::RULES.can_look_ahead && (P::RULES.is_partitioned || Self::FILTERS);
+
+    /// Whether passes would be faster than one event after another.
+    #[inline(always)]
+    fn gains_from_passes(&self, sink: &impl Sink<P::Output>) -> bool {
+        // Hashing text branches on its length, and so does comparing it. Apart, both would be mispredicted.
+        let is_worth_it =
+            Self::FILTERS || P::Plan::IS_VECTORISED || !needs_drop::<P::Key>() || self.core.table.is_cold();
+        // An event that is skipped can still bring outputs, after which such a sink may want to stop.
+        is_worth_it && !(sink.may_stop() && P::RULES.needs_timers())
+    }
+
+    /// See [`Operator::push_all_to`](crate::Operator::push_all_to).
+    #[inline]
+    pub fn push_all(&mut self, events: &[P::Input<'_>], sink: &mut impl Sink<P::Output>) -> Result<usize, Error> {
+        for (index, event) in events.iter().enumerate() {
+            if const { Self::HAS_PASSES }
+                && index % CHUNK == 0
+                && events.len() - index >= SHORT_BATCH
+                && self.gains_from_passes(sink)
+            {
+                return self.feed_chunks(events, index, sink);
+            }
+            self.push(event, sink).map_err(|error| error.after(index))?;
+            if sink.wants_stop() {
+                return Ok(index + 1);
+            }
+        }
+        Ok(events.len())
+    }
+
+    #[inline(never)]
+    fn feed_chunks(
+        &mut self,
+        events: &[P::Input<'_>],
+        mut consumed: usize,
+        sink: &mut impl Sink<P::Output>,
+    ) -> Result<usize, Error> {
+        let mut picks = Picks::NONE;
+        while consumed < events.len() {
+            let (chunk, rest) = events[consumed..].split_at(CHUNK.min(events.len() - consumed));
+            let result = if const { P::Plan::SPECULATES && Context::<P>::CAN_SPECULATE } && !sink.may_stop() {
+                let mut held = std::mem::take(&mut self.core.batched);
+                let result = self.feed_chunk(chunk, rest, &mut picks, &mut held);
+                held.adapt_to(chunk.len());
+                held.release(&mut Direct(sink));
+                self.core.batched = held;
+                result
+            } else {
+                self.feed_chunk(chunk, rest, &mut picks, &mut Direct(sink))
+            };
+            consumed += result.map_err(|error| error.after(consumed))?;
+            if sink.wants_stop() {
+                break;
+            }
+        }
+        Ok(consumed)
+    }
+
+    #[inline]
+    fn feed_chunk(
+        &mut self,
+        chunk: &[P::Input<'_>],
+        rest: &[P::Input<'_>],
+        picks: &mut Picks,
+        out: &mut impl Report<P::Output>,
+    ) -> Result<usize, Error> {
+        let (clock, refusal) = self.choose(chunk, rest, picks);
+        let (mut place, mut sweeps) = (0, self.core.table.sweeps);
+        while place < picks.len {
+            let is_consumed;
+            (place, is_consumed) = self.run_hot_loop(chunk, rest, picks, place, out);
+            let index = picks.index_at(place);
+            let is_consumed = is_consumed
+                || self.feed_slowly(&chunk[index], picks.are_timely, out).map_err(|error| error.after(index))?;
+            // A swept entry keeps its key, so a guess from before the sweep would pass for right.
+            if std::mem::replace(&mut sweeps, self.core.table.sweeps) != sweeps {
+                picks.forget_guesses();
+            }
+            if !is_consumed {
+                continue;
+            }
+            self.core.workshop.outcome(index + 1)?;
+            if out.wants_stop() {
+                return Ok(index + 1);
+            }
+            place += 1;
+        }
+        if const { P::RULES.is_timed() }
+            && let Some(tick) = clock
+        {
+            self.core.move_clock(&self.params, tick);
+            self.core.prepared.release(out);
+        }
+        self.core.workshop.outcome(refusal.as_ref().map_or(chunk.len(), Error::consumed))?;
+        refusal.map_or(Ok(chunk.len()), Err)
+    }
+
+    /// Does what the hot loop could not. Returns whether that consumed the event.
+    #[inline]
+    fn feed_slowly(
+        &mut self,
+        input: &P::Input<'_>,
+        is_timely: bool,
+        out: &mut impl Report<P::Output>,
+    ) -> Result<bool, Error> {
+        // Timers are the commonest reason, and after them the hot loop will do.
+        if const { P::RULES.needs_timers() } && self.meet_deadlines_before(input, is_timely, out) {
+            return Ok(false);
+        }
+        let refusal = self.core.feed_input_slowly(&self.params, input, !is_timely);
+        self.core.prepared.release(out);
+        refusal.map_or(Ok(true), |refusal| Err(*refusal))
+    }
+}
