@@ -49,8 +49,8 @@ pub trait Sink<T> {
 
 /// Whether a branch on each of these outputs would so often be mispredicted that a sink should speculate.
 #[inline]
-pub(crate) fn are_frequent(outputs: usize, events: usize) -> bool {
-    16 * outputs > events
+pub(crate) fn are_erratic(outputs: usize, events: usize) -> bool {
+    16 * outputs.min(events.abs_diff(outputs)) > events
 }
 
 impl<T> Sink<T> for Vec<T> {

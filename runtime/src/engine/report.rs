@@ -4,7 +4,7 @@ use super::gate::GateStore;
 use super::spans::Spans;
 use super::{Arrival, Pattern, Scope, TickOf, trace};
 use crate::aggregate::Overflow;
-use crate::sink::are_frequent;
+use crate::sink::are_erratic;
 use crate::{Error, Sink};
 
 /// Takes a matcher's outputs.
@@ -82,14 +82,14 @@ impl<T> Report<T> for Indirect<'_, T> {
 /// Holds outputs until the caller is ready for them. It is empty between calls.
 pub struct Held<T> {
     outputs: Vec<(T, bool)>,
-    are_frequent: bool,
+    are_erratic: bool,
 }
 
 impl<T> Held<T> {
     /// Notes that what is held came from this many events.
     #[inline]
     pub(crate) fn adapt_to(&mut self, events: usize) {
-        self.are_frequent = are_frequent(self.outputs.len(), events);
+        self.are_erratic = are_erratic(self.outputs.len(), events);
     }
 
     #[inline]
@@ -116,7 +116,7 @@ impl<T> Held<T> {
 
 impl<T> Default for Held<T> {
     fn default() -> Self {
-        Self { outputs: Vec::new(), are_frequent: false }
+        Self { outputs: Vec::new(), are_erratic: false }
     }
 }
 
@@ -128,7 +128,7 @@ impl<T> Report<T> for Held<T> {
 
     #[inline(always)]
     fn speculates(&self) -> bool {
-        self.are_frequent
+        self.are_erratic
     }
 
     #[inline(always)]

@@ -8,7 +8,7 @@ use super::gather::{Gather, Gathered};
 use crate::chain::SharedTime;
 use crate::chain::relay::{Relay, Trouble};
 use crate::chain::sorter::{Newest, Sorter};
-use crate::sink::are_frequent;
+use crate::sink::are_erratic;
 use crate::{Error, Operator, Sink};
 use std::mem::take;
 
@@ -62,7 +62,7 @@ where
         let upstream = self.first.push_all_to(events, &mut gather);
         let consumed = upstream.as_ref().map_or_else(Error::consumed, |&count| count);
         let (mut outputs, sure) = gather.finish();
-        let (are_frequent, are_all_sure) = (are_frequent(outputs.len(), consumed), sure == outputs.len());
+        let (are_erratic, are_all_sure) = (are_erratic(outputs.len(), consumed), sure == outputs.len());
         let mut relay = Relay::new(&mut self.second, sink);
         relay.emit_all(&outputs[..sure]);
         let unsure = outputs.drain(..).skip(sure);
@@ -80,7 +80,7 @@ where
             relay.trouble
         };
         outputs.shrink_to(2 * room);
-        self.gathered = Gathered { outputs, are_frequent };
+        self.gathered = Gathered { outputs, are_erratic };
         trouble.after(Trouble::of(upstream.map(drop)), consumed).map(|()| (consumed, are_all_sure))
     }
 }

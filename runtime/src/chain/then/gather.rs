@@ -7,12 +7,12 @@ use crate::{Operator, Sink};
 #[derive(Clone)]
 pub(super) struct Gathered<E> {
     pub outputs: Vec<E>,
-    pub are_frequent: bool,
+    pub are_erratic: bool,
 }
 
 impl<E> Default for Gathered<E> {
     fn default() -> Self {
-        Self { outputs: Vec::new(), are_frequent: false }
+        Self { outputs: Vec::new(), are_erratic: false }
     }
 }
 
@@ -71,7 +71,7 @@ impl<B: Operator> Sink<B::Input<'static>> for Gather<'_, B> {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn speculates(&self) -> bool {
-        self.gathered.are_frequent
+        self.gathered.are_erratic
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]

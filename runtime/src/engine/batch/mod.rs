@@ -14,33 +14,52 @@ use crate::{Error, Sink};
 use picks::{CHUNK, Picks};
 use std::mem::needs_drop;
 
+/// Where passes pay only by speculating, one chunk in so many takes them anyway.
+const TRIAL_EVERY: u64 = 32;
+
 impl<P: Pattern> Engine<P> {
     /// Whether some events can affect no partition.
     pub(super) const FILTERS: bool = P::RELEVANT & ANY_EVENT == 0;
 
     const HAS_PASSES: bool = P::RULES.can_look_ahead && (P::RULES.is_partitioned || Self::FILTERS);
 
+    const SPECULATES: bool = P::Plan::SPECULATES && Context::<P>::CAN_SPECULATE;
+
     /// Whether passes would be faster than one event after another.
     #[inline(always)]
     fn gains_from_passes(&self, sink: &impl Sink<P::Output>) -> bool {
+        // Only a chunk that takes the passes shows whether speculating would pay.
+        let is_trial = (self.core.position / CHUNK as u64).is_multiple_of(TRIAL_EVERY);
+        let speculates = if sink.may_stop() { sink.speculates() } else { self.core.batched.speculates() || is_trial };
         // Hashing text branches on its length, and so does comparing it. Apart, both would be mispredicted.
-        let is_worth_it =
-            Self::FILTERS || P::Plan::IS_VECTORISED || !needs_drop::<P::Key>() || self.core.table.is_cold();
+        let speculation_pays = Self::SPECULATES && !needs_drop::<P::Key>() && speculates;
         // An event that is skipped can still bring outputs, after which such a sink may want to stop.
-        is_worth_it && !(sink.may_stop() && P::RULES.needs_timers())
+        (Self::FILTERS || P::Plan::IS_VECTORISED || speculation_pays || self.core.table.is_cold())
+            && !(sink.may_stop() && P::RULES.needs_timers())
     }
 
     /// See [`Operator::push_all_to`](crate::Operator::push_all_to).
     #[inline]
     pub fn push_all(&mut self, events: &[P::Input<'_>], sink: &mut impl Sink<P::Output>) -> Result<usize, Error> {
-        for (index, event) in events.iter().enumerate() {
-            if const { Self::HAS_PASSES }
-                && index % CHUNK == 0
-                && events.len() - index >= SHORT_BATCH
-                && self.gains_from_passes(sink)
-            {
-                return self.feed_chunks(events, index, sink);
+        let mut consumed = 0;
+        while consumed < events.len() {
+            let rest = &events[consumed..];
+            let result = if const { Self::HAS_PASSES } && rest.len() >= SHORT_BATCH && self.gains_from_passes(sink) {
+                self.feed_chunks(rest, sink)
+            } else {
+                self.feed_singly(&rest[..rest.len().min(CHUNK)], sink)
+            };
+            consumed += result.map_err(|error| error.after(consumed))?;
+            if sink.wants_stop() {
+                break;
             }
+        }
+        Ok(consumed)
+    }
+
+    #[inline(always)]
+    fn feed_singly(&mut self, events: &[P::Input<'_>], sink: &mut impl Sink<P::Output>) -> Result<usize, Error> {
+        for (index, event) in events.iter().enumerate() {
             self.push(event, sink).map_err(|error| error.after(index))?;
             if sink.wants_stop() {
                 return Ok(index + 1);
@@ -49,17 +68,13 @@ impl<P: Pattern> Engine<P> {
         Ok(events.len())
     }
 
+    /// Takes chunks for as long as the passes gain. Returns how many events that consumed.
     #[inline(never)]
-    fn feed_chunks(
-        &mut self,
-        events: &[P::Input<'_>],
-        mut consumed: usize,
-        sink: &mut impl Sink<P::Output>,
-    ) -> Result<usize, Error> {
-        let mut picks = Picks::NONE;
-        while consumed < events.len() {
+    fn feed_chunks(&mut self, events: &[P::Input<'_>], sink: &mut impl Sink<P::Output>) -> Result<usize, Error> {
+        let (mut picks, mut consumed) = (Picks::NONE, 0);
+        loop {
             let (chunk, rest) = events[consumed..].split_at(CHUNK.min(events.len() - consumed));
-            let result = if const { P::Plan::SPECULATES && Context::<P>::CAN_SPECULATE } && !sink.may_stop() {
+            let result = if const { Self::SPECULATES } && !sink.may_stop() {
                 let mut held = std::mem::take(&mut self.core.batched);
                 let result = self.feed_chunk(chunk, rest, &mut picks, &mut held);
                 held.adapt_to(chunk.len());
@@ -70,11 +85,10 @@ impl<P: Pattern> Engine<P> {
                 self.feed_chunk(chunk, rest, &mut picks, &mut Direct(sink))
             };
             consumed += result.map_err(|error| error.after(consumed))?;
-            if sink.wants_stop() {
-                break;
+            if rest.is_empty() || sink.wants_stop() || !self.gains_from_passes(sink) {
+                return Ok(consumed);
             }
         }
-        Ok(consumed)
     }
 
     #[inline]
