@@ -21,8 +21,8 @@ pub trait Operator {
     /// What one step of [`Time`](Operator::Time) stands for, where that is known.
     const UNIT: Option<Unit> = <Self::Time as Time>::UNIT;
 
-    /// Whether outputs come only with events, its floor is its clock, and a batch tells its sink of each event that
-    /// may have outputs.
+    /// Whether outputs come only with events, at most one with each, and its floor is its clock. Such an operator tells
+    /// its sink the time of an event before its output.
     #[doc(hidden)]
     const IS_PROMPT: bool = false;
 

@@ -29,6 +29,7 @@ impl Trouble {
     }
 
     /// This, and then that.
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn and(mut self, later: Self) -> Self {
         self.note(later.0.map_or(Ok(()), |error| Err(*error)));
         self

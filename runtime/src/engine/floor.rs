@@ -5,7 +5,7 @@
 
 use super::index::Slot;
 use super::partition::Partition;
-use super::{Carries, Core, Engine, Pattern, Spans, TickOf};
+use super::{Carries, Core, Engine, Pattern, PlanKind, Spans, TickOf};
 use crate::plan::Plan;
 use crate::time::{Tick, Time};
 use std::cmp::Reverse;
@@ -45,6 +45,7 @@ impl<P: Pattern> Engine<P> {
     pub const IS_PROMPT: bool = P::RULES.is_timed()
         && P::RULES.can_look_ahead
         && !P::RULES.needs_timers()
+        && (matches!(P::Plan::KIND, PlanKind::Automaton) || P::RULES.match_ends_all() && !P::RULES.reports_endings())
         && matches!(P::RULES.carries, Carries::Now);
 
     /// See [`Operator::output_floor`](crate::Operator::output_floor).

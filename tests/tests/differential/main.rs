@@ -94,6 +94,21 @@ fn runs_with_the_same_future_merge() {
 }
 
 #[test]
+fn common_patterns_avoid_the_list() {
+    use cases::*;
+    for case in
+        [&greedy_valley::CASE, &v_shape::CASE, &overlapping_from_a_label::CASE, &moving_average_of_the_partition::CASE]
+    {
+        assert_eq!((case.explain)().plan, Plan::Automaton, "{}", case.name);
+    }
+    for case in
+        [&every_higher_sale::CASE, &heartbeat::CASE, &funnel::CASE, &steps_then_silence::CASE, &moving_average::CASE]
+    {
+        assert_eq!((case.explain)().plan, Plan::Lanes, "{}", case.name);
+    }
+}
+
+#[test]
 fn matchers_agree_on_long_streams() {
     let shape = Shape { events: 5_000, keys: 5, crowding: 1, ramps: 0.001, interruptions: 0.001 };
     for (case, summary) in run(chosen(), shape, unlimited) {

@@ -1,5 +1,6 @@
 //! `push_all` lets a chain's first stage run ahead of its second, which must show in nothing but the speed.
 
+use crate::fixtures::trace;
 use crate::patterns::{Adjacent, Event, Greedy, Silence, Windowed, events};
 use matchregex::Error;
 use matchregex::prelude::*;
@@ -104,12 +105,38 @@ fn outputs_that_are_early_or_late() {
 }
 
 #[test]
+fn a_prompt_stage_gives_what_sorting_its_outputs_would() {
+    /// Hides that its operator is prompt.
+    struct Opaque(Prompt);
+
+    impl Operator for Opaque {
+        type Input<'a> = Event;
+        type Output = Event;
+        type Time = u64;
+
+        fn push_to(&mut self, event: &Event, sink: &mut impl Sink<Event>) -> Result<(), Error> {
+            self.0.push_to(event, sink)
+        }
+
+        fn output_floor(&mut self) -> Option<u64> {
+            self.0.output_floor()
+        }
+    }
+
+    for (every, shift) in [(1, 0), (50, 9), (7, 2), (50, -1), (50, -4)] {
+        let (first, events) = (Prompt::new(every, shift), events(5, 2_000));
+        let sorted = trace(Opaque(first.clone()).then(Silence::new()), &events, 1);
+        assert_eq!(trace(first.then(Silence::new()), &events, 1), sorted, "{shift} in every {every}");
+    }
+}
+
+#[test]
 fn a_second_stage_that_reaches_a_limit() {
     let first = Prompt::new(1, 0);
     assert!(assert_batches_agree(first.clone().then(Hoarder::new().with_max_runs(3_000))) > 0);
     assert!(assert_batches_agree(first.clone().then(Hoarder::new().with_max_runs(50))) > 0);
     assert!(assert_batches_agree(first.clone().then(Windowed::new().with_max_partitions(2))) > 0);
-    assert!(assert_batches_agree(first.clone().then(Totals::new())) > 0);
+    assert!(assert_batches_agree(first.then(Totals::new())) > 0);
 }
 
 #[test]

@@ -32,7 +32,8 @@ where
         while consumed < events.len() {
             let (rest, room) = (&events[consumed..], if were_all_sure { self.room() } else { 0 });
             // A timed chain has no room only until its first event sets the clock.
-            let stretch = &rest[..rest.len().min(if Self::SORTS && self.floor.is_none() { 1 } else { STRETCH })];
+            let stretch =
+                &rest[..rest.len().min(if Self::SORTS && self.first.output_floor().is_none() { 1 } else { STRETCH })];
             let result = match room {
                 0 => self.run_in_step(stretch, sink).map(|count| (count, true)),
                 _ => self.run_ahead(rest, room, sink),
@@ -67,7 +68,7 @@ where
         relay.emit_all(&outputs[..sure]);
         let unsure = outputs.drain(..).skip(sure);
         let trouble = if Self::SORTS {
-            // They are the last event's, so the second stage is first brought to where the event before left it.
+            // That is the last event's output, so the second stage is first brought to where the event before left it.
             let earlier = &events[..if are_all_sure { 0 } else { consumed - 1 }];
             let clock = earlier.iter().rev().find_map(|event| self.first.time_of(event));
             clock.and_then(Self::to_second).inspect(|&time| relay.advance_to(time));

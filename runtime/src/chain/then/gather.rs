@@ -22,25 +22,20 @@ pub(super) struct Gather<'a, B: Operator> {
     gathered: Gathered<B::Input<'static>>,
     /// How many outputs the second stage is sure to take.
     room: usize,
-    /// The current event's tick, and how many outputs came before it. Only a prompt stage tells.
+    /// The current event's tick, which a prompt stage tells.
     now: u128,
-    earlier: usize,
-    /// Whether an output of the current event has another time than the event.
+    /// Whether the last output has another time than its event.
     is_untimely: bool,
 }
 
 impl<'a, B: Operator> Gather<'a, B> {
     pub fn new(second: &'a B, gathered: Gathered<B::Input<'static>>, room: usize) -> Self {
-        Self { second, gathered, room, now: 0, earlier: 0, is_untimely: false }
+        Self { second, gathered, room, now: 0, is_untimely: false }
     }
 
     /// The outputs, and how many of them the second stage is sure to take as they stand.
     pub fn finish(self) -> (Vec<B::Input<'static>>, usize) {
-        let len = self.gathered.outputs.len();
-        let sure = match B::UNIT {
-            Some(_) if self.is_untimely || len > self.room => self.earlier,
-            _ => len.min(self.room),
-        };
+        let sure = self.gathered.outputs.len().min(self.room) - usize::from(self.is_untimely);
         (self.gathered.outputs, sure)
     }
 
@@ -76,9 +71,7 @@ impl<B: Operator> Sink<B::Input<'static>> for Gather<'_, B> {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn begin_event(&mut self, tick: u128) {
-        if const { B::UNIT.is_some() } {
-            (self.now, self.earlier) = (tick, self.gathered.outputs.len());
-        }
+        self.now = tick;
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]

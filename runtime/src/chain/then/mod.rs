@@ -2,6 +2,7 @@
 
 mod ahead;
 mod gather;
+mod passer;
 
 use super::SharedTime;
 use super::buffer::Buffer;
@@ -11,6 +12,7 @@ use crate::operator::{SHORT_BATCH, push_each};
 use crate::time::Unit;
 use crate::{Error, Operator, Sink};
 use gather::Gathered;
+use passer::Passer;
 use std::fmt;
 
 /// A chain of two operators. See [`Operator::then`].
@@ -23,7 +25,7 @@ pub struct Then<A: Operator, B: Operator> {
     /// Always empty unless both stages are timed.
     waiting: Waiting<B, A::Output>,
     gathered: Gathered<A::Output>,
-    /// The time that the second stage's clock was last moved to.
+    /// The time that the second stage's clock was last moved to, unless the first is prompt.
     floor: Option<B::Time>,
     /// The latest time given to `advance_to`.
     advanced_to: Option<B::Time>,
@@ -90,8 +92,10 @@ where
         let floor = self.first.output_floor();
         let trouble = newest.release(floor.and_then(Self::to_second), &mut self.waiting, &mut self.second, sink);
         let mut relay = Relay::after(trouble, &mut self.second, sink);
-        let floor = if A::IS_PROMPT { floor } else { floor.or_else(|| clock(&self.first)) }.and_then(Self::to_second);
-        if let Some(time) = floor
+        if const { A::IS_PROMPT } {
+            // Its floor moves with nearly every event, so it would not pay to remember it.
+            floor.and_then(Self::to_second).inspect(|&time| relay.advance_to(time));
+        } else if let floor @ Some(time) = floor.or_else(|| clock(&self.first)).and_then(Self::to_second)
             && floor > self.floor
         {
             self.floor = floor;
@@ -130,6 +134,12 @@ where
             let mut relay = Relay::new(&mut self.second, sink);
             let upstream = Trouble::of(self.first.push_to(event, &mut relay));
             return relay.trouble.after(upstream, 1);
+        }
+        if const { A::IS_PROMPT } {
+            let mut passer = Passer::new(Relay::new(&mut self.second, sink), &mut self.waiting);
+            let upstream = Trouble::of(self.first.push_to(event, &mut passer));
+            let trouble = passer.relay.trouble;
+            return trouble.and(self.follow(Newest::EMPTY, |_| None, sink)).after(upstream, 1);
         }
         let mut newest = Newest::EMPTY;
         let mut sorter = Sorter::new(&self.second, &mut self.waiting, &mut newest);
