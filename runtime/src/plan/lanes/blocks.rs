@@ -64,6 +64,7 @@ impl<P: LanesPattern> Blocks<P> {
             first = spill.first_awake(spill.sleepers.narrow(&cx.scope, now, block_at));
             spill.sleepers.forget_from(first);
         }
+        spill.untimed = spill.untimed.min(first);
         let mut has_completed = false;
         let ends_all = spill.edit(first, |block| {
             has_completed |= advance(block, cx, now, out);
@@ -75,11 +76,20 @@ impl<P: LanesPattern> Blocks<P> {
         has_completed
     }
 
-    /// Changes the blocks, oldest first, until `change` breaks.
+    /// Changes the blocks from the spill's `first` on, until `change` breaks.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(super) fn edit<B>(&mut self, mut change: impl FnMut(&mut Block<P>) -> ControlFlow<B>) -> Option<B> {
+    pub(super) fn edit<B>(
+        &mut self,
+        first: impl FnOnce(&mut Spill<P>) -> usize,
+        mut change: impl FnMut(&mut Block<P>) -> ControlFlow<B>,
+    ) -> Option<B> {
         let spill = self.spill.as_mut().filter(|_| !Block::<P>::IS_SINGLE);
-        spill.and_then(|spill| spill.edit(0, &mut change)).or_else(|| change(&mut self.newest).break_value())
+        spill
+            .and_then(|spill| {
+                let first = first(spill);
+                spill.edit(first, &mut change)
+            })
+            .or_else(|| change(&mut self.newest).break_value())
     }
 
     #[inline]

@@ -101,11 +101,14 @@ impl<P: LanesPattern> Plan<P> for Lanes {
         due: Deadline<TickOf<P>>,
         out: &mut impl Report<P::Output>,
     ) {
-        while let Some(Some(position)) = runs.edit(|block| expire(block, cx, due, out)) {
-            runs.edit(|block| {
-                block.remove(Mask::each(|lane| P::start(&block.rows, lane) < position));
-                if block.alive() == Mask::NONE { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
-            });
+        while let Some(Some(position)) = runs.edit(Spill::first_timed, |block| expire(block, cx, due, out)) {
+            runs.edit(
+                |_| 0,
+                |block| {
+                    block.remove(Mask::each(|lane| P::start(&block.rows, lane) < position));
+                    if block.alive() == Mask::NONE { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+                },
+            );
         }
         if runs.spill.as_ref().is_some_and(|spill| spill.len == 0 && spill.blocks.capacity() > 16) {
             runs.spill = None;

@@ -15,6 +15,8 @@ pub struct Spill<P: LanesPattern> {
     pub sleepers: Sleepers,
     /// At least the tests that their runs listen to.
     pub listens: Tests,
+    /// So many blocks at the front, at least, have no run that waits for time.
+    pub untimed: usize,
     /// The live lanes of these blocks.
     pub len: usize,
     /// How many there were after the last merge, or the fewest since.
@@ -23,7 +25,7 @@ pub struct Spill<P: LanesPattern> {
 
 impl<P: LanesPattern> Default for Spill<P> {
     fn default() -> Self {
-        Self { blocks: VecDeque::new(), sleepers: Sleepers::default(), listens: 0, len: 0, merged_len: 0 }
+        Self { blocks: VecDeque::new(), sleepers: Sleepers::default(), listens: 0, untimed: 0, len: 0, merged_len: 0 }
     }
 }
 
@@ -49,7 +51,17 @@ impl<P: LanesPattern> Spill<P> {
         if Self::CAN_SLEEP { self.sleepers.first_awake(guards, self.blocks.len()) } else { 0 }
     }
 
+    /// The first block that a deadline may affect.
+    #[inline]
+    pub fn first_timed(&mut self) -> usize {
+        let is_untimed = |block: &Block<P>| P::RULES.has_timer_per_event() && block.waiting_for_time() == Mask::NONE;
+        self.untimed = self.untimed.min(self.blocks.len());
+        self.untimed += self.blocks.range(self.untimed..).take_while(|block| is_untimed(block)).count();
+        self.untimed
+    }
+
     pub fn push(&mut self, block: Block<P>) {
+        self.untimed = self.untimed.min(self.blocks.len());
         self.len += block.len();
         self.sleepers.note(self.blocks.len(), block.listens());
         self.blocks.push_back(block);
@@ -77,6 +89,7 @@ impl<P: LanesPattern> Spill<P> {
         self.merged_len = self.merged_len.min(self.len);
         while self.blocks.front().is_some_and(|block| block.alive() == Mask::NONE) {
             self.blocks.pop_front();
+            self.untimed = self.untimed.saturating_sub(1);
             if Self::CAN_SLEEP {
                 self.sleepers.replace_front(1, 0);
             }
@@ -119,7 +132,7 @@ impl<P: LanesPattern> Spill<P> {
     /// Moves the live lanes together, so that every block but the last is full.
     pub fn pack(&mut self) {
         let mut target = Block::default();
-        (self.len, self.sleepers) = (0, Sleepers::default());
+        (self.len, self.untimed, self.sleepers) = (0, 0, Sleepers::default());
         let count = self.blocks.len();
         for _ in 0..count {
             let Some(mut source) = self.blocks.pop_front() else { break };
