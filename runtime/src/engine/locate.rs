@@ -26,16 +26,22 @@ impl<P: Pattern> Core<P> {
     }
 
     /// Finds the event's partition after its hint failed, or opens it if `opens` and no upkeep is due.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn locate(&mut self, event: P::Event<'_>, hint: Slot, opens: bool) -> Option<Slot> {
-        if hint == ABSENT && !opens { None } else { self.search(event, hint, opens) }
+        if hint == ABSENT && !opens {
+            return None;
+        }
+        // The fewer instructions an absent key takes, the more events can wait on memory at once.
+        let hash = self.hash_of(&event);
+        self.table.index.prefetch(hash);
+        let may_exist = (hint != ABSENT) & self.table.index.expect_if(false, hash);
+        if may_exist | opens { self.search(event, hash, may_exist, opens) } else { None }
     }
 
     #[inline(never)]
-    fn search(&mut self, event: P::Event<'_>, hint: Slot, opens: bool) -> Option<Slot> {
-        let hash = self.hash_of(&event);
+    fn search(&mut self, event: P::Event<'_>, hash: u64, may_exist: bool, opens: bool) -> Option<Slot> {
         let mut found = None;
-        if hint != ABSENT && self.table.index.expect_if(false, hash) {
+        if may_exist {
             found = self.table.find(hash, |key| P::has_key(&event, key));
             self.table.note_miss(found, self.position);
         }
