@@ -8,14 +8,28 @@ use crate::time::{Tick, Time};
 use crate::{Error, Sink};
 
 impl<P: Pattern> Engine<P> {
+    /// Whether `push` moves the clock before it reads the event's other attributes, which then need not outlive a call.
+    const TAKES_TIME_FIRST: bool = P::RULES.is_timed() && P::RULES.can_look_ahead;
+
     /// See [`Operator::push_to`](crate::Operator::push_to).
     #[inline(always)]
     pub fn push(&mut self, input: &P::Input<'_>, sink: &mut impl Sink<P::Output>) -> Result<(), Error> {
         // Events often come from a buffer, and the processor's own prefetching stops at the end of each page.
         prefetch_beyond(input);
         let out = &mut Direct(sink);
-        if const { P::RULES.needs_timers() && P::RULES.can_look_ahead } {
-            self.meet_deadlines_before(input, false, out);
+        if const { Self::TAKES_TIME_FIRST }
+            && let Some(tick) = self.time_of(input).map(Time::to_tick)
+        {
+            if tick > self.core.wake_at {
+                seldom();
+                self.core.clock.check(tick)?;
+                self.core.move_clock(&self.params, tick);
+                self.core.prepared.release(out);
+            } else if tick < self.core.clock.tick() {
+                return Err(self.core.clock.refusal(tick));
+            } else {
+                self.core.clock.set(tick);
+            }
         }
         let Self { params, core } = self;
         let refusal = P::with_event(
@@ -30,7 +44,7 @@ impl<P: Pattern> Engine<P> {
                 seldom();
                 // Reading the event again is cheaper than keeping its attributes alive across a call.
                 let refusal = if const { P::RULES.can_look_ahead } {
-                    core.feed_input_slowly(params, input, true)
+                    core.feed_input_slowly(params, input, false)
                 } else {
                     core.feed_slowly(params, event, true).err().map(Box::new)
                 };
@@ -42,28 +56,6 @@ impl<P: Pattern> Engine<P> {
             return Err(*refusal);
         }
         core.workshop.outcome(1)
-    }
-
-    /// Fires the timers that the event's time passes, if that time is admitted or known to be timely, so that the
-    /// inlined path can take the event after all. Returns whether it did.
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(super) fn meet_deadlines_before(
-        &mut self,
-        input: &P::Input<'_>,
-        is_timely: bool,
-        out: &mut impl Report<P::Output>,
-    ) -> bool {
-        if let Some(tick) = self.time_of(input).map(Time::to_tick)
-            && tick > self.core.wake_at
-        {
-            seldom();
-            if is_timely || self.core.clock.admits(tick) {
-                self.core.move_clock(&self.params, tick);
-                self.core.prepared.release(out);
-                return true;
-            }
-        }
-        false
     }
 }
 
@@ -89,8 +81,8 @@ impl<P: Pattern> Core<P> {
         out: &mut impl Report<P::Output>,
     ) -> Attempt {
         let tick = P::tick(&event);
-        if P::RULES.is_timed() {
-            out.begin_event(tick.into());
+        out.begin_event(tick.into());
+        if P::RULES.is_timed() && (guess.is_some() || !Engine::<P>::TAKES_TIME_FIRST) {
             if tick > self.wake_at {
                 seldom();
                 return Attempt::Deferred;

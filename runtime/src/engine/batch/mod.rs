@@ -10,6 +10,7 @@ use super::report::Direct;
 use super::{ANY_EVENT, Context, Engine, Pattern, Report};
 use crate::operator::SHORT_BATCH;
 use crate::plan::Plan;
+use crate::time::Time;
 use crate::{Error, Sink};
 use picks::{CHUNK, Picks};
 use std::mem::needs_drop;
@@ -139,7 +140,13 @@ impl<P: Pattern> Engine<P> {
         out: &mut impl Report<P::Output>,
     ) -> Result<bool, Error> {
         // Timers are the commonest reason, and after them the hot loop will do.
-        if const { P::RULES.needs_timers() } && self.meet_deadlines_before(input, is_timely, out) {
+        if const { P::RULES.needs_timers() }
+            && let Some(tick) = self.time_of(input).map(Time::to_tick)
+            && tick > self.core.wake_at
+            && (is_timely || self.core.clock.admits(tick))
+        {
+            self.core.move_clock(&self.params, tick);
+            self.core.prepared.release(out);
             return Ok(false);
         }
         let refusal = self.core.feed_input_slowly(&self.params, input, !is_timely);
