@@ -128,6 +128,10 @@ impl<P: Pattern> Core<P> {
             self.count_work();
         }
         self.wake_at = self.timers.first().min(self.clock.horizon());
+        if const { P::RULES.has_timer_per_event() } {
+            // No event can add an earlier timer, so none has to look.
+            self.wake_at = self.wake_at.min(now.plus(self.workshop.spans.shortest));
+        }
         if const { P::RULES.expires_lazily() } {
             if self.upkeep.review_at.take_if(|review_at| *review_at < now).is_some() {
                 self.review();

@@ -173,7 +173,6 @@ impl<P: Pattern> Core<P> {
         if const { P::RULES.has_timer_per_event() } {
             let waits = || P::Plan::may_wait_for_time(&self.table.entries[slot].value.runs);
             self.timers.add_if(if P::RULES.span_runs_from_start { has_started } else { waits() }, slot, tick);
-            self.wake_at = self.wake_at.min(tick);
         } else if uses_timers && !self.table.entries[slot].value.waits_for_nothing() {
             self.timers.set_in_order(slot, tick);
             self.wake_at = self.wake_at.min(tick);

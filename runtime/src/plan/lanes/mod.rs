@@ -37,11 +37,12 @@ impl<P: LanesPattern> Plan<P> for Lanes {
 
     #[inline(always)]
     fn is_roomy(runs: &Self::Runs, guards: Tests, max_runs: usize) -> bool {
-        let stays_out = |spill: &Spill<P>| {
-            seldom();
-            Spill::<P>::CAN_SLEEP && spill.listens & guards == 0 && spill.len + P::Mask::LANES <= max_runs
-        };
-        Block::<P>::IS_SINGLE || !runs.newest.is_full && runs.spill.as_deref().is_none_or(stays_out)
+        if Block::<P>::IS_SINGLE || !runs.newest.is_full & runs.spill.is_none() {
+            return true;
+        }
+        seldom();
+        let stays_out = |spill: &Spill<P>| spill.listens & guards == 0 && spill.len + P::Mask::LANES <= max_runs;
+        Spill::<P>::CAN_SLEEP && !runs.newest.is_full && runs.spill.as_deref().is_some_and(stays_out)
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
