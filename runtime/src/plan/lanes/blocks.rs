@@ -83,13 +83,15 @@ impl<P: LanesPattern> Blocks<P> {
         first: impl FnOnce(&mut Spill<P>) -> usize,
         mut change: impl FnMut(&mut Block<P>) -> ControlFlow<B>,
     ) -> Option<B> {
-        let spill = self.spill.as_mut().filter(|_| !Block::<P>::IS_SINGLE);
-        spill
-            .and_then(|spill| {
-                let first = first(spill);
-                spill.edit(first, &mut change)
-            })
-            .or_else(|| change(&mut self.newest).break_value())
+        if const { !Block::<P>::IS_SINGLE }
+            && let Some(spill) = &mut self.spill
+        {
+            let first = first(spill);
+            if let Some(broke) = spill.edit(first, &mut change) {
+                return Some(broke);
+            }
+        }
+        change(&mut self.newest).break_value()
     }
 
     #[inline]

@@ -102,7 +102,11 @@ impl<P: LanesPattern> Plan<P> for Lanes {
         due: Deadline<TickOf<P>>,
         out: &mut impl Report<P::Output>,
     ) {
-        while let Some(Some(position)) = runs.edit(Spill::first_timed, |block| expire(block, cx, due, out)) {
+        while let Some(Some(position)) = runs.edit(
+            Spill::first_timed,
+            #[cfg_attr(not(debug_assertions), inline(always))]
+            |block| expire(block, cx, due, out),
+        ) {
             runs.edit(
                 |_| 0,
                 |block| {
