@@ -4,7 +4,7 @@ use super::{Generator, number, option};
 use crate::automaton::{Edge, ORIGIN, StepId};
 use crate::check::{Cost, Kind, Policy, Value};
 use crate::plan::{ANY_EVENT, Keeps, Needs, kind_of};
-use crate::syntax::{Arrow, Start};
+use crate::syntax::{Arrow, Input, Start};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::quote;
 
@@ -68,6 +68,7 @@ impl Generator<'_> {
         let tests = plan.tests.list.len();
         let flags = [
             ("is_partitioned", !matcher.key.is_empty()),
+            ("has_variants", matches!(syntax.input, Input::Enum(..))),
             ("has_within", syntax.within.is_some()),
             ("has_max_gap", syntax.max_gap.is_some()),
             ("has_silence", matcher.automaton.has_silence()),

@@ -121,6 +121,8 @@ pub enum Carries {
 pub struct Rules {
     /// Whether there is a `partition_by`.
     pub is_partitioned: bool,
+    /// Whether the input is an enum.
+    pub has_variants: bool,
     /// The unit of the time attribute, if there is one.
     pub unit: Option<Unit>,
     /// Whether there is a `within`.

@@ -175,11 +175,8 @@ impl<K: Hash, V: Default> Table<K, V> {
         let live = self.entries.len() - self.vacant.len();
         let moved = if may_shrink && live < self.entries.len() / 4 { Some(self.shrink(live)) } else { None };
         // Idle entries save sweeps, but in a large table they also crowd the live ones out of the cache.
-        let room = match live * size_of::<Entry<K, V>>() {
-            bytes if 4 * bytes <= WARM_BYTES / 2 => 4 * live,
-            _ if self.vacant.len() < live / 8 => 2 * live,
-            _ => live + live / 2,
-        };
+        let least = if self.vacant.len() < live / 8 { 2 * live } else { live + live / 2 };
+        let room = (WARM_BYTES / 2 / size_of::<Entry<K, V>>().max(1)).clamp(least, 8 * live);
         // The next sweep comes no later than the index is full, since this is the cheaper way to grow it.
         self.reindex(self.small.max(live.midpoint(room)).max(self.entries.len()));
         self.sweep_at = self.small.max(room).min(self.index.capacity());

@@ -34,9 +34,10 @@ impl<P: Pattern> Engine<P> {
         let speculates = if sink.may_stop() { sink.speculates() } else { self.core.batched.speculates() || is_trial };
         // Hashing text branches on its length, and so does comparing it. Apart, both would be mispredicted.
         let speculation_pays = Self::SPECULATES && !needs_drop::<P::Key>() && speculates;
+        // So would an enum's variant be, in each pass.
+        let gains_in_cache = !P::RULES.has_variants && (Self::FILTERS || P::Plan::IS_VECTORISED || speculation_pays);
         // An event that is skipped can still bring outputs, after which such a sink may want to stop.
-        (Self::FILTERS || P::Plan::IS_VECTORISED || speculation_pays || self.core.table.is_cold())
-            && !(sink.may_stop() && P::RULES.needs_timers())
+        (gains_in_cache || self.core.table.is_cold()) && !(sink.may_stop() && P::RULES.needs_timers())
     }
 
     /// See [`Operator::push_all_to`](crate::Operator::push_all_to).

@@ -22,8 +22,8 @@ pub fn advance<P: LanesPattern>(
     let was_alive = block.alive();
     let completed = P::advance(&mut block.masks, &mut block.rows, cx, now);
     let has_completed = completed != Mask::NONE;
-    let is_reported_below = has_completed && !P::RULES.is_greedy;
-    if const { P::RULES.reports_endings() } && was_alive & !block.alive() != Mask::NONE && !is_reported_below {
+    let going_or_reported = if P::RULES.is_greedy { block.alive() } else { block.alive() | completed };
+    if const { P::RULES.reports_endings() } && was_alive & !going_or_reported != Mask::NONE {
         report_ending(block, cx, now.tick, out);
     }
     if const { P::RULES.is_greedy } {
