@@ -61,6 +61,8 @@ struct Core<P: Pattern> {
     upkeep: Upkeep<TickOf<P>>,
     floor: Floor<TickOf<P>>,
     workshop: Workshop<P>,
+    /// Whether many keys of the last chunk were not where a batch guessed, as when each is used once.
+    guesses_failed: bool,
     /// Outputs of a batch that runs ahead of them.
     batched: Held<P::Output>,
     /// Outputs of an event that may yet be refused.
@@ -83,6 +85,7 @@ impl<P: Pattern> Engine<P> {
             upkeep: Upkeep::default(),
             floor: Floor::default(),
             workshop: Workshop::new(Spans::new::<P>(&params)),
+            guesses_failed: false,
             batched: Held::default(),
             tentative: Held::default(),
             prepared: Held::default(),

@@ -15,7 +15,7 @@ use crate::{Error, Sink};
 use picks::{CHUNK, Picks};
 use std::mem::needs_drop;
 
-/// Where passes pay only by speculating, one chunk in so many takes them anyway.
+/// Only a chunk that takes the passes shows whether guessing and speculating pay, so one in so many is a trial.
 const TRIAL_EVERY: u64 = 32;
 
 impl<P: Pattern> Engine<P> {
@@ -29,13 +29,14 @@ impl<P: Pattern> Engine<P> {
     /// Whether passes would be faster than one event after another.
     #[inline(always)]
     fn gains_from_passes(&self, sink: &impl Sink<P::Output>) -> bool {
-        // Only a chunk that takes the passes shows whether speculating would pay.
         let is_trial = (self.core.position / CHUNK as u64).is_multiple_of(TRIAL_EVERY);
         let speculates = if sink.may_stop() { sink.speculates() } else { self.core.batched.speculates() || is_trial };
         // Hashing text branches on its length, and so does comparing it. Apart, both would be mispredicted.
         let speculation_pays = Self::SPECULATES && !needs_drop::<P::Key>() && speculates;
         // So would an enum's variant be, in each pass.
-        let gains_in_cache = !P::RULES.has_variants && (Self::FILTERS || P::Plan::IS_VECTORISED || speculation_pays);
+        let gains_in_cache = !P::RULES.has_variants
+            && (Self::FILTERS || P::Plan::IS_VECTORISED || speculation_pays)
+            && (!self.core.guesses_failed || is_trial);
         // An event that is skipped can still bring outputs, after which such a sink may want to stop.
         (gains_in_cache || self.core.table.is_cold()) && !(sink.may_stop() && P::RULES.needs_timers())
     }
@@ -86,6 +87,7 @@ impl<P: Pattern> Engine<P> {
             } else {
                 self.feed_chunk(chunk, rest, &mut picks, &mut Direct(sink))
             };
+            self.core.guesses_failed = 4 * std::mem::take(&mut picks.corrections) > chunk.len();
             consumed += result.map_err(|error| error.after(consumed))?;
             if rest.is_empty() || sink.wants_stop() || !self.gains_from_passes(sink) {
                 return Ok(consumed);

@@ -28,10 +28,13 @@ pub struct Picks {
     pub len: usize,
     /// Whether their times have been checked.
     pub are_timely: bool,
+    /// How many guesses have been corrected.
+    pub corrections: usize,
 }
 
 impl Picks {
-    pub const NONE: Self = Self { indexes: [0; CHUNK], guesses: [NO_GUESS; CHUNK], len: 0, are_timely: false };
+    pub const NONE: Self =
+        Self { indexes: [0; CHUNK], guesses: [NO_GUESS; CHUNK], len: 0, are_timely: false, corrections: 0 };
 
     pub fn forget_guesses(&mut self) {
         self.guesses = [NO_GUESS; CHUNK];
@@ -40,6 +43,7 @@ impl Picks {
     #[inline(always)]
     pub fn correct_guess(&mut self, place: usize, slot: Slot) {
         self.guesses[place % CHUNK] = slot as u32;
+        self.corrections += 1;
     }
 
     #[inline(always)]
