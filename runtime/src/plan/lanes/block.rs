@@ -88,7 +88,12 @@ impl<P: LanesPattern> Block<P> {
     /// The lane after the youngest live one, and how many lanes from there on are free.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn vacancy(&mut self) -> (usize, usize) {
-        let alive = self.alive();
+        self.vacancy_after(self.alive())
+    }
+
+    /// [`vacancy`](Block::vacancy), given the live lanes.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn vacancy_after(&mut self, alive: P::Mask) -> (usize, usize) {
         if P::IS_RING {
             self.head = self.oldest_of(alive) as u8;
         }

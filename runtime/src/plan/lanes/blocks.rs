@@ -67,7 +67,7 @@ impl<P: LanesPattern> Blocks<P> {
         spill.untimed = spill.untimed.min(first);
         let mut has_completed = false;
         let ends_all = spill.edit(first, |block| {
-            has_completed |= advance(block, cx, now, out);
+            has_completed |= advance(block, cx, now, out).0;
             if has_completed && P::RULES.match_ends_all() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         });
         if ends_all.is_some() {

@@ -55,13 +55,15 @@ impl<P: LanesPattern> Plan<P> for Lanes {
         out: &mut impl Report<P::Output>,
     ) -> bool {
         let mut has_completed = const { !IS_ROOMY && !Block::<P>::IS_SINGLE } && runs.advance_spill(cx, now, out);
-        let completes_newest = advance(&mut runs.newest, cx, now, out);
+        let (completes_newest, mut alive) = advance(&mut runs.newest, cx, now, out);
         has_completed |= completes_newest;
-        if P::RULES.match_ends_all() && !Block::<P>::IS_SINGLE && runs.spill.is_some() && completes_newest {
+        let may_have_spill = const { !Block::<P>::IS_SINGLE && (!IS_ROOMY || Spill::<P>::CAN_SLEEP) };
+        if P::RULES.match_ends_all() && may_have_spill && runs.spill.is_some() && completes_newest {
             runs.remove_all();
         }
         if const { !IS_ROOMY && !Block::<P>::IS_SINGLE } && (runs.newest.is_full || runs.spill.is_some()) {
             runs.make_room(spare);
+            alive = runs.newest.alive();
         }
         if P::RULES.start == Start::WhenIdle {
             may_start &= !has_completed & Self::is_empty(runs);
@@ -71,7 +73,7 @@ impl<P: LanesPattern> Plan<P> for Lanes {
 
         let block = &mut runs.newest;
         let Opening { enters, completes, label } = P::open(may_start, &cx.scope, now, &block.rows);
-        let (lane, free) = block.vacancy();
+        let (lane, free) = block.vacancy_after(alive);
         let mut has_started = completes;
         for (mask, &enters) in block.masks.as_mut().iter_mut().zip(enters.as_ref()) {
             *mask |= Mask::lane_if(lane, enters != Mask::NONE);

@@ -7,35 +7,36 @@ use crate::plan::Mask;
 use crate::time::Tick;
 use std::ops::ControlFlow;
 
-/// Gives the event to one block, and reports. Returns whether it completed a run; unless matches are independent
-/// of each other, only the oldest is reported.
+/// Gives the event to one block, and reports. Returns whether it completed a run, and the lanes that are left; unless
+/// matches are independent of each other, only the oldest is reported.
 #[cfg_attr(not(debug_assertions), inline(always))]
 pub fn advance<P: LanesPattern>(
     block: &mut Block<P>,
     cx: &mut Context<'_, P>,
     now: &Arrival<'_, P>,
     out: &mut impl Report<P::Output>,
-) -> bool {
+) -> (bool, P::Mask) {
     if const { P::RULES.expires_lazily() } {
         block.drop_lapsed(cx.spans, now.tick);
     }
     let was_alive = block.alive();
     let completed = P::advance(&mut block.masks, &mut block.rows, cx, now);
     let has_completed = completed != Mask::NONE;
-    let going_or_reported = if P::RULES.is_greedy { block.alive() } else { block.alive() | completed };
+    if const { P::RULES.match_ends_all() && !P::RULES.is_greedy } {
+        block.clear_if(has_completed);
+    }
+    // After a report the masks would be read back from memory, and a wide load of narrow stores stalls.
+    let alive = block.alive();
+    let going_or_reported = if P::RULES.is_greedy { alive } else { alive | completed };
     if const { P::RULES.reports_endings() } && was_alive & !going_or_reported != Mask::NONE {
         report_ending(block, cx, now.tick, out);
     }
-    if const { P::RULES.is_greedy } {
-        return has_completed;
-    }
-    if P::RULES.match_ends_all() {
+    if const { !P::RULES.match_ends_all() } {
+        block.in_order(completed).for_each(|lane| cx.report(Some(now), now.tick, (&block.rows, lane), out));
+    } else if const { !P::RULES.is_greedy } {
         cx.report_if(has_completed, now, (&block.rows, block.oldest_of(completed)), out);
-        block.clear_if(has_completed);
-        return has_completed;
     }
-    block.in_order(completed).for_each(|lane| cx.report(Some(now), now.tick, (&block.rows, lane), out));
-    has_completed
+    (has_completed, alive)
 }
 
 /// Outputs a block's only run, which can grow no more. A greedy one is a match at every step; any other is partial.
