@@ -22,7 +22,7 @@ pub fn advance<P: LanesPattern>(
     let was_alive = block.alive();
     let completed = P::advance(&mut block.masks, &mut block.rows, cx, now);
     let has_completed = completed != Mask::NONE;
-    if const { P::RULES.match_ends_all() && !P::RULES.is_greedy } {
+    if const { P::RULES.match_ends_all() && !Block::<P>::IS_SINGLE } {
         block.clear_if(has_completed);
     }
     // After a report the masks would be read back from memory, and a wide load of narrow stores stalls.
