@@ -42,7 +42,7 @@ pub trait Sink<T> {
         }
     }
 
-    /// Learns that the next outputs come from an event at this tick. See [`Operator::IS_PROMPT`](crate::Operator::IS_PROMPT).
+    /// Learns from a prompt operator that the next output comes with an event at this tick.
     #[doc(hidden)]
     fn begin_event(&mut self, _tick: u128) {}
 }

@@ -143,3 +143,21 @@ pub fn refill<T: Copy>(items: &mut Vec<T>, len: usize, value: T) {
         *items = vec![value; len];
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn keys_that_share_a_cell_spill_into_later_windows_and_round_the_end() {
+        let mut index = Index::default();
+        index.reset(32);
+        // All begin in the last cell, and each tag belongs to two.
+        let hash_of = |slot: Slot| (slot as u64 / 2) << 6 | 63;
+        (0..32).for_each(|slot| index.insert(hash_of(slot), slot));
+        for slot in 0..32 {
+            assert_eq!(index.find(hash_of(slot), |found| found == slot), Some(slot));
+        }
+        assert_eq!(index.find(hash_of(32), |found| found < 32), None);
+    }
+}

@@ -98,8 +98,8 @@ impl<T: Tick> Timers<T> {
         self.heap.peek().map_or(queued, |Reverse(timer)| timer.tick.min(queued))
     }
 
-    /// Once the queue's front has not been sifted, drops those of its first timers that are no longer needed, since
-    /// most deadlines are gone before their time. It does so without a branch, and returns how many it dropped.
+    /// Drops the timers at the queue's front that are no longer needed, a batch at a time and without a branch: most
+    /// deadlines are gone before their time. Returns how many it dropped.
     #[inline]
     pub fn sift(&mut self, is_needed: impl Fn(Slot, T) -> bool) -> usize {
         let head = self.head;

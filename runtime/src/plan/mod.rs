@@ -1,7 +1,6 @@
 //! The three ways to store and step a partition's runs. They give the same results; the macro picks the cheapest.
 
 mod automaton;
-
 mod judge;
 mod lanes;
 mod list;
@@ -10,7 +9,6 @@ mod merge;
 mod processor;
 mod simd;
 mod sleepers;
-
 mod wrapping;
 
 pub use automaton::{Automaton, AutomatonPattern};

@@ -13,7 +13,6 @@ use std::ops::ControlFlow;
 /// A partition's runs.
 pub struct Blocks<P: LanesPattern> {
     pub(super) newest: Block<P>,
-
     pub(super) spill: Option<Box<Spill<P>>>,
 }
 
@@ -109,7 +108,6 @@ impl<P: LanesPattern> Blocks<P> {
     /// Frees a lane in the newest block, and lets go of a spill that is no longer needed.
     pub(super) fn make_room(&mut self, spare: &mut Spare<P>) {
         let lanes = Block::<P>::LANES;
-
         if self.newest.vacancy().1 == 0 && self.newest.len() <= lanes - lanes / 4 {
             let mut old = take(&mut self.newest);
             old.in_order(old.alive()).for_each(|lane| self.newest.adopt(&mut old, lane));

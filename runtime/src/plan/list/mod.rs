@@ -23,7 +23,6 @@ pub struct Spare<P: Pattern> {
     partials: Vec<Run<P>>,
     /// Outputs that wait to be put in order: start, output, and whether it is a match.
     unsorted: Vec<(u64, P::Output, bool)>,
-
     /// Room for the runs after one event.
     next: Vec<Run<P>>,
     positions: Vec<u64>,
@@ -36,7 +35,6 @@ impl<P: Pattern> Default for Spare<P> {
             rows: Vec::new(),
             partials: Vec::new(),
             unsorted: Vec::new(),
-
             next: Vec::new(),
             positions: Vec::new(),
             seen: Seen::default(),
