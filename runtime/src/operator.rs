@@ -35,7 +35,7 @@ pub trait Operator {
         self.push_to(event, &mut Callback(emit))
     }
 
-    /// Takes a slice of events: the same outputs as [`push`](Operator::push) in the same order, faster.
+    /// Takes a slice of events: the same outputs as [`push`](Operator::push) in the same order, often faster.
     ///
     /// # Errors
     /// Stops at the first error, whose [`consumed`](Error::consumed) tells where to go on.

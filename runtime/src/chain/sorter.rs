@@ -106,6 +106,7 @@ impl<E> Newest<E> {
     {
         let floor = floor.map_or(Tick::MAX, Time::to_tick);
         if !waiting.is_empty() || self.tick(second).is_some_and(|tick| tick > floor) {
+            // A copy is passed, so that the call does not pin the original in memory.
             let Self { output, is_punctuated } = self;
             return Self { output, is_punctuated }.release_in_order(floor, waiting, second, sink);
         }

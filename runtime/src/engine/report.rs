@@ -4,6 +4,7 @@ use super::gate::GateStore;
 use super::spans::Spans;
 use super::{Arrival, Pattern, Scope, TickOf, trace};
 use crate::aggregate::Overflow;
+use crate::plan::push_if;
 use crate::sink::are_erratic;
 use crate::{Error, Sink};
 
@@ -133,9 +134,7 @@ impl<T> Report<T> for Held<T> {
 
     #[inline(always)]
     fn put_if(&mut self, is_wanted: bool, output: T) {
-        let len = self.outputs.len();
-        self.outputs.push((output, true));
-        self.outputs.truncate(len + usize::from(is_wanted));
+        push_if(&mut self.outputs, is_wanted, (output, true));
     }
 }
 

@@ -6,6 +6,7 @@
 //! Where every deadline is one span after an event, each such event adds a timer instead, and the queue is enough.
 
 use super::index::Slot;
+use crate::plan::push_if;
 use crate::time::Tick;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -48,9 +49,7 @@ impl<T: Tick> Timers<T> {
     /// Adds a timer for an event, if it set a deadline, without a branch.
     #[inline(always)]
     pub fn add_if(&mut self, is_needed: bool, slot: Slot, tick: T) {
-        let len = self.queue.len();
-        self.queue.push(Timer { tick, serial: 0, slot: slot as u32 });
-        self.queue.truncate(len + usize::from(is_needed));
+        push_if(&mut self.queue, is_needed, Timer { tick, serial: 0, slot: slot as u32 });
     }
 
     /// Whether so many timers may have lost their deadline that looking at all `partitions` for the others pays.

@@ -19,7 +19,7 @@ pub use wrapping::Wraps;
 
 pub(crate) use judge::{Fate, judge};
 pub(crate) use mask::lanes_of;
-pub(crate) use processor::{prefetch, prefetch_all, prefetch_beyond, seldom, widely};
+pub(crate) use processor::{prefetch, prefetch_all, prefetch_beyond, push_if, seldom, widely};
 
 use crate::engine::{Arrival, Context, Deadline, Pattern, PlanKind, Report, RunView, Spans, Tests, TickOf};
 use std::ops::ControlFlow;

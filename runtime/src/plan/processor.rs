@@ -7,6 +7,14 @@
 #[inline(always)]
 pub fn seldom() {}
 
+/// Pushes an item and takes it back unless it is wanted, which needs no branch.
+#[inline(always)]
+pub fn push_if<T>(items: &mut Vec<T>, is_wanted: bool, item: T) {
+    let len = items.len();
+    items.push(item);
+    items.truncate(len + usize::from(is_wanted));
+}
+
 /// Starts to load the start of a value into the cache.
 #[inline(always)]
 pub fn prefetch<T>(value: &T) {

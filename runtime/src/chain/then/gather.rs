@@ -1,5 +1,6 @@
 //! Collects a first stage's outputs for the second, and stops it at any that the second might refuse.
 
+use crate::plan::push_if;
 use crate::time::Time;
 use crate::{Operator, Sink};
 
@@ -58,9 +59,7 @@ impl<B: Operator> Sink<B::Input<'static>> for Gather<'_, B> {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn emit_if(&mut self, is_wanted: bool, output: B::Input<'static>) {
-        let len = self.gathered.outputs.len();
-        self.gathered.outputs.push(output);
-        self.gathered.outputs.truncate(len + usize::from(is_wanted));
+        push_if(&mut self.gathered.outputs, is_wanted, output);
         self.check_time(is_wanted);
     }
 
