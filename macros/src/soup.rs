@@ -31,8 +31,8 @@ const MATCHERS: [&str; 5] = [
     }",
     r#"struct M {
         input: x: u8; params: { f: u8 }; let y: u8 = x + f; pattern: "a+? b? c"; matching: greedy; recent: 2;
-        predicates: { a = x > Prev(y, 2), b = Recent().iter().any(|x| *x > y), c = CountDistinct(x) > 1 };
-        require: x != 0; after_match: skip_to_last(a); output: u8 = Fold::<A>(x);
+        predicates: { a = x > Prev(y, 2), b = [1, 2].iter().any(|x| *x > y), c = CountDistinct(x) > 1 };
+        require: x != 0; after_match: skip_to_last(a); output: u8 = Fold::<A>(x) + Recent()[0];
     }"#,
     "struct M {
         input: (t: u64, x: u8); time: t in s; max_gap: T; pattern: a peak!(x, 2, 5 s) a; predicates: { a = x == 0 };

@@ -143,7 +143,9 @@ impl Draw<'_> {
                 (true, Some(of_run)) if self.input == "enum" && kind < 3 => format!("{own_kind}[{of_run}]"),
                 (true, Some(of_run)) => format!("{own_kind} && ({of_run})"),
                 (false, Some(of_run)) => of_run,
-                (false, None) if self.chance(0.12) => self.pick(pool::OF_THE_PARTITION).to_owned(),
+                (false, None) if self.chance(0.12) => {
+                    self.pick(&pool::OF_THE_PARTITION[..if self.greedy { 3 } else { 5 }]).to_owned()
+                }
                 (false, None) if self.input == "enum" && self.chance(0.5) => self.pick(pool::OF_A_VARIANT).to_owned(),
                 (false, None) => self.pick(pool::OF_THE_EVENT).to_owned(),
             };
@@ -174,7 +176,12 @@ impl Draw<'_> {
 
     fn options(&mut self, pattern: &str, labels: &Labels) -> Vec<String> {
         let mut policies = vec!["skip_past_last"; 3];
-        policies.extend(["skip_to_next", "skip_to_next", "skip_to_first(@)", "skip_to_last(@)"]);
+        policies.extend([
+            "skip_to_next",
+            "skip_to_next",
+            "skip_to_first(@) else skip_to_next",
+            "skip_to_last(@) else skip_to_next",
+        ]);
         if !self.greedy {
             policies.extend(["no_skip", "no_skip", "no_skip", "skip_until(e)", "skip_until(not e for 4 ms)"]);
         }

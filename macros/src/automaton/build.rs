@@ -41,13 +41,14 @@ enum Shape {
 struct Builder<'b> {
     automaton: Automaton,
     resolve: &'b dyn Fn(&Name) -> PredicateId,
-    /// Where each silence's step is written.
-    silences: Vec<(StepId, Span)>,
+    /// Each silence's step, with where it is written and its span.
+    silences: Vec<(StepId, Span, TimeSpan)>,
     edges: usize,
     at: Span,
 }
 
-pub fn build(pattern: &Node, at: Span, resolve: &dyn Fn(&Name) -> PredicateId) -> syn::Result<Automaton> {
+/// `tick` is the unit of time in nanoseconds, as far as it is known.
+pub fn build(pattern: &Node, at: Span, tick: u128, resolve: &dyn Fn(&Name) -> PredicateId) -> syn::Result<Automaton> {
     size(pattern, at)?;
     let passages = vec![Passage { arrow: Arrow::Adjacent, unless: Vec::new(), silence: None }];
     let automaton = Automaton { steps: vec![Step::default()], passages, spans: Vec::new() };
@@ -57,7 +58,7 @@ pub fn build(pattern: &Node, at: Span, resolve: &dyn Fn(&Name) -> PredicateId) -
     // A run's first event has nothing before it, so these edges' arrows govern nothing.
     let first_edges = whole.entries.iter().flatten().map(|edge| Edge { passage: ADJACENT, ..*edge });
     builder.automaton.steps[ORIGIN].edges = first_edges.collect();
-    builder.check_silences()?;
+    builder.check_silences(tick)?;
     Ok(builder.automaton.simplified())
 }
 
@@ -188,7 +189,7 @@ impl Builder<'_> {
             }
             Node::Silence { forbidden, span, at } => {
                 let passage = self.passage(Arrow::Next, forbidden, Some(span), *at)?;
-                self.silences.push((self.automaton.steps.len(), *at));
+                self.silences.push((self.automaton.steps.len(), *at, span.clone()));
                 self.step(Takes::Nothing, passage)
             }
             Node::Sequence(nodes) | Node::Choice(nodes) => {
@@ -277,18 +278,22 @@ impl Builder<'_> {
         Ok(())
     }
 
-    fn check_silences(&self) -> syn::Result<()> {
-        let is_endless = self.automaton.endless_steps(|edge| edge.takes == Takes::Nothing);
-        for &(step, at) in &self.silences {
-            if self.automaton.steps[ORIGIN].edges.iter().any(|edge| edge.to == step) {
+    fn check_silences(&self, tick: u128) -> syn::Result<()> {
+        let is_silent = |edge: &Edge| edge.takes == Takes::Nothing;
+        let recurs = |step: StepId| {
+            let edges = self.automaton.steps[step].edges.iter().filter(|edge| is_silent(edge));
+            self.automaton.reachable(&edges.map(|edge| edge.to).collect::<Vec<_>>(), is_silent).contains(&step)
+        };
+        for (step, at, span) in &self.silences {
+            if self.automaton.steps[ORIGIN].edges.iter().any(|edge| edge.to == *step) {
                 return Err(Error::new(
-                    at,
-                    "a silence cannot be a run's first step, as nothing would start its clock; put a step that cannot be skipped before it, as in `. -> not x for 30 s`",
+                    *at,
+                    "a silence cannot be a run's first step, as nothing would start its clock; for an absence before an event, test `Over(30 s, Count(x)) == 0` in that event's predicate",
                 ));
-            } else if is_endless[step] {
+            } else if span.nanos().is_some_and(|nanos| nanos < tick) && recurs(*step) {
                 return Err(Error::new(
-                    at,
-                    "this silence can recur with no event between; put a step that cannot be skipped into its repeat",
+                    span.at,
+                    "this silence would repeat for ever at one instant; give it a span of at least one unit of the time",
                 ));
             }
         }

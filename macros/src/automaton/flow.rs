@@ -1,17 +1,10 @@
 //! What can be said of all the paths that lead to a step.
 
 use super::{Automaton, Edge, ORIGIN, PredicateId, StepId, Takes};
-use crate::syntax::Arrow;
+use crate::syntax::{Arrow, End};
 
 /// Beyond this, keeping a partition's earlier values costs more than keeping one for each run.
 const MAX_DISTANCE: usize = 7;
-
-/// Which of the events under a label.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum End {
-    First,
-    Last,
-}
 
 #[derive(Clone, Copy, PartialEq)]
 enum Distance {

@@ -3,8 +3,8 @@
 mod build;
 mod flow;
 
+pub use crate::syntax::End;
 pub use build::build;
-pub use flow::End;
 
 use crate::syntax::{Arrow, TimeSpan};
 

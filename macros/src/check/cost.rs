@@ -36,6 +36,7 @@ impl Appraiser<'_> {
             Read::Param(index) => (Cost::Harmless, self.names.params[*index].kind),
             Read::IsMatch => (Cost::Harmless, Kind::Symbol),
             Read::Prev(id, _) => stored(self.kind_of(Value::Attribute(*id))),
+            Read::Label | Read::MatchNumber | Read::Ending | Read::Now => (Cost::Harmless, Kind::Unknown),
             Read::Recent => COSTLY,
             Read::Aggregate(aggregate) => match (aggregate.function, self.kind_of(aggregate.value)) {
                 (Function::Count, _) => (Cost::Harmless, Kind::Integer),

@@ -106,14 +106,17 @@ pub fn check(syntax: &syntax::Matcher) -> syn::Result<Matcher<'_>> {
     policy.into_iter().for_each(|policy| options::check_combination(syntax, policy, &mut errors));
     errors.finish()?;
     let policy = policy.unwrap_or(Policy::SkipPastLast);
-    let automaton =
-        automaton::build(&syntax.pattern, syntax.pattern_at, &|name| names.predicate(name).unwrap_or_default())?;
-    if let (Policy::SkipToFirst(label) | Policy::SkipToLast(label), Some((_, at))) = (policy, &syntax.after_match)
-        && !automaton.steps.iter().flat_map(|step| &step.edges).any(|edge| edge.label() == Some(label))
-    {
-        return Err(Error::new(*at, format!("no step of the pattern takes an event as `{}`", names.label(label))));
-    }
-    let rearms = if let Policy::SkipUntil { rearms, .. } = policy { Some(rearms) } else { None };
+    let unit = syntax.time.as_ref().and_then(|(_, unit)| syntax::unit_nanos(&unit.as_ref()?.to_string()));
+    let resolve = |name: &syntax::Name| names.predicate(name).unwrap_or_default();
+    let automaton = automaton::build(&syntax.pattern, syntax.pattern_at, unit.unwrap_or(1), &resolve)?;
+    // A greedy run never takes an edge that is worse than ending. An earliest one ends as soon as it can.
+    let pruned = match (syntax.greedy, policy) {
+        (Some(_), _) => automaton.pruned(|end| end),
+        (None, Policy::NoSkip) => automaton.pruned(|_| usize::MAX),
+        (None, _) => automaton.pruned(|_| 0),
+    };
+    options::check_skip_to(&names, policy, &automaton, &pruned)?;
+    let rearms = if let Policy::SkipUntil { rearms, .. } = policy { rearms } else { None };
 
     let variants: Vec<_> = syntax
         .predicates
@@ -151,17 +154,11 @@ pub fn check(syntax: &syntax::Matcher) -> syn::Result<Matcher<'_>> {
     errors.finish()?;
 
     let warnings = options::warnings(&names, policy, |id| mentioned.contains(&id) || rearms == Some(id));
-    // A greedy run never takes an edge that is worse than ending. An earliest one ends as soon as it can.
-    let automaton = match (syntax.greedy, policy) {
-        (Some(_), _) => automaton.pruned(|end| end),
-        (None, Policy::NoSkip) => automaton.pruned(|_| usize::MAX),
-        (None, _) => automaton.pruned(|_| 0),
-    };
-    let policy = options::simplest(policy, syntax, &automaton);
+    let policy = options::simplest(policy, syntax, &pruned);
     Ok(Matcher {
         syntax,
         names,
-        automaton,
+        automaton: pruned,
         policy,
         key,
         time,

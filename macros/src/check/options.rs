@@ -2,7 +2,7 @@
 
 use super::names::{AttributeId, Names};
 use super::types::{Kind, borrows};
-use crate::automaton::{Automaton, ORIGIN, PredicateId, Takes};
+use crate::automaton::{Automaton, Edge, End, ORIGIN, PredicateId, Takes};
 use crate::syntax::tokens::Errors;
 use crate::syntax::{self, AfterMatch, Name, Node, Output, Start};
 use proc_macro2::{Ident, Span};
@@ -14,9 +14,17 @@ use syn::Error;
 pub enum Policy {
     SkipPastLast,
     SkipToNext,
-    SkipToFirst(PredicateId),
-    SkipToLast(PredicateId),
-    SkipUntil { rearms: PredicateId, by_silence: bool },
+    /// A match without the label acts as `skip_to_next`, unless `else_past_last`.
+    SkipTo {
+        label: PredicateId,
+        end: End,
+        else_past_last: bool,
+    },
+    /// `skip_for` is a silence that no event breaks.
+    SkipUntil {
+        rearms: Option<PredicateId>,
+        by_silence: bool,
+    },
     NoSkip,
 }
 
@@ -37,10 +45,11 @@ pub fn policy(names: &Names<'_>) -> syn::Result<Policy> {
     Ok(match policy {
         AfterMatch::SkipPastLast => Policy::SkipPastLast,
         AfterMatch::SkipToNext => Policy::SkipToNext,
-        AfterMatch::SkipToFirst(label) => Policy::SkipToFirst(predicate(label)?),
-        AfterMatch::SkipToLast(label) => Policy::SkipToLast(predicate(label)?),
+        AfterMatch::SkipTo { label, end, else_past_last } => {
+            Policy::SkipTo { label: predicate(&label[0])?, end: *end, else_past_last: *else_past_last == Some(true) }
+        }
         AfterMatch::SkipUntil(label, span) => {
-            Policy::SkipUntil { rearms: predicate(label)?, by_silence: span.is_some() }
+            Policy::SkipUntil { rearms: label.as_ref().map(predicate).transpose()?, by_silence: span.is_some() }
         }
         AfterMatch::NoSkip => Policy::NoSkip,
     })
@@ -75,14 +84,41 @@ pub fn check_combination(syntax: &syntax::Matcher, policy: Policy, errors: &mut 
     );
     refuse(
         syntax.forward_unmatched,
-        policy != Policy::SkipPastLast || is_greedy || is_partial || silence.is_some(),
-        "`forward_unmatched` gives exactly one output for each event, so it needs `skip_past_last`, and no `matching: greedy`, silence or `forward_partial`",
+        policy != Policy::SkipPastLast || is_partial,
+        "`forward_unmatched` gives exactly one output for each event, so it needs `skip_past_last`, and no `forward_partial`",
+    );
+    refuse(
+        syntax.forward_unmatched,
+        policy == Policy::SkipPastLast && !is_partial && syntax.each_row.is_none() && (is_greedy || silence.is_some()),
+        "with `matching: greedy` or a silence, a match is known only after its last event, so `forward_unmatched` needs `rows: each;`",
     );
     refuse(
         syntax.forward_partial,
         policy == Policy::NoSkip || is_greedy,
         "`forward_partial` gives one output for each start, so it cannot go with `no_skip` or `matching: greedy`; use `skip_to_next`",
     );
+}
+
+/// Checks the label of `skip_to_first` or `skip_to_last` against the pattern as written, and against the part of it that
+/// runs can take.
+pub fn check_skip_to(names: &Names<'_>, policy: Policy, written: &Automaton, pruned: &Automaton) -> syn::Result<()> {
+    let (Policy::SkipTo { label, .. }, Some((AfterMatch::SkipTo { else_past_last, .. }, at))) =
+        (policy, &names.syntax.after_match)
+    else {
+        return Ok(());
+    };
+    let (name, takes) = (names.label(label), |edge: &Edge| edge.label() == Some(label));
+    let ends: Vec<_> = (0..pruned.steps.len()).filter(|&step| pruned.steps[step].accepts()).collect();
+    if !written.steps.iter().flat_map(|step| &step.edges).any(takes) {
+        Err(Error::new(*at, format!("no step of the pattern takes an event as `{name}`")))
+    } else if else_past_last.is_none() && !pruned.guarantees(&ends, takes) {
+        let message = format!(
+            "a match can lack `{name}`, so say what happens then: add `else skip_past_last` or `else skip_to_next`"
+        );
+        Err(Error::new(*at, message))
+    } else {
+        Ok(())
+    }
 }
 
 /// Params and outputs outlive every event, so they cannot borrow.
@@ -124,7 +160,7 @@ pub fn time(names: &Names<'_>, (name, unit): &(Ident, Option<Ident>)) -> syn::Re
     let declared = &names.attributes[id].declared;
     let message = match declared.kind {
         Kind::Integer if unit.is_none() => {
-            format!("an integer time needs its unit: `time: {name} in ms;` (or `ns`, `us`, `s`)")
+            format!("an integer time needs its unit: `time: {name} in ms;` (or `ns`, `us`, `s`, `min`, `h`, `d`)")
         }
         Kind::Integer | Kind::Unknown if declared.referent.is_none() => return Ok(id),
         _ => format!(
@@ -193,7 +229,7 @@ pub fn simplest(policy: Policy, syntax: &syntax::Matcher, automaton: &Automaton)
         && automaton.later_edges().all(|(_, edge)| edge.takes == Takes::Nothing);
     match policy {
         _ if syntax.greedy.is_some() => policy,
-        Policy::SkipToFirst(_) | Policy::SkipToLast(_) if has_one_start => Policy::SkipToNext,
+        Policy::SkipTo { else_past_last: false, .. } if has_one_start => Policy::SkipToNext,
         Policy::SkipPastLast if automaton.has_silence() && (has_one_start || only_waits) => Policy::SkipToNext,
         _ => policy,
     }

@@ -35,9 +35,14 @@ pub enum Builtin {
     AsIs,
     Prev,
     Recent,
+    Running,
+    Label,
+    MatchNumber,
+    Ending,
+    Now,
 }
 
-pub const BUILTINS: [(&str, Builtin); 16] = [
+pub const BUILTINS: [(&str, Builtin); 21] = [
     ("First", Builtin::Aggregator(Function::First)),
     ("Any", Builtin::Aggregator(Function::First)),
     ("Last", Builtin::Aggregator(Function::Last)),
@@ -54,6 +59,11 @@ pub const BUILTINS: [(&str, Builtin); 16] = [
     ("AsIs", Builtin::AsIs),
     ("Prev", Builtin::Prev),
     ("Recent", Builtin::Recent),
+    ("Running", Builtin::Running),
+    ("Label", Builtin::Label),
+    ("MatchNumber", Builtin::MatchNumber),
+    ("Ending", Builtin::Ending),
+    ("Now", Builtin::Now),
 ];
 
 /// Something that each event has.
@@ -80,6 +90,9 @@ pub struct Aggregate {
     pub includes_current: bool,
     /// Whether the pattern guarantees that it covers an event, the current one aside.
     pub is_guaranteed: bool,
+    /// Under `rows: each`: whether it covers the match only up to and including the row's event.
+    #[expect(dead_code)]
+    pub up_to_row: bool,
 }
 
 #[derive(Clone)]
@@ -91,6 +104,10 @@ pub enum Read {
     Prev(AttributeId, usize),
     Recent,
     IsMatch,
+    Label,
+    MatchNumber,
+    Ending,
+    Now,
 }
 
 impl Read {
@@ -99,7 +116,7 @@ impl Read {
         match self {
             Self::Current(value) | Self::Aggregate(Aggregate { value, .. }) => *value,
             Self::Prev(id, _) => Value::Attribute(*id),
-            Self::Param(_) | Self::Recent | Self::IsMatch => Value::Unit,
+            _ => Value::Unit,
         }
     }
 }
@@ -162,6 +179,12 @@ pub fn plain_name(expr: &Expr) -> Option<&Ident> {
     }
 }
 
+/// The name that is called, unless it has a path.
+pub fn bare_callee(call: &syn::ExprCall) -> Option<&syn::PathSegment> {
+    let Expr::Path(syn::ExprPath { qself: None, path, .. }) = &*call.func else { return None };
+    path.segments.first().filter(|_| path.leading_colon.is_none() && path.segments.len() == 1)
+}
+
 impl Site<'_> {
     pub fn is_value(&self, name: &Ident) -> bool {
         self.names.follow(name, self.scope).is_none_or(|(name, _)| {
@@ -185,7 +208,8 @@ impl Site<'_> {
             )),
             Role::Let(own) if computed.is_some_and(|other| other >= own) => Ok(None),
             Role::Output => {
-                self.aggregate_of(Function::Last, value, None, name.span()).map(|read| Some(Read::Aggregate(read)))
+                let last = self.aggregate_of(Function::Last, value, None, name.span())?;
+                Ok(Some(Read::Aggregate(Aggregate { up_to_row: self.names.syntax.each_row.is_some(), ..last })))
             }
             _ => Ok(Some(Read::Current(value))),
         }
@@ -279,7 +303,7 @@ impl Site<'_> {
             && self.role != Role::Output
             && label.is_none_or(|label| self.role == Role::Predicate(label))
             && has_value(self.variant);
-        Ok(Aggregate { function, value, label, folder: None, includes_current, is_guaranteed })
+        Ok(Aggregate { function, value, label, folder: None, includes_current, is_guaranteed, up_to_row: false })
     }
 
     /// What a call of a built-in reads.
@@ -288,11 +312,41 @@ impl Site<'_> {
         let form = |form: &str| Err(Error::new(at, format!("`{name}` is written {form}")));
         match (builtin, arguments) {
             (Builtin::IsMatch, []) => self.has_no_run.map_or(Ok(Read::IsMatch), |reason| Err(Error::new(at, reason))),
+            (Builtin::Recent, [])
+                if self.names.syntax.greedy.is_some() && matches!(self.role, Role::Predicate(_) | Role::Guard) =>
+            {
+                Err(Error::new(
+                    at,
+                    "with `matching: greedy` only the output can read `Recent()`, since a predicate would miss the matches that are still held back",
+                ))
+            }
+            (Builtin::Label | Builtin::MatchNumber | Builtin::Ending | Builtin::Now, [])
+                if self.role != Role::Output =>
+            {
+                Err(Error::new(at, format!("`{name}()` describes an output, so only `output` can read it")))
+            }
+            (Builtin::Now, []) if self.names.syntax.time.is_none() => Err(Error::new(
+                at,
+                "`Now()` needs event time; name the attribute that gives it, as in `time: ts in ms;`",
+            )),
+            (Builtin::Label, []) => Ok(Read::Label),
+            (Builtin::MatchNumber, []) => Ok(Read::MatchNumber),
+            (Builtin::Ending, []) => Ok(Read::Ending),
+            (Builtin::Now, []) => Ok(Read::Now),
+            (Builtin::Running, _) => self.running(at, arguments).map(Read::Aggregate),
             (Builtin::Recent, []) if !matches!(self.role, Role::Let(_) | Role::Span) => Ok(Read::Recent),
             (Builtin::Recent, []) => {
                 Err(Error::new(at, "`Recent()` belongs to a partition, so only predicates and the output can read it"))
             }
-            (Builtin::IsMatch | Builtin::Recent, _) => form(&format!("`{name}()`")),
+            (
+                Builtin::IsMatch
+                | Builtin::Recent
+                | Builtin::Label
+                | Builtin::MatchNumber
+                | Builtin::Ending
+                | Builtin::Now,
+                _,
+            ) => form(&format!("`{name}()`")),
             (Builtin::AsIs, _) => form("`AsIs(x)`"),
             (Builtin::Prev, _) => self.prev(at, arguments),
             (Builtin::Aggregator(Function::Count), [] | [_]) => {
@@ -314,6 +368,18 @@ impl Site<'_> {
                 form(&format!("with one attribute, as in `{name}(price)` or `{name}(rise.price)`"))
             }
         }
+    }
+
+    fn running(&self, at: Span, arguments: &[&Expr]) -> syn::Result<Aggregate> {
+        let form = || Error::new(at, "`Running` takes an aggregator, as in `Running(Sum(price))`");
+        let [Expr::Call(call)] = arguments else { return Err(form()) };
+        let callee = bare_callee(call).filter(|_| self.role == Role::Output).ok_or_else(form)?;
+        let Some(inner @ Builtin::Aggregator(_)) = builtin(&callee.ident)? else { return Err(form()) };
+        let Read::Aggregate(whole) = self.call(inner, callee, &call.args.iter().collect::<Vec<_>>())? else {
+            return Err(form());
+        };
+        let is_guaranteed = whole.is_guaranteed && whole.label.is_none();
+        Ok(Aggregate { is_guaranteed, up_to_row: self.names.syntax.each_row.is_some(), ..whole })
     }
 
     fn counted_label(&self, argument: &Expr) -> syn::Result<PredicateId> {

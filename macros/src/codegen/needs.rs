@@ -35,7 +35,9 @@ fn checked_alias(name: &Ident, mut ty: TokenStream, needs: impl IntoIterator<Ite
             Need::Unit { is_given, attribute } => {
                 let message = match is_given {
                     true => format!("this type knows its own unit; write `time: {attribute};`"),
-                    false => format!("an integer time needs its unit: `time: {attribute} in ms;` (or `ns`, `us`, `s`)"),
+                    false => format!(
+                        "an integer time needs its unit: `time: {attribute} in ms;` (or `ns`, `us`, `s`, `min`, `h`, `d`)"
+                    ),
                 };
                 let panic = quote_spanned!(attribute.span()=> ::core::panic!(#message));
                 quote!(<#unchecked as __mr::Time>::UNIT.is_none() == #is_given || #panic)

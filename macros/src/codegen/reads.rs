@@ -170,6 +170,10 @@ impl Generator<'_> {
             }
             Access::Recent => quote!(__scope.memory.recent.0.as_slice()),
             Access::IsMatch => quote!(__is_match),
+            Access::Label => quote!(__label),
+            Access::MatchNumber => quote!(__match_number),
+            Access::Ending => quote!(__ending),
+            Access::Now => quote!(__instant),
         };
         placed(tokens, reading.at)
     }

@@ -37,7 +37,10 @@ impl Generator<'_> {
             Some("ns") => quote!(__mr::Some(__mr::Unit::Nanos)),
             Some("us") => quote!(__mr::Some(__mr::Unit::Micros)),
             Some("ms") => quote!(__mr::Some(__mr::Unit::Millis)),
-            Some(_) => quote!(__mr::Some(__mr::Unit::Seconds)),
+            Some("s") => quote!(__mr::Some(__mr::Unit::Seconds)),
+            Some("min") => quote!(__mr::Some(__mr::Unit::Minutes)),
+            Some("h") => quote!(__mr::Some(__mr::Unit::Hours)),
+            Some(_) => quote!(__mr::Some(__mr::Unit::Days)),
             None => quote!(<<Self as __mr::Pattern>::Time as __mr::Time>::UNIT),
         }
     }
@@ -45,9 +48,9 @@ impl Generator<'_> {
     fn rules(&self) -> TokenStream {
         let (matcher, plan, syntax) = (self.matcher, self.plan, self.matcher.syntax);
         let after_match = match matcher.policy {
-            Policy::SkipPastLast => quote!(SkipPastLast),
-            Policy::SkipToNext | Policy::SkipToFirst(_) | Policy::SkipToLast(_) => quote!(SkipTo),
-            Policy::SkipUntil { rearms, by_silence } => {
+            Policy::SkipPastLast | Policy::SkipUntil { rearms: None, .. } => quote!(SkipPastLast),
+            Policy::SkipToNext | Policy::SkipTo { .. } => quote!(SkipTo),
+            Policy::SkipUntil { rearms: Some(rearms), by_silence } => {
                 let test = plan.tests.of_bystander(rearms).map(number);
                 if by_silence { quote!(SkipUntilSilence(#test)) } else { quote!(SkipUntil(#test)) }
             }
@@ -127,7 +130,9 @@ impl Generator<'_> {
         let sees_all = self.reads_prev() || self.matcher.syntax.forward_unmatched.is_some();
         let opening = listens[ORIGIN] | if sees_all { ANY_EVENT } else { 0 };
         let rearming = match self.matcher.policy {
-            Policy::SkipUntil { rearms, .. } => self.plan.tests.of_bystander(rearms).map_or(0, |test| signals[test]),
+            Policy::SkipUntil { rearms: Some(rearms), .. } => {
+                self.plan.tests.of_bystander(rearms).map_or(0, |test| signals[test])
+            }
             _ => 0,
         };
         let relevant = listens.iter().fold(opening | rearming, |bits, listens| bits | listens);

@@ -1,7 +1,7 @@
 //! The columns that the runtime reads, as opposed to the user's expressions.
 
 use super::storage::{ColumnId, Cover, Keeps, Storage, kind_of};
-use crate::automaton::{ORIGIN, StepId, Takes};
+use crate::automaton::{End, ORIGIN, StepId, Takes};
 use crate::check::{Function, Kind, Matcher, Policy, Read, Role, Value};
 
 /// The earliest event of its run whose time an output may carry.
@@ -56,7 +56,7 @@ pub fn carries(matcher: &Matcher<'_>) -> Carries {
             Function::Delta | Function::Count | Function::CountDistinct => Carries::Now,
             Function::Last | Function::Max if read.label.is_none() && matcher.reports_later() => Carries::Last,
             Function::Last | Function::Max
-                if matcher.automaton.fixed_distance(&accepting, crate::automaton::End::Last, read.label) == Some(0)
+                if matcher.automaton.fixed_distance(&accepting, End::Last, read.label) == Some(0)
                     && !matcher.reports_later() =>
             {
                 Carries::Now
@@ -115,8 +115,8 @@ pub fn places(matcher: &Matcher<'_>, storage: &mut Storage, is_ambiguous: bool) 
         places.last = position(Keeps::Last, None, false);
     }
     places.resume = match matcher.policy {
-        Policy::SkipToFirst(label) => position(Keeps::First, Some(label), true),
-        Policy::SkipToLast(label) => position(Keeps::Last, Some(label), true),
+        Policy::SkipTo { label, end: End::First, .. } => position(Keeps::First, Some(label), true),
+        Policy::SkipTo { label, end: End::Last, .. } => position(Keeps::Last, Some(label), true),
         _ => None,
     };
     places.length =

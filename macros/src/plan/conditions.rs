@@ -49,7 +49,7 @@ impl Tests {
             );
         }
         subjects.extend(matcher.halt.as_ref().map(|_| Subject::Halt));
-        if let Policy::SkipUntil { rearms, .. } = matcher.policy {
+        if let Policy::SkipUntil { rearms: Some(rearms), .. } = matcher.policy {
             subjects.push(Subject::Predicate(rearms, false));
         }
         for subject in subjects {

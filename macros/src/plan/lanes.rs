@@ -38,7 +38,7 @@ pub fn lay_out(analysis: &Analysis<'_>) -> Result<Layout, &'static str> {
     let states = states(automaton);
     if matcher.syntax.greedy.is_some() {
         return Err("greedy matching ranks its runs");
-    } else if matches!(matcher.policy, Policy::SkipToFirst(_) | Policy::SkipToLast(_)) {
+    } else if matches!(matcher.policy, Policy::SkipTo { .. }) {
         return Err("its `after_match` looks inside each match");
     } else if states.len() > MAX_STATES {
         return Err("the pattern has too many steps for a mask each");

@@ -4,7 +4,7 @@
 
 use super::Analysis;
 use super::conditions::TestId;
-use crate::automaton::{Edge, ORIGIN, StepId};
+use crate::automaton::{Edge, End, ORIGIN, StepId};
 use crate::check::Policy;
 use crate::syntax::{Arrow, Start};
 
@@ -106,8 +106,10 @@ impl Event<'_> {
         let target = &self.analysis.matcher.automaton.steps[edge.to];
         let resume = match self.policy() {
             Policy::SkipPastLast | Policy::SkipUntil { .. } => target.accepts().then_some(self.now + 1),
-            Policy::SkipToFirst(label) if edge.label() == Some(label) => run.resume.or(Some(self.now)),
-            Policy::SkipToLast(label) if edge.label() == Some(label) => Some(self.now),
+            Policy::SkipTo { label, end: End::First, .. } if edge.label() == Some(label) => {
+                run.resume.or(Some(self.now))
+            }
+            Policy::SkipTo { label, end: End::Last, .. } if edge.label() == Some(label) => Some(self.now),
             _ => run.resume,
         };
         Run {
@@ -187,8 +189,8 @@ impl Event<'_> {
             || !run.is_match
                 && match self.policy() {
                     Policy::SkipPastLast | Policy::SkipUntil { .. } => true,
-                    Policy::SkipToFirst(label) => run.resume.is_none() && must_take(label),
-                    Policy::SkipToLast(label) => must_take(label),
+                    Policy::SkipTo { label, end: End::First, .. } => run.resume.is_none() && must_take(label),
+                    Policy::SkipTo { label, end: End::Last, .. } => must_take(label),
                     Policy::SkipToNext | Policy::NoSkip => false,
                 }
     }

@@ -96,6 +96,10 @@ pub enum Access {
     Param(usize),
     Recent,
     IsMatch,
+    Label,
+    MatchNumber,
+    Ending,
+    Now,
 }
 
 impl Access {
@@ -110,6 +114,7 @@ impl Access {
             Self::Delta { first, last } => [of(first.0), of(last.0)],
             Self::Fold { column, count } => [Some(column), count],
             Self::Window { .. } | Self::Param(_) | Self::Recent | Self::IsMatch => [None, None],
+            Self::Label | Self::MatchNumber | Self::Ending | Self::Now => [None, None],
         };
         columns.into_iter().flatten().collect()
     }
@@ -233,6 +238,10 @@ impl Storage {
             Read::Param(index) => return Access::Param(*index),
             Read::Recent => return Access::Recent,
             Read::IsMatch => return Access::IsMatch,
+            Read::Label => return Access::Label,
+            Read::MatchNumber => return Access::MatchNumber,
+            Read::Ending => return Access::Ending,
+            Read::Now => return Access::Now,
             Read::Aggregate(aggregate) => aggregate,
         };
         let Aggregate { value, label, includes_current, is_guaranteed, .. } = *aggregate;

@@ -2,18 +2,19 @@
 
 use super::habits::checked_expression;
 use super::tokens::{Errors, expression, flatten, is_punct, is_word, parse_all, starts_with_colon, suggestion};
-use super::{Declaration, Field, Input, Name, Node, Output, TimeSpan};
-use proc_macro2::{Delimiter, Group, Ident, Span, TokenStream, TokenTree};
+use super::{AfterMatch, Declaration, Field, Input, Name, Node, Output, TimeSpan};
+use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
 use syn::ext::IdentExt;
 use syn::parse::{Parse, ParseStream};
 use syn::punctuated::Punctuated;
 use syn::{Error, LitBool, LitInt, Token, braced};
 
-const CLAUSES: [&str; 18] = [
+const CLAUSES: [&str; 20] = [
     "input",
     "params",
     "partition_by",
     "time",
+    "clock",
     "pattern",
     "predicates",
     "output",
@@ -24,6 +25,7 @@ const CLAUSES: [&str; 18] = [
     "start",
     "after_match",
     "matching",
+    "rows",
     "forward_unmatched",
     "forward_partial",
     "flush_on_punct",
@@ -62,6 +64,10 @@ pub struct Matcher {
     pub after_match: Option<(AfterMatch, Span)>,
     /// The options that are on, each with the place that says so.
     pub greedy: Option<Span>,
+    /// `None` without a key, where it would change nothing.
+    #[expect(dead_code)]
+    pub clock_per_key: Option<Span>,
+    pub each_row: Option<Span>,
     pub forward_unmatched: Option<Span>,
     pub forward_partial: Option<Span>,
     pub flush_on_punct: Option<Span>,
@@ -94,15 +100,6 @@ pub enum Start {
     Always,
     WhenIdle,
     Once,
-}
-
-pub enum AfterMatch {
-    SkipPastLast,
-    SkipToNext,
-    SkipToFirst(Ident),
-    SkipToLast(Ident),
-    SkipUntil(Ident, Option<TimeSpan>),
-    NoSkip,
 }
 
 /// A clause's name, and the tokens between its `:` and its `;`.
@@ -199,7 +196,12 @@ impl Clause {
         let chosen = choices.iter().find(|(word, _)| matches!(&value[..], [token] if is_word(token, word)));
         chosen.map(|(_, choice)| *choice).ok_or_else(|| {
             let words: Vec<_> = choices.iter().map(|(word, _)| format!("`{word}`")).collect();
-            Error::new(self.value[0].span(), format!("`{}` is one of {}", self.name, words.join(", ")))
+            let choice = if let [only] = &words[..] {
+                format!("{only}, or left out")
+            } else {
+                format!("one of {}", words.join(", "))
+            };
+            Error::new(self.value[0].span(), format!("`{}` is {choice}", self.name))
         })
     }
 
@@ -244,8 +246,8 @@ fn time(input: ParseStream) -> syn::Result<(Ident, Option<Ident>)> {
     let attribute = input.parse()?;
     let unit = input.parse::<Option<Token![in]>>()?.map(|_| input.parse::<Ident>()).transpose()?;
     match &unit {
-        Some(unit) if !["ns", "us", "ms", "s"].iter().any(|known| unit == known) => {
-            Err(Error::new(unit.span(), "the unit of an integer time is `ns`, `us`, `ms` or `s`"))
+        Some(unit) if super::unit_nanos(&unit.to_string()).is_none() => {
+            Err(Error::new(unit.span(), "the unit of an integer time is `ns`, `us`, `ms`, `s`, `min`, `h` or `d`"))
         }
         _ if !input.is_empty() => Err(input.error("write `time: ts` or `time: ts in ms`; an expression needs a `let`")),
         _ => Ok((attribute, unit)),
@@ -263,39 +265,6 @@ fn recent(input: ParseStream) -> syn::Result<usize> {
     let count: LitInt = input.parse()?;
     let in_range = count.base10_parse().ok().filter(|count| (1..=MAX_RECENT).contains(count));
     in_range.ok_or_else(|| Error::new(count.span(), format!("`recent` is a count from 1 to {MAX_RECENT}")))
-}
-
-fn after_match(clause: &Clause) -> syn::Result<(AfterMatch, Span)> {
-    const POLICIES: [&str; 6] =
-        ["skip_past_last", "skip_to_next", "skip_to_first", "skip_to_last", "skip_until", "no_skip"];
-    let tokens = flatten(clause.value.iter().cloned().collect());
-    let (name, at) =
-        tokens.first().map_or((String::new(), clause.name.span()), |first| (first.to_string(), first.span()));
-    let argument = match &tokens[..] {
-        [_] => Some(Vec::new()),
-        [_, TokenTree::Group(group)] if group.delimiter() == Delimiter::Parenthesis => Some(flatten(group.stream())),
-        _ => None,
-    };
-    let policy = match (&*name, argument.as_deref()) {
-        ("skip_past_last", Some([])) => AfterMatch::SkipPastLast,
-        ("skip_to_next", Some([])) => AfterMatch::SkipToNext,
-        ("no_skip", Some([])) => AfterMatch::NoSkip,
-        ("skip_to_first", Some([TokenTree::Ident(label)])) => AfterMatch::SkipToFirst(label.clone()),
-        ("skip_to_last", Some([TokenTree::Ident(label)])) => AfterMatch::SkipToLast(label.clone()),
-        ("skip_until", Some([TokenTree::Ident(label)])) => AfterMatch::SkipUntil(label.clone(), None),
-        ("skip_until", Some([not, TokenTree::Ident(label), r#for, span @ ..]))
-            if is_word(not, "not") && is_word(r#for, "for") =>
-        {
-            AfterMatch::SkipUntil(label.clone(), Some(TimeSpan::parse(span, r#for.span())?))
-        }
-        _ => {
-            let all = "`after_match` is `skip_past_last`, `skip_to_next`, `skip_to_first(x)`, `skip_to_last(x)`, \
-                       `skip_until(x)`, `skip_until(not x for 60 s)` or `no_skip`";
-            let hint = suggestion(&name, POLICIES).filter(|_| !POLICIES.contains(&&*name));
-            return Err(Error::new(at, format!("{all}{}", hint.unwrap_or_default())));
-        }
-    };
-    Ok((policy, at))
 }
 
 impl Matcher {
@@ -327,8 +296,18 @@ impl Matcher {
         let guards = errors.take(clauses.guards()).unwrap_or_default();
         let (within, max_gap) = (optional!("within", Clause::span), optional!("max_gap", Clause::span));
         let start = optional!("start", |clause: &Clause| clause.one_of(&starts)).unwrap_or(Start::Always);
-        let after_match = optional!("after_match", after_match);
+        let after_match = optional!("after_match", AfterMatch::parse);
         let greedy = optional!("matching", matching).flatten();
+        let clock = |clause: &Clause| clause.one_of(&[("shared", None), ("per_key", Some(clause.value[0].span()))]);
+        let clock_per_key = optional!("clock", clock).flatten();
+        if let (Some(at), None) = (clock_per_key, clauses.get("time")) {
+            errors.push(Error::new(
+                at,
+                "a clock needs event time; name the attribute that gives it, as in `time: ts in ms;`",
+            ));
+        }
+        let clock_per_key = clock_per_key.filter(|_| !partition_by.is_empty());
+        let each_row = optional!("rows", |clause: &Clause| clause.one_of(&[("each", clause.name.span())]));
         let forward_unmatched = optional!("forward_unmatched", Clause::flag).flatten();
         let forward_partial = optional!("forward_partial", Clause::flag).flatten();
         let flush_on_punct = optional!("flush_on_punct", Clause::flag).flatten();
@@ -353,6 +332,8 @@ impl Matcher {
             start,
             after_match,
             greedy,
+            clock_per_key,
+            each_row,
             forward_unmatched,
             forward_partial,
             flush_on_punct,

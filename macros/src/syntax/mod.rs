@@ -1,5 +1,6 @@
 //! Tokens in, syntax out. Nothing here knows what a name refers to.
 
+mod after_match;
 mod clauses;
 mod declaration;
 mod fragment;
@@ -11,13 +12,14 @@ mod size;
 mod span;
 pub mod tokens;
 
-pub use clauses::{AfterMatch, Guard, Let, Matcher, Predicate, Start};
+pub use after_match::{AfterMatch, End};
+pub use clauses::{Guard, Let, Matcher, Predicate, Start};
 pub use declaration::Declaration;
 pub use fragment::{Definition, Fragment};
 pub use input::{Field, Input, Shape};
 pub use output::{Output, OutputStruct};
 pub use pattern::{Arrow, Name, Node};
-pub use span::{Length, TimeSpan};
+pub use span::{Length, TimeSpan, unit_nanos};
 
 use proc_macro2::{Group, TokenStream, TokenTree};
 use syn::Token;

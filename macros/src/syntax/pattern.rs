@@ -283,7 +283,7 @@ impl Parser<'_> {
 }
 
 fn bounds(group: &Group) -> syn::Result<(usize, Option<usize>)> {
-    let form = || Error::new(group.span(), "a count is written `{3}`, `{2,}` or `{2,5}`, with literal numbers");
+    let form = || Error::new(group.span(), "a count is written `{3}`, `{2,}`, `{,5}` or `{2,5}`, with literal numbers");
     let count = |token: &TokenTree| match token {
         TokenTree::Literal(literal) => match Lit::new(literal.clone()) {
             Lit::Int(number) => number.base10_parse::<usize>().map_err(|_| form()),
@@ -294,6 +294,7 @@ fn bounds(group: &Group) -> syn::Result<(usize, Option<usize>)> {
     let (least, most) = match &flatten(group.stream())[..] {
         [exactly] => (count(exactly)?, Some(count(exactly)?)),
         [least, comma] if is_punct(comma, ',') => (count(least)?, None),
+        [comma, most] if is_punct(comma, ',') => (0, Some(count(most)?)),
         [least, comma, most] if is_punct(comma, ',') => (count(least)?, Some(count(most)?)),
         _ => return Err(form()),
     };

@@ -66,12 +66,12 @@ impl TimeSpan {
             Some(TokenTree::Ident(unit)) if suffix.is_empty() => (unit.to_string(), unit.span(), 2),
             _ => (suffix.to_owned(), literal.span(), 1),
         };
-        let Some((_, unit_nanos)) = UNITS.iter().find(|(name, _)| *name == unit) else {
+        let Some(unit_nanos) = unit_nanos(&unit) else {
             return Err(syn::Error::new(unit_at, unknown_unit(digits, &unit)));
         };
         let too_long = || syn::Error::new(literal.span(), "this span is not a plain decimal that fits a `Duration`");
         let nanos =
-            scale(digits, *unit_nanos).filter(|nanos| nanos / 1_000_000_000 <= u64::MAX.into()).ok_or_else(too_long)?;
+            scale(digits, unit_nanos).filter(|nanos| nanos / 1_000_000_000 <= u64::MAX.into()).ok_or_else(too_long)?;
         Ok((Self { length: Length::Nanos(nanos), at: literal.span(), text: format!("{digits} {unit}") }, used))
     }
 
@@ -94,6 +94,10 @@ impl fmt::Display for TimeSpan {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.text)
     }
+}
+
+pub fn unit_nanos(unit: &str) -> Option<u128> {
+    UNITS.iter().find(|(name, _)| *name == unit).map(|(_, nanos)| *nanos)
 }
 
 /// A decimal times `unit`, exactly.

@@ -109,6 +109,12 @@ pub enum Unit {
     Millis,
     /// `s`
     Seconds,
+    /// `min`
+    Minutes,
+    /// `h`
+    Hours,
+    /// `d`
+    Days,
 }
 
 impl Unit {
@@ -119,6 +125,9 @@ impl Unit {
             Self::Micros => 1_000,
             Self::Millis => 1_000_000,
             Self::Seconds => 1_000_000_000,
+            Self::Minutes => 60_000_000_000,
+            Self::Hours => 3_600_000_000_000,
+            Self::Days => 86_400_000_000_000,
         }
     }
 }

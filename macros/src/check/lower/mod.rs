@@ -4,7 +4,7 @@ mod macros;
 
 pub use macros::parse_matches;
 
-use super::reads::{Builtin, Function, Read, Reading, Site, Usage, builtin, near_miss, plain_name};
+use super::reads::{Builtin, Function, Read, Reading, Site, Usage, bare_callee, builtin, near_miss, plain_name};
 use crate::syntax::tokens::{Errors, group_at, is_punct, regrouped, text_of};
 use proc_macro2::{Delimiter, Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
@@ -101,12 +101,9 @@ impl<'l> Lowering<'l> {
                 Ok(Some(self.record(Read::Aggregate(read), usage, member.span(), expr)))
             }
             Expr::Call(call) => {
-                let Expr::Path(callee) = &*call.func else { return Ok(None) };
-                let is_bare =
-                    callee.qself.is_none() && callee.path.leading_colon.is_none() && callee.path.segments.len() == 1;
-                let callee = &callee.path.segments[0];
-                let Some(builtin) = is_bare.then(|| builtin(&callee.ident)).transpose()?.flatten() else {
-                    self.near_misses.extend(near_miss(&callee.ident).filter(|_| is_bare));
+                let Some(callee) = bare_callee(call) else { return Ok(None) };
+                let Some(builtin) = builtin(&callee.ident)? else {
+                    self.near_misses.extend(near_miss(&callee.ident));
                     return Ok(None);
                 };
                 let arguments: Vec<_> = call.args.iter().collect();
