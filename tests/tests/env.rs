@@ -2,6 +2,8 @@
 #![cfg(feature = "env")]
 
 use matchregex::env::{self, Device, Software, UserAgentRules, YamlFile, origin_ip};
+use std::collections::BTreeMap;
+use std::net::{IpAddr, Ipv4Addr};
 use std::path::{Path, PathBuf};
 
 fn file(name: &str, contents: impl AsRef<[u8]>) -> PathBuf {
@@ -27,11 +29,40 @@ fn origin_is_the_leftmost_public_address() {
         ("100.64.0.0, 100.63.255.255", "100.63.255.255"),
         ("172.31.0.1, 172.32.0.1", "172.32.0.1"),
         ("::ffff:10.0.0.1, ::ffff:70.41.3.18", "70.41.3.18"),
+        ("198.18.0.1, 2001:2::1, 64:ff9b::70.41.3.18", "70.41.3.18"),
         ("fd00::1, 2a00:1450::8a", "2a00:1450::8a"),
         ("[::1]:80, [2a00:1450::8a]:443", "2a00:1450::8a"),
         ("\"[2a00:1450::8a]\"", "2a00:1450::8a"),
     ] {
         assert_eq!(origin_ip(header), Some(origin.parse().unwrap()), "{header}");
+    }
+}
+
+/// Each block's first and last address, and the public addresses just outside it.
+#[test]
+fn special_purpose_blocks_end_where_the_registries_say() {
+    let is_public = |address: IpAddr| origin_ip(&address.to_string()) == Some(address);
+    let v4 = "0.0.0.0/8 10.0.0.0/8 100.64.0.0/10 127.0.0.0/8 169.254.0.0/16 172.16.0.0/12 192.0.0.0/24 192.0.2.0/24 \
+              192.88.99.0/24 192.168.0.0/16 198.18.0.0/15 198.51.100.0/24 203.0.113.0/24 224.0.0.0/3";
+    for block in v4.split_whitespace() {
+        let (first, length) = block.split_once('/').unwrap();
+        let first = first.parse::<Ipv4Addr>().unwrap().to_bits();
+        let last = first | u32::MAX >> length.parse::<u32>().unwrap();
+        let is_public = |bits| is_public(Ipv4Addr::from_bits(bits).into());
+        assert!(!is_public(first) && !is_public(last), "{block}");
+        assert!([first.checked_sub(1), last.checked_add(1)].into_iter().flatten().all(is_public), "{block}");
+    }
+    let public = "192.0.0.9 192.0.0.10 192.31.196.1 192.52.193.1 192.175.48.1 2001::1 2001:1::1 2001:1::3 2001:3::1 \
+                  2001:4:112::1 2001:20:: 2001:3f:ffff:: 2001:200:: 2001:db7:ffff:: 2001:db9:: 2002:4629:312::1 \
+                  2620:4f:8000::1";
+    let special = "192.0.0.8 192.0.0.11 192.0.0.170 64:ff9b::10.0.0.1 64:ff9b:1::1 100::1 100:0:0:1::1 2001:1:: \
+                   2001:1::4 2001:2::1 2001:4:113:: 2001:10:: 2001:1f:ffff:: 2001:40:: 2001:1ff:ffff:: 2001:db8::1 \
+                   3fff:: 3fff:fff:ffff:: 5f00::1";
+    for address in public.split_whitespace() {
+        assert!(is_public(address.parse().unwrap()), "{address}");
+    }
+    for address in special.split_whitespace() {
+        assert_eq!(origin_ip(address), None, "{address}");
     }
 }
 
@@ -79,7 +110,7 @@ fn a_matcher_reads_origins_agents_and_settings() {
         struct Switched {
             input: (forwarded_for: &str, agent: &str);
             params: { rules: UserAgentRules };
-            let origin: Option<std::net::IpAddr> = origin_ip(forwarded_for);
+            let origin: Option<IpAddr> = origin_ip(forwarded_for);
             let browser: String = rules.browser(agent).family;
             partition_by: origin;
             pattern: . other;
@@ -143,8 +174,52 @@ fn yaml_keys_are_typed() {
     for missing in ["limits.unset", "limits.unset.deeper", "limits.other", "other.price", ""] {
         assert_eq!(settings.get(missing, 7), Ok(7), "{missing}");
     }
-    assert_names(settings.get("limits.max.size", 0_u8), &["`limits.max.size`", "settings.yaml", "300"]);
+    assert_names(settings.get("limits.max.size", 0_u8), &["`limits.max.size`", "settings.yaml", "u8", "line 3"]);
     assert_names(settings.get("country.code", 0), &["`country.code`", "`country` is not a mapping"]);
+}
+
+#[test]
+fn a_setting_needs_no_default() {
+    assert_eq!(env::optional_var::<u8>("MATCHREGEX_NOT_SET"), Ok(None));
+    assert_eq!(env::optional_var("CARGO_PKG_NAME"), Ok(Some(env!("CARGO_PKG_NAME").to_owned())));
+    assert_names(env::optional_var::<u8>("CARGO_PKG_NAME"), &["CARGO_PKG_NAME", "u8"]);
+
+    assert_eq!(env::optional_property::<u8>("retries"), Ok(None));
+    env::set_property("retries", 3);
+    assert_eq!(env::optional_property("retries"), Ok(Some(3)));
+
+    let settings = YamlFile::open(file("optional.yaml", SETTINGS)).unwrap();
+    assert_eq!(
+        ["limits.price", "limits.unset", "other"].map(|key| settings.optional(key)),
+        [Ok(Some(3)), Ok(None), Ok(None)]
+    );
+}
+
+#[test]
+fn the_caller_names_a_yaml_value_s_type() {
+    let yaml = "port: 8080\nversion: 1.10\nzip: 01234\nflag: true\nceiling: .inf\nodd: [.nan, -.inf, 1e999]\n\
+                id: 340282366920938463463374607431768211455\nblob: !!binary /w==\ntagged: !secret x\n\
+                codes: {404: gone, 500: 1.0}\nbase: &base {size: 2}\ncopy: {<<: *base}\nquoted: 'null'\n";
+    let settings = YamlFile::open(file("scalars.yaml", yaml)).unwrap();
+    for (key, text) in [
+        ("port", "8080"),
+        ("version", "1.10"),
+        ("zip", "01234"),
+        ("flag", "true"),
+        ("codes.500", "1.0"),
+        ("quoted", "null"),
+    ] {
+        assert_eq!(settings.get(key, String::new()).unwrap(), text);
+    }
+    assert_eq!(settings.get("port", 0), Ok(8080));
+    assert_eq!(settings.get("version", 0.0), Ok(1.1));
+    assert_eq!(settings.get("flag", false), Ok(true));
+    assert_eq!(settings.get("ceiling", 0.0), Ok(f64::INFINITY));
+    assert_eq!(settings.get("id", 0), Ok(u128::MAX));
+    assert_eq!(settings.get("blob", Vec::new()), Ok(vec![0xff_u8]));
+    assert_eq!(settings.get("copy.size", 0), Ok(2));
+    assert_eq!(settings.get("codes", BTreeMap::<u16, String>::new()).unwrap()[&404], "gone");
+    assert_names(settings.get("version", 0), &["`version`", "line 2"]);
 }
 
 #[test]

@@ -3,14 +3,15 @@
 mod origin;
 mod settings;
 mod user_agent;
+mod yaml;
 
 pub use origin::origin_ip;
-pub use settings::{YamlFile, property, set_property, var};
+pub use settings::{optional_property, optional_var, property, set_property, var};
 pub use user_agent::{Device, Software, UserAgentRules};
+pub use yaml::YamlFile;
 
-use serde::de::DeserializeOwned;
+use serde_saphyr::options::NonFiniteFloatPolicy;
 use std::fmt::{self, Display};
-use std::fs::File;
 use std::path::{Path, PathBuf};
 
 /// Why a file could not be loaded or a setting could not be read.
@@ -61,9 +62,12 @@ impl Display for Error {
 
 impl std::error::Error for Error {}
 
-fn read_yaml<T: DeserializeOwned>(path: &Path) -> Result<T, Error> {
-    let file = File::open(path).map_err(|cause| Error::file(path, cause))?;
-    // As in YAML 1.2, `no` and `on` are text.
-    let options = serde_saphyr::options! { strict_booleans: true };
-    serde_saphyr::from_reader_with_options(file, options).map_err(|cause| Error::file(path, cause))
+fn yaml_options() -> serde_saphyr::Options {
+    serde_saphyr::options! {
+        // As in YAML 1.2, `no` and `on` are text, and `.inf` is a number.
+        strict_booleans: true,
+        non_finite_float_policy: NonFiniteFloatPolicy::PassThrough,
+        // Otherwise even a value that is passed over must decode to UTF-8.
+        ignore_binary_tag_for_string: true,
+    }
 }

@@ -1,12 +1,9 @@
-//! Typed look-ups with a default. A missing key gives the default; a value of the wrong type never does.
+//! Typed look-ups. A missing key gives the default, or `None`; a value of the wrong type never does.
 
-use super::{Error, read_yaml};
-use serde::de::DeserializeOwned;
-use serde_json::{Map, Value};
+use super::Error;
 use std::collections::BTreeMap;
 use std::env::VarError;
 use std::fmt::Display;
-use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use std::sync::{PoisonError, RwLock};
 
@@ -15,10 +12,18 @@ use std::sync::{PoisonError, RwLock};
 /// # Errors
 /// If the value does not parse as a `T`.
 pub fn var<T: FromStr<Err: Display>>(name: &str, default: T) -> Result<T, Error> {
+    Ok(optional_var(name)?.unwrap_or(default))
+}
+
+/// The environment variable `name`, or `None` if it is not set.
+///
+/// # Errors
+/// If the value does not parse as a `T`.
+pub fn optional_var<T: FromStr<Err: Display>>(name: &str) -> Result<Option<T>, Error> {
     const PLACE: &str = "the environment";
     match std::env::var(name) {
-        Ok(text) => parse(name, PLACE, &text),
-        Err(VarError::NotPresent) => Ok(default),
+        Ok(text) => parse(name, PLACE, &text).map(Some),
+        Err(VarError::NotPresent) => Ok(None),
         Err(VarError::NotUnicode(_)) => Err(Error::wrong_type::<T>(name, PLACE, "it is not Unicode")),
     }
 }
@@ -36,59 +41,18 @@ pub fn set_property(key: impl Into<String>, value: impl Display) {
 /// # Errors
 /// If the value does not parse as a `T`.
 pub fn property<T: FromStr<Err: Display>>(key: &str, default: T) -> Result<T, Error> {
+    Ok(optional_property(key)?.unwrap_or(default))
+}
+
+/// The property `key`, or `None` if [`set_property`] has not set it.
+///
+/// # Errors
+/// If the value does not parse as a `T`.
+pub fn optional_property<T: FromStr<Err: Display>>(key: &str) -> Result<Option<T>, Error> {
     let properties = PROPERTIES.read().unwrap_or_else(PoisonError::into_inner);
-    properties.get(key).map_or(Ok(default), |text| parse(key, "the properties", text))
+    properties.get(key).map(|text| parse(key, "the properties", text)).transpose()
 }
 
 fn parse<T: FromStr<Err: Display>>(key: &str, place: &str, text: &str) -> Result<T, Error> {
     text.parse().map_err(|cause| Error::wrong_type::<T>(key, place, cause))
-}
-
-/// The settings in a YAML file, read once.
-#[derive(Clone, Debug)]
-pub struct YamlFile {
-    path: PathBuf,
-    root: Map<String, Value>,
-}
-
-impl YamlFile {
-    /// Reads a file that holds one mapping, or nothing.
-    ///
-    /// # Errors
-    /// If the file cannot be read, is not such YAML, or repeats a key.
-    pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
-        let path = path.as_ref();
-        Ok(Self { path: path.to_owned(), root: read_yaml::<Option<_>>(path)?.unwrap_or_default() })
-    }
-
-    /// The value of `key`, or `default` if it is missing or null. Dots lead into mappings, as in `limits.price`.
-    ///
-    /// # Errors
-    /// If the value is not a `T`, or the key leads into something that is not a mapping.
-    pub fn get<T: DeserializeOwned>(&self, key: &str, default: T) -> Result<T, Error> {
-        let wrong_type = |cause: &dyn Display| Error::wrong_type::<T>(key, self.path.display(), cause);
-        match find(&self.root, key) {
-            Ok(None | Some(Value::Null)) => Ok(default),
-            Ok(Some(value)) => T::deserialize(value).map_err(|cause| wrong_type(&cause)),
-            Err(parent) => Err(wrong_type(&format_args!("`{parent}` is not a mapping"))),
-        }
-    }
-}
-
-/// A file's own keys may have dots too, so each dot is tried as the end of one. The error is a key that blocks the way.
-fn find<'v, 'k>(mapping: &'v Map<String, Value>, key: &'k str) -> Result<Option<&'v Value>, &'k str> {
-    if let Some(value) = mapping.get(key) {
-        return Ok(Some(value));
-    }
-    for (dot, _) in key.rmatch_indices('.') {
-        let found = match mapping.get(&key[..dot]) {
-            None | Some(Value::Null) => None,
-            Some(Value::Object(inner)) => find(inner, &key[dot + 1..])?,
-            Some(_) => return Err(&key[..dot]),
-        };
-        if found.is_some() {
-            return Ok(found);
-        }
-    }
-    Ok(None)
 }

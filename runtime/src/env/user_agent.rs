@@ -1,8 +1,9 @@
 //! A user agent's browser, operating system and device, by the rules of uap-core.
 
-use super::{Error, read_yaml};
+use super::{Error, yaml_options};
 use std::borrow::Cow;
 use std::fmt;
+use std::fs::File;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 use ua_parser::{Extractor, Regexes};
@@ -44,8 +45,10 @@ impl UserAgentRules {
     /// If the file cannot be read, does not hold uap-core's three lists, or has a rule that does not compile.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();
-        let extractor = Extractor::try_from(read_yaml::<Regexes<'static>>(path)?);
-        Ok(Self(Arc::new(extractor.map_err(|cause| Error::file(path, cause))?)))
+        let file = File::open(path).map_err(|cause| Error::file(path, cause))?;
+        let rules: Regexes<'static> =
+            serde_saphyr::from_reader_with_options(file, yaml_options()).map_err(|cause| Error::file(path, cause))?;
+        Ok(Self(Arc::new(Extractor::try_from(rules).map_err(|cause| Error::file(path, cause))?)))
     }
 
     /// The rules of the system's `uap-core` package, loaded on the first call.
