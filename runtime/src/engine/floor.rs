@@ -16,7 +16,7 @@ use std::ops::ControlFlow;
 const ALLOWANCE: usize = 8;
 
 #[derive(Clone, Default)]
-pub struct Floor<T> {
+pub struct Floor<T: Ord> {
     ranking: BinaryHeap<Reverse<(T, Slot)>>,
     scanned_at: T,
     debt: usize,

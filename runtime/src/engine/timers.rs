@@ -22,7 +22,7 @@ pub struct Timer<T> {
 }
 
 #[derive(Clone, Default)]
-pub struct Timers<T> {
+pub struct Timers<T: Ord> {
     /// The queue begins at `head`. Unlike a `VecDeque`, a `Vec` can take back a push without a branch.
     queue: Vec<Timer<T>>,
     head: usize,
