@@ -1,6 +1,7 @@
 //! Writes the matchers that `tests/differential` holds against the reference: those of `chosen.txt`, then random ones.
 //!
-//! `MATCHREGEX_SEED` and `MATCHREGEX_CASES` choose other random ones, or more of them.
+//! `MATCHREGEX_SEED` and `MATCHREGEX_CASES` choose other random ones, or more of them. A count of 0 leaves out the
+//! whole test, which saves its build time.
 
 mod draw;
 mod expressions;
@@ -23,6 +24,10 @@ const DEFAULT_OUTPUT: &str = "First(id), id, Count(), IsMatch()";
 fn main() {
     println!("cargo::rerun-if-changed=build");
     let (seed, count) = (setting("MATCHREGEX_SEED", 1), setting("MATCHREGEX_CASES", 150));
+    println!("cargo::rustc-check-cfg=cfg(no_cases)");
+    if count == 0 {
+        return println!("cargo::rustc-cfg=no_cases");
+    }
     let chosen = include_str!("chosen.txt").split("\n## ").skip(1).map(|case| {
         let (name, clauses) = case.split_once('\n').expect("clauses after the name");
         (name.to_owned(), clauses.to_owned())

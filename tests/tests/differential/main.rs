@@ -1,6 +1,7 @@
 //! Holds generated matchers, chosen and random, against the reference interpreter on seeded random streams.
 //!
 //! `MATCHREGEX_SEED=7 MATCHREGEX_CASES=400 cargo test --test differential` tries other matchers on other streams.
+#![cfg(not(no_cases))]
 
 mod compare;
 mod forms;
