@@ -108,9 +108,13 @@ mod engine;
 pub mod env;
 mod error;
 pub mod groups;
+#[doc(hidden)]
+pub mod keyed;
 mod matcher;
 mod operator;
 mod plan;
+#[allow(dead_code)]
+mod processor;
 mod sink;
 pub mod temporal;
 pub mod time;

@@ -1,0 +1,165 @@
+//! From a key's hash to its slot: buckets of four cells, with linear probing from a full bucket to the next.
+//!
+//! It is not hashbrown's because a batch must prefetch buckets, and because removal here leaves no tombstones, which
+//! would call for a rehash in the middle of a stream.
+
+use super::hash::KeyHash;
+use crate::processor::prefetch;
+
+/// An entry's place in its table. It stays the same until the table is compacted.
+pub type Slot = usize;
+
+/// A cell has a slot in its low bits, and part of the hash above them. Cells fill a bucket from the front.
+#[derive(Clone, Copy)]
+#[repr(align(16))]
+struct Bucket([u32; 4]);
+
+const EMPTY: u32 = u32::MAX;
+
+/// Up to this many slots, there is a bucket for each. Beyond, the cache counts for more than the rare second probe.
+const SPARSE_UP_TO: usize = 1 << 13;
+
+impl Bucket {
+    #[inline(always)]
+    fn len(&self) -> usize {
+        self.0.iter().map(|&cell| usize::from(cell != EMPTY)).sum()
+    }
+
+    #[inline(always)]
+    fn is_full(&self) -> bool {
+        self.0[3] != EMPTY
+    }
+}
+
+#[derive(Clone)]
+pub struct Index {
+    buckets: Vec<Bucket>,
+    /// Leaves a hash's top bits, which pick its bucket.
+    bucket_shift: u32,
+    slot_bits: u32,
+}
+
+impl Index {
+    /// An empty index for at least so many slots.
+    pub fn new(slots: usize) -> Self {
+        let slots = slots.max(4).next_power_of_two();
+        assert!(slots <= 1 << 30, "a table holds at most 2^30 keys");
+        let buckets = if slots <= SPARSE_UP_TO { slots } else { slots / 2 };
+        // With a bit to spare, an empty cell names no slot.
+        Self {
+            buckets: vec![Bucket([EMPTY; 4]); buckets],
+            bucket_shift: 32 - buckets.ilog2(),
+            slot_bits: slots.ilog2() + 1,
+        }
+    }
+
+    pub fn capacity(&self) -> usize {
+        1 << (self.slot_bits - 1)
+    }
+
+    #[inline(always)]
+    fn home(&self, hash: KeyHash) -> usize {
+        (hash >> self.bucket_shift) as usize
+    }
+
+    #[inline(always)]
+    fn next(&self, bucket: usize) -> usize {
+        (bucket + 1) & (self.buckets.len() - 1)
+    }
+
+    #[inline(always)]
+    fn tag(&self, hash: KeyHash) -> u32 {
+        hash << self.slot_bits
+    }
+
+    #[inline(always)]
+    pub fn prefetch(&self, hash: KeyHash) {
+        prefetch(self.buckets.as_ptr().wrapping_add(self.home(hash)));
+    }
+
+    /// The slot that nearly always has the key, if any has; or else a number past the last slot. It takes no branch.
+    #[inline(always)]
+    pub fn likely(&self, hash: KeyHash) -> Slot {
+        let [a, b, c, d] = self.buckets[self.home(hash)].0.map(|cell| cell ^ self.tag(hash));
+        // Widening keeps this scalar: the baseline target has no vector minimum.
+        (a as usize).min(b as usize).min((c as usize).min(d as usize))
+    }
+
+    /// Whether a key with this hash may lie beyond its own bucket.
+    #[inline(always)]
+    pub fn overflows(&self, hash: KeyHash) -> bool {
+        self.buckets[self.home(hash)].is_full()
+    }
+
+    #[inline]
+    pub fn find(&self, hash: KeyHash, mut has_key: impl FnMut(Slot) -> bool) -> Option<Slot> {
+        let mut at = self.home(hash);
+        loop {
+            let bucket = &self.buckets[at];
+            let mut slots = bucket.0.iter().map(|cell| (cell ^ self.tag(hash)) as Slot);
+            let found = slots.find(|&slot| slot < self.capacity() && has_key(slot));
+            if found.is_some() || !bucket.is_full() {
+                return found;
+            }
+            at = self.next(at);
+        }
+    }
+
+    #[inline]
+    pub fn insert(&mut self, hash: KeyHash, slot: Slot) {
+        let (mut at, cell) = (self.home(hash), self.tag(hash) | slot as u32);
+        while self.buckets[at].is_full() {
+            at = self.next(at);
+        }
+        let bucket = &mut self.buckets[at];
+        bucket.0[bucket.len() % 4] = cell;
+    }
+
+    /// Removes a slot that is in the index. `hashes` has the hash of each.
+    #[inline]
+    pub fn remove(&mut self, slot: Slot, hashes: &[KeyHash]) {
+        let (mut at, cell) = (self.home(hashes[slot]), self.tag(hashes[slot]) | slot as u32);
+        loop {
+            let cells = self.buckets[at].0.iter().enumerate();
+            let places = cells.fold(0_u32, |places, (place, &known)| places | u32::from(known == cell) << place);
+            if places != 0 {
+                if self.vacate(at, places.trailing_zeros() as usize) {
+                    self.close_gap(at, hashes);
+                }
+                return;
+            }
+            at = self.next(at);
+        }
+    }
+
+    /// Empties a cell. Returns whether its bucket was full.
+    #[inline(always)]
+    fn vacate(&mut self, at: usize, place: usize) -> bool {
+        let bucket = &mut self.buckets[at];
+        let last = (bucket.len() - 1) % 4;
+        bucket.0[place % 4] = bucket.0[last];
+        bucket.0[last] = EMPTY;
+        last == 3
+    }
+
+    /// A search stops at a bucket with room, so a cell that had to pass this one moves into it.
+    fn close_gap(&mut self, mut gap: usize, hashes: &[KeyHash]) {
+        let (mask, mut at) = (self.buckets.len() - 1, gap);
+        loop {
+            at = self.next(at);
+            let bucket = self.buckets[at];
+            let distance = |from: usize| at.wrapping_sub(from) & mask;
+            let home = |cell: u32| self.home(hashes[cell as usize & (self.capacity() - 1)]);
+            if let Some(place) =
+                bucket.0.iter().position(|&cell| cell != EMPTY && distance(home(cell)) >= distance(gap))
+            {
+                self.buckets[gap].0[3] = bucket.0[place];
+                self.vacate(at, place);
+                gap = at;
+            }
+            if !bucket.is_full() {
+                return;
+            }
+        }
+    }
+}

@@ -1,0 +1,11 @@
+//! The table of keys and the queue of deadlines that all operators keep their state in.
+
+mod deadlines;
+mod hash;
+mod index;
+mod table;
+
+pub use deadlines::Deadlines;
+pub use hash::{KeyHash, KeyHasher, same_text};
+pub use index::Slot;
+pub use table::{Entry, Table};
