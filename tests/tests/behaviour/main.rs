@@ -5,6 +5,7 @@ mod bobocep;
 mod crowds;
 mod declaration;
 mod errors;
+mod flink;
 mod greedy;
 mod guards;
 mod input;
@@ -57,6 +58,18 @@ fn finished<M: Operator>(matcher: &mut M) -> Vec<M::Output> {
 /// Each letter after its position, which serves as its time too.
 fn letters(text: &str) -> Vec<(u64, char)> {
     (0..).zip(text.chars()).collect()
+}
+
+/// The matches of a [`spelling`] in `text`, sorted, as in `0-1 2-3`.
+#[track_caller]
+fn spelled<M>(matcher: &M, text: &str) -> String
+where
+    M: for<'a> Operator<Input<'a> = (u64, char), Output = Vec<u64>> + Clone,
+{
+    let mut matches = outputs(matcher.clone(), &letters(text));
+    matches.sort();
+    let show = |positions: &Vec<u64>| positions.iter().map(u64::to_string).collect::<Vec<_>>().join("-");
+    matches.iter().map(show).collect::<Vec<_>>().join(" ")
 }
 
 /// A matcher of [`letters`], whose predicates are the names listed first. A match is the positions of its events.

@@ -1,6 +1,7 @@
-//! The seven examples of patterns and sequences in Siddhi's manual, with its events and answers.
+//! The seven examples of patterns and sequences in Siddhi's manual, with its events and answers. Then the patterns of
+//! the table in `docs/coming-from.md`, with what Siddhi 5.1.7 gave for one event a second.
 
-use crate::{advanced, outputs};
+use crate::{advanced, outputs, spelled, spelling};
 use matchregex::prelude::*;
 
 struct Temperature {
@@ -161,4 +162,129 @@ fn logical_sequence() {
     }
     let (humidity, temp) = (Device::HumiditySensor { is_active: true }, Device::TempSensor { is_active: false });
     assert_eq!(outputs(State::new(), &[Device::Regulator { id: 2134 }, humidity, temp]), [(2134, false, true)]);
+}
+
+#[test]
+fn every_decides_which_events_start_a_run() {
+    // every a -> b
+    let matcher = spelling!(a b; pattern: a -> b; after_match: no_skip;);
+    assert_eq!(spelled(&matcher, "bbbbaaabcccc"), "4-7 5-7 6-7");
+
+    // every (a -> b)
+    let matcher = spelling!(a b; pattern: a -> b; after_match: no_skip; start: when_idle;);
+    assert_eq!(spelled(&matcher, "cabcaxxaabxb"), "1-2 4-9");
+
+    // a -> b
+    let matcher = spelling!(a b; pattern: a -> b; after_match: no_skip; start: once;);
+    assert_eq!(spelled(&matcher, "cabbcabc"), "1-2");
+
+    // a -> every b
+    let matcher = spelling!(a b; pattern: a ~> b; after_match: no_skip; start: once;);
+    assert_eq!(spelled(&matcher, "abab"), "0-1 0-3");
+
+    // every a -> every b
+    let matcher = spelling!(a b; pattern: a ~> b; after_match: no_skip;);
+    assert_eq!(spelled(&matcher, "abab"), "0-1 0-3 2-3");
+}
+
+#[test]
+fn counts() {
+    // every a -> b<2:5>
+    let matcher = spelling!(a b; pattern: a -> b{2}; after_match: no_skip;);
+    assert_eq!(spelled(&matcher, "abbbbbb"), "0-1-2");
+
+    // every a -> b<2:5> -> c
+    let matcher = spelling!(a b c; pattern: a -> b{2,5} -> c; after_match: no_skip;);
+    assert_eq!(spelled(&matcher, "abbcabc"), "0-1-2-3");
+    assert_eq!(spelled(&matcher, "abbbbbbbc"), "0-1-2-3-4-5-8");
+}
+
+#[test]
+fn sequences() {
+    // every a, b, c
+    let matcher = spelling!(a b c; pattern: a b c; after_match: no_skip;);
+    assert_eq!(spelled(&matcher, "cabbcabc"), "5-6-7");
+
+    // every e1, e2, c
+    let matcher = spelling!(c; pattern: . . c; after_match: no_skip;);
+    assert_eq!(spelled(&matcher, "accbbcbccbcc"), "0-1-2 3-4-5 5-6-7 6-7-8 8-9-10 9-10-11");
+
+    // every a, b+, c
+    let matcher = spelling!(a b c; pattern: a b+ c; after_match: skip_to_last(c););
+    assert_eq!(spelled(&matcher, "cabbcabc"), "1-2-3-4 5-6-7");
+
+    // every e1, b+, c
+    let matcher = spelling!(b c; pattern: . b+ c; after_match: skip_to_last(c););
+    assert_eq!(spelled(&matcher, "ccbbcbbaaacb"), "1-2-3-4");
+    assert_eq!(spelled(&matcher, "cbaaxcbbcbbb"), "5-6-7-8");
+
+    // every a, b*, c
+    let matcher = spelling!(a b c; pattern: a b* c; after_match: skip_to_last(c););
+    assert_eq!(spelled(&matcher, "acbaaacaabba"), "0-1 5-6");
+
+    // every a, b?, c
+    let matcher = spelling!(a b c; pattern: a b? c; after_match: skip_to_last(c););
+    assert_eq!(spelled(&matcher, "accabbbcaacb"), "0-1 9-10");
+
+    // a, b+, c
+    let matcher = spelling!(b c; pattern: . b+ c; start: once; require: First(letter) == 'a';);
+    assert_eq!(spelled(&matcher, "abbcabc"), "0-1-2-3");
+    assert_eq!(spelled(&matcher, "cabbcabc"), "");
+}
+
+#[test]
+fn logic_and_absence() {
+    // every a -> b and c
+    let matcher = spelling!(a b c; pattern: a -> (b & c); after_match: no_skip;);
+    assert_eq!(spelled(&matcher, "accabbbcaacb"), "0-1-4 3-4-7 8-10-11 9-10-11");
+
+    // every a -> b or c
+    let matcher = spelling!(a b c; pattern: a -> (b | c); after_match: no_skip;);
+    assert_eq!(spelled(&matcher, "accabbbcaacb"), "0-1 3-4 8-10 9-10");
+
+    // every a -> not x and c
+    let matcher = spelling!(a c x; pattern: a -> not x -> c; after_match: no_skip;);
+    assert_eq!(spelled(&matcher, "cbbaxcabccxb"), "6-8");
+}
+
+#[test]
+fn spans() {
+    // every a -> b within 3 sec
+    let matcher = spelling!(a b; pattern: a -> b; after_match: no_skip; time: position in s; within: 3 s;);
+    assert_eq!(spelled(&matcher, "aaxcbcbxcbaa"), "1-4");
+
+    // every a -> not x for 3 sec, which is over at its last instant
+    let matcher = spelling!(a x; pattern: a -> not x for 2 s; after_match: no_skip; time: position in s;);
+    assert_eq!(spelled(&matcher, "abab"), "0");
+    assert_eq!(spelled(&matcher, "abxcbabcxbcb"), "5");
+
+    // a -> every not x for 3 sec
+    let matcher = spelling!(a x; pattern: a (-> not x for 2999 ms)+; after_match: no_skip; start: once; let ms: u64 = position * 1000; time: ms in ms;);
+    assert_eq!(spelled(&matcher, "abbbbbb"), "0 0");
+    assert_eq!(spelled(&matcher, "cabcaxxaabxb"), "1");
+}
+
+#[test]
+fn clauses() {
+    // partition with (letter of S) begin from every e1 -> e2
+    let matcher = spelling!(; pattern: . -> .; after_match: no_skip; partition_by: letter;);
+    assert_eq!(spelled(&matcher, "cabbcabc"), "0-4 1-5 2-3 3-6 4-7");
+
+    // every a -> b having b.position - a.position > 1
+    let matcher = spelling!(a b; pattern: a -> b; after_match: no_skip;).filter(|found| found[1] - found[0] > 1);
+    assert_eq!(spelled(&matcher, "accabbbcaacb"), "0-4 8-11 9-11");
+
+    // every a -> b<2:5> -> c select b[0].position, b[last].position
+    matchregex! {
+        struct Ends {
+            input: (position: u64, letter: char);
+            pattern: a -> b{2,5} -> c;
+            predicates: { a = letter == 'a', b = letter == 'b', c = letter == 'c' };
+            after_match: no_skip;
+            output: Vec<u64> = vec![First(b.position), Last(b.position)];
+        }
+    }
+    let matcher = Ends::new();
+    assert_eq!(spelled(&matcher, "abbcabc"), "1-2");
+    assert_eq!(spelled(&matcher, "abbbbbbbc"), "1-5");
 }
