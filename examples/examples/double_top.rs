@@ -3,18 +3,19 @@
 //! `cargo run --release --example double_top -- [FILE] [--plot FILE.svg]`
 //!
 //! FILE is a CSV with the columns `Date`, `Close` and `Stock` (or `Symbol`), its rows in any order. Without one, the
-//! program reads a made-up sample. `days` counts the rows of a match, so weekends are not among them.
+//! program reads a made-up sample. `days` counts the rows of a match, so weekends are not among them, nor
+//! are days whose price is missing.
 
 use anyhow::{Context, Result};
-use jiff::civil::DateTime;
 use matchregex::prelude::*;
+use matchregex_examples::dates::Moment;
 use matchregex_examples::prices::{self, Quote};
-use matchregex_examples::{dates, plot, program, table};
+use matchregex_examples::{plot, program, table};
 use std::process::ExitCode;
 
 matchregex! {
     struct DoubleTop {
-        input: Quote { symbol: String, date: DateTime, price: f64 };
+        input: Quote { symbol: String, date: Moment, price: f64 };
         partition_by: symbol;
         pattern: . rise+ drop+ rise+ drop* deep;
         predicates: {
@@ -24,8 +25,8 @@ matchregex! {
         };
         output: struct Alert {
             symbol: String,
-            start: DateTime = First(date),
-            end: DateTime = date,
+            start: Moment = First(date),
+            end: Moment = date,
             days: usize = Count(),
             top: f64 = Max(price),
         };
@@ -55,7 +56,7 @@ fn to_csv(alerts: &[Alert]) -> Result<String> {
     csv.write_record(["symbol", "start", "end", "days", "top"])?;
     for Alert { symbol, start, end, days, top } in alerts {
         let symbol = table::as_text_cell(symbol);
-        csv.write_record([symbol, dates::show(*start), dates::show(*end), days.to_string(), top.to_string()])?;
+        csv.write_record([symbol, start.brief(), end.brief(), days.to_string(), top.to_string()])?;
     }
     Ok(String::from_utf8(csv.into_inner()?)?)
 }
@@ -72,11 +73,11 @@ mod tests {
     const CLOSES: [&str; 7] = ["10", "14", "15", "13", "16.5", "15", "9"];
 
     fn report(file: &str) -> Result<String> {
-        to_csv(&find(&prices::read(file)?)?)
+        to_csv(&find(&prices::read(file, &mut Vec::new())?)?)
     }
 
     fn drawn(file: &str) -> Result<String> {
-        let quotes = prices::read(file)?;
+        let quotes = prices::read(file, &mut Vec::new())?;
         picture(&quotes, &find(&quotes)?)
     }
 
@@ -121,6 +122,7 @@ mod tests {
         for file in [
             file("X"),
             file("X") + &file("X"),
+            file("X").replace("Stock\n", "Stock\n,USD,\n") + "2024-03-14 12:00,null,X\nTotal,92.5\n",
             format!("symbol,date,close\r\n{}", newest_first.concat()),
             format!("Kurse\n\nDate;Close;Stock\n{}", european.concat()),
         ] {
@@ -130,11 +132,20 @@ mod tests {
     }
 
     #[test]
+    fn prices_stay_in_order_when_the_clocks_go_back() {
+        let times = ["02:10+02", "02:30+02", "02:50+02", "02:10+01", "02:30+01", "02:50+01", "03:10+01"];
+        let rows: String =
+            times.iter().zip(CLOSES).map(|(time, close)| format!("2024-10-27 {time},{close},X\n")).collect();
+        let expected = format!("{HEADER}X,2024-10-27 02:10:00+02:00,2024-10-27 03:10:00+01:00,7,16.5\n");
+        assert_eq!(report(&format!("Date,Close,Stock\n{rows}")).unwrap(), expected);
+    }
+
+    #[test]
     fn a_bad_row_gets_its_line_and_cause() {
         for (row, expected) in [
-            ("2024-03-18,null,X", "line 9: Close \"null\" cannot be read; write it like 1234.5"),
+            ("2024-03-18,high,X", "line 9: Close \"high\" cannot be read; write it like 1234.5"),
             ("2024-03-18,1,x", "line 9: x is X on line 2; spell them alike if they are one stock, or else rename one"),
-            ("2024-03-18,,X", "line 9: Close is empty"),
+            ("2024-03-18,1,", "line 9: Stock is empty"),
             ("2024-03-12,1,X", "line 9: X closes at 1 on 2024-03-12, but at 14 on line 3; keep one of the rows"),
         ] {
             assert_eq!(report(&(file("X") + row)).unwrap_err().to_string(), expected);

@@ -11,6 +11,7 @@ use matchregex::prelude::*;
 use matchregex_examples::auth_log::{self, Failure};
 use matchregex_examples::program;
 use std::process::ExitCode;
+use std::time::Duration;
 
 matchregex! {
     struct Bursts {
@@ -46,14 +47,16 @@ Mar  1 11:02:22 gate sshd[902]: message repeated 4 times: [ Failed password for 
 ";
 
 fn main() -> ExitCode {
-    program::run("ssh_bursts [FILE]", |arguments| arguments.read(|| SAMPLE.to_owned(), report))
+    program::run("ssh_bursts [FILE]", |arguments| arguments.read(|| SAMPLE.to_owned(), |log, _| report(log)))
 }
 
 fn report(log: &str) -> Result<String> {
     // A log that was pasted from a web page has no-break spaces.
     let log = log.replace('\u{a0}', " ");
     let mut report = String::new();
-    Bursts::new().push_all(&auth_log::failures(&log)?, |Burst { address, began, seconds, users }| {
+    // The failures are sorted, and months may pass between two.
+    let mut matcher = Bursts::new().with_max_jump(Duration::MAX);
+    matcher.push_all(&auth_log::failures(&log)?, |Burst { address, began, seconds, users }| {
         let (address, plural) = (address.escape_debug(), if users == 1 { "" } else { "s" });
         report += &format!("{began}: 5 failed logins in {seconds:.0} s from {address}, as {users} user{plural}\n");
     })?;
@@ -94,6 +97,12 @@ mod tests {
     #[test]
     fn slow_failures_are_no_burst() {
         let stamps = ["May  1 10:00:00", "May  1 10:00:20", "May  1 10:00:40", "May  1 10:01:00", "May  1 10:01:01"];
+        assert_eq!(report(&log(stamps, "root")).unwrap(), "");
+    }
+
+    #[test]
+    fn months_may_pass_between_failures() {
+        let stamps = ["Jan  1 10:00:00", "Mar  1 10:00:00", "May  1 10:00:00", "Jul  1 10:00:00", "Sep  1 10:00:00"];
         assert_eq!(report(&log(stamps, "root")).unwrap(), "");
     }
 

@@ -7,4 +7,5 @@ mod numbers;
 pub mod plot;
 pub mod prices;
 pub mod program;
+pub mod series;
 pub mod table;

@@ -17,6 +17,10 @@ impl Column {
     }
 }
 
+pub(crate) fn is_number(text: &str) -> bool {
+    number(text, '.', ',').or_else(|| number(text, ',', '.')).is_some()
+}
+
 fn number(text: &str, decimal_mark: char, group_mark: char) -> Option<f64> {
     let (sign, text) = text.strip_prefix(['-', '−']).map_or(("", text), |rest| ("-", rest));
     let text = text.trim_matches(['$', '€', '£', '¥']).trim();
@@ -54,7 +58,7 @@ mod tests {
         for (cells, expected) in [
             (["7", "1,234"], "line 3: a \"1,234\" is ambiguous: a decimal point or a decimal comma?"),
             (["1.5", "2,5"], "line 3: a \"2,5\" is written unlike the rows above it"),
-            (["1", "NaN"], "line 3: a \"NaN\" cannot be read; write it like 1234.5"),
+            (["1", "inf"], "line 3: a \"inf\" cannot be read; write it like 1234.5"),
             (["1e999", "1"], "line 2: a \"1e999\" cannot be read"),
         ] {
             let message = column(',', &cells).numbers().unwrap_err().to_string();

@@ -1,9 +1,8 @@
 //! Prices as an SVG picture: a panel for each symbol, with chosen stretches marked.
 
-use crate::dates;
+use crate::dates::Moment;
 use crate::prices::Quote;
 use anyhow::{Result, ensure};
-use jiff::civil::DateTime;
 use plotters::coord::Shift;
 use plotters::prelude::*;
 use std::collections::BTreeMap;
@@ -14,12 +13,12 @@ const LINE: RGBColor = RGBColor(70, 90, 120);
 const MARK: RGBColor = RGBColor(213, 94, 0);
 
 /// A symbol, and the dates to mark in its panel.
-pub type Stretch<'a> = (&'a str, RangeInclusive<DateTime>);
+pub type Stretch<'a> = (&'a str, RangeInclusive<Moment>);
 
 #[derive(Default)]
 struct Panel<'a> {
     quotes: Vec<&'a Quote>,
-    marked: Vec<RangeInclusive<DateTime>>,
+    marked: Vec<RangeInclusive<Moment>>,
 }
 
 /// Draws quotes that are in date order. The captions call a stretch `noun`.
@@ -70,13 +69,11 @@ impl Panel<'_> {
             .label_style(("sans-serif", 15))
             .x_labels(7)
             .y_labels(6)
-            .x_label_formatter(&|index| {
-                self.quotes.get(*index).map_or_else(String::new, |quote| dates::show(quote.date))
-            })
+            .x_label_formatter(&|index| self.quotes.get(*index).map_or_else(String::new, |quote| quote.date.brief()))
             .draw()?;
 
         let points = |indexes: RangeInclusive<usize>| indexes.map(|index| (index, self.quotes[index].price));
-        let index_of = |date: &DateTime| self.quotes.partition_point(|quote| quote.date < *date);
+        let index_of = |date: &Moment| self.quotes.partition_point(|quote| quote.date < *date);
         chart.draw_series(LineSeries::new(points(0..=self.quotes.len() - 1), LINE))?;
         for dates in &self.marked {
             let (start, end) = (index_of(dates.start()), index_of(dates.end()));

@@ -1,34 +1,35 @@
 //! Closing prices, from a CSV file or made up.
 
-use crate::dates;
-use crate::table::{self, Cell};
+use crate::dates::Moment;
+use crate::series;
+use crate::table::Cell;
 use anyhow::{Result, ensure};
 use jiff::ToSpan;
-use jiff::civil::{DateTime, Weekday, date};
+use jiff::civil::{Weekday, date};
 use std::collections::HashMap;
 
 pub struct Quote {
     pub symbol: String,
-    pub date: DateTime,
+    pub date: Moment,
     pub price: f64,
 }
 
 /// The file's quotes by date, then by symbol. A row that only repeats another counts once.
-pub fn read(csv: &str) -> Result<Vec<Quote>> {
-    let [dates, prices, symbols] = table::read(csv, [&["Date"], &["Close"], &["Stock", "Symbol", "Ticker"]])?;
+pub fn read(csv: &str, notes: &mut Vec<String>) -> Result<Vec<Quote>> {
+    let [dates, prices, symbols] = series::read(csv, [&["Date"], &["Close"], &["Stock", "Symbol", "Ticker"]], notes)?;
     let cells = dates.dates()?.into_iter().zip(prices.numbers()?).zip(distinct(symbols.names()?)?);
     let mut rows: Vec<_> =
         cells.map(|((date, price), cell)| (cell.line, Quote { symbol: cell.text, date, price })).collect();
-    rows.sort_by(|(_, left), (_, right)| (left.date, &left.symbol).cmp(&(right.date, &right.symbol)));
+    rows.sort_by(|(_, left), (_, right)| (left.date.instant, &left.symbol).cmp(&(right.date.instant, &right.symbol)));
 
-    let same_day = |left: &Quote, right: &Quote| left.date == right.date && left.symbol == right.symbol;
+    let same_day = |left: &Quote, right: &Quote| left.date.instant == right.date.instant && left.symbol == right.symbol;
     for ((earlier_line, earlier), (line, quote)) in rows.iter().zip(rows.iter().skip(1)) {
         ensure!(
             !same_day(earlier, quote) || earlier.price == quote.price,
             "line {line}: {} closes at {} on {}, but at {} on line {earlier_line}; keep one of the rows",
             quote.symbol,
             quote.price,
-            dates::show(quote.date),
+            quote.date.brief(),
             earlier.price,
         );
     }

@@ -14,11 +14,26 @@ pub struct Arguments {
 }
 
 impl Arguments {
-    /// Gives `read` the text of the file, or of the sample if there is no file. An error names the file.
-    pub fn read<T>(&self, sample: impl FnOnce() -> String, read: impl FnOnce(&str) -> Result<T>) -> Result<T> {
-        let Some(path) = &self.file else { return read(&sample()) };
-        let bytes = std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
-        read(&encoding_rs::UTF_8.decode(&bytes).0).with_context(|| path.display().to_string())
+    /// Gives `read` the text of the file, or of the sample if there is no file, and a list for notes on what it left
+    /// out. Those go to standard error. They and an error name the file.
+    pub fn read<T>(
+        &self,
+        sample: impl FnOnce() -> String,
+        read: impl FnOnce(&str, &mut Vec<String>) -> Result<T>,
+    ) -> Result<T> {
+        let (name, bytes) = match &self.file {
+            Some(path) => {
+                let name = path.display().to_string();
+                let bytes = std::fs::read(path).with_context(|| format!("cannot read {name}"))?;
+                (name, bytes)
+            }
+            None => ("the sample".to_owned(), sample().into_bytes()),
+        };
+        let mut notes = Vec::new();
+        let result = read(&encoding_rs::UTF_8.decode(&bytes).0, &mut notes);
+        let notes: String = notes.iter().map(|note| format!("note: {name}: {note}\n")).collect();
+        write(&notes, io::stderr())?;
+        result.context(name)
     }
 }
 
@@ -99,7 +114,7 @@ mod tests {
     fn a_file_is_decoded_and_named_in_errors() {
         let path = std::env::temp_dir().join(format!("matchregex-utf16-{}.csv", std::process::id()));
         let arguments = Arguments { file: Some(path.clone()), plot: None };
-        let read = || arguments.read(String::new, |text| Ok(text.to_owned()));
+        let read = || arguments.read(String::new, |text, _| Ok(text.to_owned()));
         std::fs::write(&path, b"\xff\xfeo\0k\0").unwrap();
         assert_eq!(read().unwrap(), "ok");
         std::fs::remove_file(&path).unwrap();

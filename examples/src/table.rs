@@ -19,11 +19,23 @@ pub struct Cell {
     pub text: String,
 }
 
+/// A row below the header that is not blank.
+pub struct Row<'a> {
+    pub line: usize,
+    pub fields: &'a StringRecord,
+    pub is_last: bool,
+}
+
 /// One way to write a column's values, under a name for messages.
 pub(crate) type Convention<'a, T> = (&'a str, &'a dyn Fn(&str) -> Option<T>);
 
 /// The columns with these headings, in any letter case. Each column lists the headings that it may have, best first.
-pub fn read<const N: usize>(text: &str, headings: [&[&'static str]; N]) -> Result<[Column; N]> {
+/// They hold the rows that `is_data` accepts.
+pub fn read<const N: usize>(
+    text: &str,
+    headings: [&[&'static str]; N],
+    mut is_data: impl FnMut(&Row) -> bool,
+) -> Result<[Column; N]> {
     let find_header = |delimiter| {
         let mut rows = rows(text, delimiter);
         let (places, header) = rows.by_ref().take(MAX_PREAMBLE).find_map(|(_, row)| {
@@ -44,7 +56,11 @@ pub fn read<const N: usize>(text: &str, headings: [&[&'static str]; N]) -> Resul
 
     let has_semicolons = delimiter == b';';
     let mut columns = headings.map(|names| Column { name: names[0], cells: Vec::new(), has_semicolons });
-    for (line, row) in rows.filter(|(_, row)| width(row) > 0 && *row != header) {
+    let mut rows = rows.filter(|(_, row)| width(row) > 0 && *row != header).peekable();
+    while let Some((line, row)) = rows.next() {
+        if !is_data(&Row { line, fields: &row, is_last: rows.peek().is_none() }) {
+            continue;
+        }
         // A field too many or too few may have moved the others under the wrong headings.
         ensure!(
             width(&row) <= header.len() && row.len() >= width(&header),
@@ -93,6 +109,11 @@ impl Column {
         &self.cells
     }
 
+    /// Removes the cells on these lines, which are in order.
+    pub(crate) fn remove(&mut self, lines: &[usize]) {
+        self.cells.retain(|cell| lines.binary_search(&cell.line).is_err());
+    }
+
     /// The cells, each a name that is safe to print.
     pub fn names(self) -> Result<Vec<Cell>> {
         for cell in &self.cells {
@@ -131,7 +152,7 @@ impl Column {
         Ok(values)
     }
 
-    fn complaint(&self, Cell { line, text }: &Cell, problem: &str) -> anyhow::Error {
+    pub(crate) fn complaint(&self, Cell { line, text }: &Cell, problem: &str) -> anyhow::Error {
         if text.is_empty() {
             return anyhow!("line {line}: {} is empty", self.name);
         }
@@ -151,12 +172,12 @@ pub(crate) mod tests {
     /// The column `a` of a file with these cells.
     pub(crate) fn column(delimiter: char, cells: &[&str]) -> Column {
         let rows: String = cells.iter().map(|cell| format!("\"{cell}\"{delimiter}0\n")).collect();
-        let [column] = read(&format!("a{delimiter}b\n{rows}"), [&["a"]]).unwrap();
+        let [column] = read(&format!("a{delimiter}b\n{rows}"), [&["a"]], |_| true).unwrap();
         column
     }
 
     fn cells(text: &str) -> Result<Vec<String>> {
-        let [_, column] = read(text, [&["a"], &["b", "c"]])?;
+        let [_, column] = read(text, [&["a"], &["b", "c"]], |_| true)?;
         Ok(column.names()?.iter().map(|cell| format!("{}@{}", cell.text, cell.line)).collect())
     }
 
