@@ -259,7 +259,8 @@ fn spans() {
     assert_eq!(spelled(&matcher, "abxcbabcxbcb"), "5");
 
     // a -> every not x for 3 sec
-    let matcher = spelling!(a x; pattern: a (-> not x for 2999 ms)+; after_match: no_skip; start: once; let ms: u64 = position * 1000; time: ms in ms;);
+    let matcher = spelling!(a x; pattern: a (-> not x for 2999 ms)+; after_match: no_skip; start: once;
+        let ms: u64 = position * 1000; time: ms in ms;);
     assert_eq!(spelled(&matcher, "abbbbbb"), "0 0");
     assert_eq!(spelled(&matcher, "cabcaxxaabxb"), "1");
 }
