@@ -18,6 +18,8 @@ pub struct Scope {
     /// The scope in which the arguments are read.
     pub parent: usize,
     pub arguments: Vec<(Ident, TokenStream)>,
+    /// What the use is called, after `as`.
+    pub name: Option<Ident>,
     /// What stands before its predicates' names when they are shown.
     pub prefix: String,
     key: String,
@@ -86,7 +88,7 @@ fn inline_node(
     let children = match node {
         Node::Sequence(nodes) | Node::Choice(nodes) => &mut nodes[..],
         Node::After { inner, .. } | Node::Repeated(inner, _) => std::slice::from_mut(&mut **inner),
-        Node::Fragment { path, arguments } => {
+        Node::Fragment { path, arguments, name } => {
             let path: TokenStream = path.iter().cloned().collect();
             let mut key = path.to_string();
             if key.starts_with('$') {
@@ -102,7 +104,8 @@ fn inline_node(
             if definition.stream().is_empty() {
                 return Ok(Some(Inlining::Broken(path)));
             }
-            *node = instantiate(&Fragment::parse(&syn::parse2(definition.stream())?)?, key, arguments, scope, matcher)?;
+            let fragment = Fragment::parse(&syn::parse2(definition.stream())?)?;
+            *node = instantiate(&fragment, key, arguments, name.take(), scope, matcher)?;
             return inline_node(node, matcher.scopes.len() - 1, matcher, definitions);
         }
         _ => &mut [],
@@ -120,6 +123,7 @@ fn instantiate(
     fragment: &Fragment,
     key: String,
     arguments: &Group,
+    used_as: Option<Ident>,
     parent: usize,
     matcher: &mut Matcher,
 ) -> syn::Result<Node> {
@@ -138,7 +142,11 @@ fn instantiate(
         return Err(too_deep(arguments));
     }
     let arguments = parameters.iter().cloned().zip(values).collect();
-    matcher.scopes.push(Scope { parent, arguments, prefix: format!("{name}#{scope}."), key, depth });
+    let prefix = match &used_as {
+        Some(used) => format!("{}{used}.", matcher.scopes[parent].prefix),
+        None => format!("{name}#{scope}."),
+    };
+    matcher.scopes.push(Scope { parent, arguments, name: used_as, prefix, key, depth });
     let scoped = |Predicate { name, body }: &Predicate| Predicate {
         name: Name { ident: name.ident.clone(), scope },
         body: body.clone(),

@@ -5,9 +5,9 @@ mod automaton;
 mod check;
 mod codegen;
 mod fragments;
-mod plan;
 #[cfg(test)]
-mod soup;
+mod fuzzing;
+mod plan;
 mod syntax;
 
 use fragments::Inlining;

@@ -92,7 +92,8 @@
 //! | `futures` | `matches` on async streams |
 //! | `tokio` | That, and a timer, so that an absence is reported while no event comes |
 //! | `timely` | The module `dataflow`: matchers spread over threads and hosts |
-//! | `chrono`, `jiff`, `time` | That crate's timestamps as event time |
+//! | `chrono`, `jiff`, `time` | That crate's timestamps and dates as event time |
+//! | `rust_decimal` | `Sum`, `Average` and `Delta` of a `Decimal` |
 //! | `tracing` | A trace of every run's start, steps and end |
 //! | `env` | The module `env`: a request's origin address and user agent, and settings |
 #![deny(unsafe_code)]
@@ -119,7 +120,7 @@ mod sink;
 pub mod temporal;
 pub mod time;
 
-pub use aggregate::Aggregate;
+pub use aggregate::{Aggregate, Number};
 pub use engine::{Explanation, Growth, LiveRun, PlanKind as Plan, Stats};
 pub use error::{Error, Progress};
 #[doc(hidden)]

@@ -51,13 +51,14 @@ struct Builder<'b> {
 pub fn build(pattern: &Node, at: Span, tick: u128, resolve: &dyn Fn(&Name) -> PredicateId) -> syn::Result<Automaton> {
     size(pattern, at)?;
     let passages = vec![Passage { arrow: Arrow::Adjacent, unless: Vec::new(), silence: None }];
-    let automaton = Automaton { steps: vec![Step::default()], passages, spans: Vec::new() };
+    let automaton = Automaton { steps: vec![Step::default()], passages, spans: Vec::new(), prefers_empty: false };
     let mut builder = Builder { automaton, resolve, silences: Vec::new(), edges: 0, at };
     let whole = builder.unroll(pattern, ADJACENT)?;
     builder.link(&whole, &vec![None])?;
     // A run's first event has nothing before it, so these edges' arrows govern nothing.
     let first_edges = whole.entries.iter().flatten().map(|edge| Edge { passage: ADJACENT, ..*edge });
     builder.automaton.steps[ORIGIN].edges = first_edges.collect();
+    builder.automaton.prefers_empty = whole.entries.iter().rev().skip(1).any(Option::is_none);
     builder.check_silences(tick)?;
     Ok(builder.automaton.simplified())
 }
@@ -76,7 +77,7 @@ fn size(node: &Node, whole: Span) -> syn::Result<usize> {
         return Ok(size);
     }
     let message = format!(
-        "with its counts written out, the pattern has more than {MAX_STEPS} steps; count in a predicate instead, as in `a+ z` with `z = Count() > 50_000`"
+        "with its counts written out, the pattern has more than {MAX_STEPS} steps; count in a predicate instead, as in `a+ z` for `a{{50_000}}`, where `z` is the condition of `a` and `Count() == 50_000`"
     );
     Err(Error::new(at, message))
 }

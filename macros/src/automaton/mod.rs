@@ -25,6 +25,8 @@ pub struct Automaton {
     pub passages: Vec<Passage>,
     /// The spans of the silences.
     pub spans: Vec<TimeSpan>,
+    /// Whether the pattern would rather match no event than take one of its first steps.
+    pub prefers_empty: bool,
 }
 
 #[derive(Clone, Default, PartialEq, Eq, Hash)]

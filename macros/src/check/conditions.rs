@@ -1,9 +1,10 @@
 //! A user's expressions, checked. A condition is split into atoms, so that each can be evaluated in its cheapest way.
 
 use super::cost::{Appraiser, Cost};
-use super::lower::{Lowering, ReadingId, parsed};
+use super::lower::{Lowering, ReadingId, parsed, reading_of};
 use super::names::{Names, VariantId};
-use super::reads::{Read, Reading, Role, Site, Usage, plain_name};
+use super::reads::{Reading, Role, Usage, plain_name, unwrapped};
+use super::site::Site;
 use crate::syntax::tokens::{Errors, flatten, suggestion};
 use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::ToTokens;
@@ -13,6 +14,7 @@ use syn::{BinOp, Error, Expr, UnOp};
 /// An index into the matcher's atoms.
 pub type AtomId = usize;
 
+#[derive(Clone)]
 pub struct Expression {
     /// With placeholders for its reads.
     pub tokens: TokenStream,
@@ -21,6 +23,8 @@ pub struct Expression {
     pub readings: Range<ReadingId>,
     pub captures: Vec<(Ident, TokenStream)>,
     pub near_misses: Vec<Ident>,
+    /// How many earlier events it needs.
+    reach: usize,
     pub cost: Cost,
     pub role: Role,
     /// The variant whose attributes it reads. It is false for other events.
@@ -59,13 +63,6 @@ pub struct Expressions {
     pub readings: Vec<Reading>,
     pub atoms: Vec<Expression>,
     pub errors: Errors,
-}
-
-fn unwrapped(expr: &Expr) -> &Expr {
-    match expr {
-        Expr::Paren(syn::ExprParen { expr, .. }) | Expr::Group(syn::ExprGroup { expr, .. }) => unwrapped(expr),
-        _ => expr,
-    }
 }
 
 /// The variant and the condition of `Variant` or `Variant[condition]`.
@@ -112,7 +109,7 @@ impl Expressions {
         let first = self.readings.len();
         let mut lowering = Lowering::new(site, &mut self.readings, &mut self.errors);
         lowering.lower(&mut expr, usage);
-        let (Lowering { captures, near_misses, .. }, tokens) = (lowering, expr.to_token_stream());
+        let (Lowering { captures, near_misses, reach, .. }, tokens) = (lowering, expr.to_token_stream());
         let tree = Some(expr).filter(|expr| !matches!(expr, Expr::Verbatim(_)));
         let appraiser = Appraiser { names: site.names, readings: &self.readings };
         let cost = tree.as_ref().map_or(Cost::Costly, |tree| appraiser.appraise(tree).0);
@@ -122,6 +119,7 @@ impl Expressions {
             readings: first..self.readings.len(),
             captures,
             near_misses,
+            reach,
             cost,
             role: site.role,
             variant: site.variant,
@@ -131,31 +129,36 @@ impl Expressions {
 
     /// A predicate, or a `halt` or `require`. It holds where the expression gives `holds_if`.
     pub fn condition(&mut self, site: Site<'_>, body: &TokenStream, holds_if: bool) -> Condition {
-        let first = self.readings.len();
         let condition = match (syn::parse2(body.clone()), &flatten(body.clone())[..]) {
             (Ok(expr), _) => self.split(site, &expr),
             (Err(_), [TokenTree::Ident(_), TokenTree::Group(inner)]) if site.variant.is_some() => {
-                let atom = self.value(site, &inner.stream(), Usage::Place);
-                self.atom(atom)
+                self.operand(site, parsed(&inner.stream()))
             }
-            (Err(_), _) => {
-                let atom = self.value(site, body, Usage::Place);
-                self.atom(atom)
-            }
+            (Err(_), _) => self.operand(site, parsed(body)),
         };
-        let condition = if holds_if { condition } else { Condition::Not(Box::new(condition)) };
-        let distances = self.readings[first..]
-            .iter()
-            .filter_map(|reading| if let Read::Prev(_, distance) = reading.read { Some(distance) } else { None });
-        match distances.max() {
-            Some(reach) => Condition::All(vec![Condition::Follows(reach), condition]),
-            None => condition,
-        }
+        if holds_if { condition } else { Condition::Not(Box::new(condition)) }
     }
 
-    fn atom(&mut self, atom: Expression) -> Condition {
-        self.atoms.push(atom);
-        Condition::Atom(self.atoms.len() - 1)
+    /// A part of a condition that has no `&&`, `||` or `!` at its top.
+    fn operand(&mut self, site: Site<'_>, expr: Expr) -> Condition {
+        let whole = self.lower(site, expr, Usage::Place);
+        let follows = Some(Condition::Follows(whole.reach)).filter(|_| whole.reach > 0);
+        let (first, part) = (self.atoms.len(), |tree: &Expr, readings| Expression {
+            tokens: tree.to_token_stream(),
+            tree: Some(tree.clone()),
+            readings,
+            ..whole.clone()
+        });
+        match whole.tree.as_ref().map(unwrapped) {
+            // An `==` of two optional reads has gained a test for `None`. Apart from it, it is a plain equality.
+            Some(Expr::Binary(syn::ExprBinary { left, op: BinOp::And(_), right, .. })) => {
+                let tested = tested_for_none(right).map_or(whole.readings.clone(), |id| id..id + 1);
+                self.atoms.extend([part(right, tested), part(left, whole.readings.clone())]);
+            }
+            _ => self.atoms.push(whole),
+        }
+        let mut parts: Vec<_> = follows.into_iter().chain((first..self.atoms.len()).map(Condition::Atom)).collect();
+        if parts.len() == 1 { parts.remove(0) } else { Condition::All(parts) }
     }
 
     fn split(&mut self, site: Site<'_>, expr: &Expr) -> Condition {
@@ -184,9 +187,14 @@ impl Expressions {
             self.errors.push(error);
             return Condition::Any(Vec::new());
         }
-        let atom = self.lower(site, expr.clone(), Usage::Place);
-        self.atom(atom)
+        self.operand(site, expr.clone())
     }
+}
+
+/// The read in `is_some(&read)`.
+fn tested_for_none(test: &Expr) -> Option<ReadingId> {
+    let Expr::Call(call) = test else { return None };
+    if let Expr::Reference(read) = call.args.first()? { reading_of(&read.expr) } else { None }
 }
 
 /// The error for an atom that is valid Rust, but cannot be what its writer meant.

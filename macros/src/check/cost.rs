@@ -34,14 +34,17 @@ impl Appraiser<'_> {
         match read {
             Read::Current(value) => (Cost::Harmless, self.kind_of(*value)),
             Read::Param(index) => (Cost::Harmless, self.names.params[*index].kind),
-            Read::IsMatch => (Cost::Harmless, Kind::Symbol),
+            Read::IsMatch | Read::Follows(_) => (Cost::Harmless, Kind::Symbol),
             Read::Prev(id, _) => stored(self.kind_of(Value::Attribute(*id))),
             Read::Label | Read::MatchNumber | Read::Ending | Read::Now => (Cost::Harmless, Kind::Unknown),
             Read::Recent => COSTLY,
             Read::Aggregate(aggregate) => match (aggregate.function, self.kind_of(aggregate.value)) {
                 (Function::Count, _) => (Cost::Harmless, Kind::Integer),
                 (Function::Sum, Kind::Float) => (Cost::Harmless, Kind::Float),
-                _ if !aggregate.is_guaranteed => COSTLY,
+                (function, kind) if aggregate.is_optional && function.picks() && kind.is_primitive() => {
+                    (if aggregate.offset.is_some() { Cost::Costly } else { Cost::Harmless }, Kind::Unknown)
+                }
+                _ if aggregate.is_optional => COSTLY,
                 (Function::First | Function::Last, kind) => stored(kind),
                 (Function::Min | Function::Max, kind) if kind.is_number() => stored(kind),
                 (Function::Delta, Kind::Float) => (Cost::Harmless, Kind::Float),
@@ -89,6 +92,10 @@ impl Appraiser<'_> {
             },
             Expr::Binary(binary) => self.binary(binary),
             Expr::MethodCall(call) => self.method(call),
+            // A comparison with a missing value.
+            Expr::Call(call) if matches!(&*call.func, Expr::Path(it) if it.path.segments[0].ident == "__mr") => {
+                (self.all(&call.args), if call.args.len() == 2 { Kind::Symbol } else { Kind::Unknown })
+            }
             Expr::Macro(call) => match parse_matches(&call.mac) {
                 Some((value, _, None)) if self.appraise(&value).0 == Cost::Harmless => (Cost::Harmless, Kind::Symbol),
                 _ => COSTLY,

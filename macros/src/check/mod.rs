@@ -1,17 +1,21 @@
 //! Syntax in, a matcher out whose names are resolved and whose rules hold. All errors but rustc's come from here.
 
+mod calls;
 mod conditions;
 mod cost;
 mod lower;
 mod names;
 mod options;
 mod reads;
+mod site;
 mod types;
+mod uses;
+mod warnings;
 
 pub use conditions::{AtomId, Condition, Expression};
 pub use cost::Cost;
 pub use lower::{ReadingId, fill_in, parse_matches, placeholder};
-pub use names::{AttributeId, Names};
+pub use names::{AttributeId, Hidden, Names};
 pub use options::Policy;
 pub use reads::{Aggregate, Function, Read, Reading, Role, Usage, Value, plain_name};
 pub use types::{Declared, Kind, starts_signature};
@@ -23,7 +27,7 @@ use conditions::Expressions;
 use lower::parsed;
 use proc_macro2::Span;
 use quote::ToTokens;
-use reads::Site;
+use site::Site;
 use syn::Error;
 
 pub struct Matcher<'s> {
@@ -100,7 +104,8 @@ pub fn check(syntax: &syntax::Matcher) -> syn::Result<Matcher<'_>> {
     let mentioned = syntax.pattern.walk().into_iter().flat_map(syntax::Node::names);
     let mentioned: Vec<_> = mentioned.filter_map(|name| errors.take(names.predicate(name))).collect();
     let policy = errors.take(options::policy(&names));
-    let key = syntax.partition_by.iter().filter_map(|name| errors.take(options::key_part(&names, name))).collect();
+    let key = syntax.partition_by.iter().zip(&syntax.if_none);
+    let key = key.filter_map(|(name, if_none)| errors.take(options::key_part(&names, name, *if_none))).collect();
     let time = syntax.time.as_ref().and_then(|time| errors.take(options::time(&names, time)));
     options::check_owned(syntax, &mut errors);
     policy.into_iter().for_each(|policy| options::check_combination(syntax, policy, &mut errors));
@@ -153,7 +158,7 @@ pub fn check(syntax: &syntax::Matcher) -> syn::Result<Matcher<'_>> {
     let Expressions { readings, atoms, errors } = expressions;
     errors.finish()?;
 
-    let warnings = options::warnings(&names, policy, |id| mentioned.contains(&id) || rearms == Some(id));
+    let warnings = warnings::warnings(&names, policy, &automaton, |id| mentioned.contains(&id) || rearms == Some(id));
     let policy = options::simplest(policy, syntax, &pruned);
     Ok(Matcher {
         syntax,
@@ -177,15 +182,9 @@ fn predicate(expressions: &mut Expressions, base: Site<'_>, id: PredicateId, rea
     let syntax::Predicate { name, body } = &base.names.syntax.predicates[id];
     let (role, ident) = (Role::Predicate(id), &name.ident);
     let steps = steps_of(base.automaton, role);
-    let has_no_run = if steps.first() == Some(&ORIGIN) {
-        Some(format!(
-            "`{ident}` can take a run's first event, when there is nothing to aggregate yet; begin the pattern with another step, such as `.`, or read the partition's earlier event with `Prev(x)`"
-        ))
-    } else {
-        rearms.then(|| {
-            format!("`skip_until` tries `{ident}` while there is no run, so it cannot read an aggregator or a label")
-        })
-    };
+    let has_no_run = rearms.then(|| {
+        format!("`skip_until` tries `{ident}` while there is no run, so it cannot read an aggregator or a label")
+    });
     let site = Site {
         role,
         steps: &steps,

@@ -18,10 +18,18 @@ const MAX_PREDICATES: usize = 120;
 pub struct Attribute {
     pub name: Ident,
     pub declared: Declared,
-    /// The variants that have it, unless every event does.
+    /// The variants that always have it, unless every event does.
     pub only_in: Option<Vec<VariantId>>,
     /// Its index among the `let`s, if it is one.
     pub computed: Option<usize>,
+    /// What it is, if the user cannot name it.
+    pub hidden: Option<Hidden>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Hidden {
+    /// What an attribute that is an `Option` holds. An event with `None` lacks it.
+    Content(AttributeId),
 }
 
 impl Attribute {
@@ -32,7 +40,7 @@ impl Attribute {
 
 pub struct Names<'s> {
     pub syntax: &'s syntax::Matcher,
-    /// The input's, then the `let`s. Variants that declare a name with the same type share an entry.
+    /// The input's, then the `let`s, then the hidden ones. Variants that declare a name with the same type share an entry.
     pub attributes: Vec<Attribute>,
     pub params: Vec<Declared>,
     pub variants: Vec<&'s Ident>,
@@ -72,6 +80,7 @@ impl<'s> Names<'s> {
                         declared,
                         only_in: Some(vec![variant]),
                         computed: None,
+                        hidden: None,
                     }),
                 }
             }
@@ -85,7 +94,19 @@ impl<'s> Names<'s> {
                 declared: Declared::new(&field.ty),
                 only_in: None,
                 computed: Some(index),
+                hidden: None,
             });
+        }
+        for id in 0..attributes.len() {
+            let Attribute { name, declared, .. } = &attributes[id];
+            let content = declared.content.as_deref().map(|content| Attribute {
+                name: name.clone(),
+                declared: content.clone(),
+                only_in: Some(Vec::new()),
+                computed: None,
+                hidden: Some(Hidden::Content(id)),
+            });
+            attributes.extend(content);
         }
         for scope in 0..syntax.scopes.len() {
             let in_scope = syntax.predicates.iter().filter(|predicate| predicate.name.scope == scope);
@@ -98,12 +119,22 @@ impl<'s> Names<'s> {
             return Err(Error::new(syntax.pattern_at, message));
         }
         let params = syntax.params.iter().map(|param| Declared::new(&param.ty)).collect();
-        Ok(Self { syntax, attributes, params, variants })
+        let names = Self { syntax, attributes, params, variants };
+        names.check_uses().map(|()| names)
+    }
+
+    pub fn is_value(&self, name: &Ident) -> bool {
+        name == "event" || self.param(name).is_some() || !self.attributes_named(name).is_empty()
+    }
+
+    pub fn content_of(&self, id: AttributeId) -> Option<AttributeId> {
+        self.attributes.iter().position(|attribute| attribute.hidden == Some(Hidden::Content(id)))
     }
 
     /// Every attribute of this name. There are several if variants give it different types.
     pub fn attributes_named(&self, name: &Ident) -> Vec<AttributeId> {
-        (0..self.attributes.len()).filter(|&id| same(&self.attributes[id].name, name)).collect()
+        let is_named = |it: &Attribute| it.hidden.is_none() && same(&it.name, name);
+        (0..self.attributes.len()).filter(|&id| is_named(&self.attributes[id])).collect()
     }
 
     /// The attribute that an event of this variant has under the name.

@@ -1,10 +1,10 @@
-//! The rules on which clauses go together, and the warnings.
+//! The rules on which clauses go together.
 
 use super::names::{AttributeId, Names};
 use super::types::{Kind, borrows};
 use crate::automaton::{Automaton, Edge, End, ORIGIN, PredicateId, Takes};
 use crate::syntax::tokens::Errors;
-use crate::syntax::{self, AfterMatch, Name, Node, Output, Start};
+use crate::syntax::{self, AfterMatch, IfNone, Name, Node, Output, Start};
 use proc_macro2::{Ident, Span};
 use quote::ToTokens;
 use syn::Error;
@@ -45,9 +45,11 @@ pub fn policy(names: &Names<'_>) -> syn::Result<Policy> {
     Ok(match policy {
         AfterMatch::SkipPastLast => Policy::SkipPastLast,
         AfterMatch::SkipToNext => Policy::SkipToNext,
-        AfterMatch::SkipTo { label, end, else_past_last } => {
-            Policy::SkipTo { label: predicate(&label[0])?, end: *end, else_past_last: *else_past_last == Some(true) }
-        }
+        AfterMatch::SkipTo { label, end, else_past_last } => Policy::SkipTo {
+            label: names.label_at(label, 0)?,
+            end: *end,
+            else_past_last: *else_past_last == Some(true),
+        },
         AfterMatch::SkipUntil(label, span) => {
             Policy::SkipUntil { rearms: label.as_ref().map(predicate).transpose()?, by_silence: span.is_some() }
         }
@@ -139,9 +141,18 @@ pub fn check_owned(syntax: &syntax::Matcher, errors: &mut Errors) {
     }
 }
 
-pub fn key_part(names: &Names<'_>, name: &Ident) -> syn::Result<AttributeId> {
+pub fn key_part(names: &Names<'_>, name: &Ident, if_none: Option<IfNone>) -> syn::Result<AttributeId> {
     let id = shared(names, name, "partition_by")?;
-    if names.attributes[id].declared.kind == Kind::Float {
+    let declared = &names.attributes[id].declared;
+    if declared.content.is_some() != if_none.is_some() {
+        let message = match if_none {
+            None => format!(
+                "`{name}` is an `Option`, so say what `None` means: with `{name}?` such an event belongs to no partition, and with `{name} | None` all such events share one"
+            ),
+            Some(_) => format!("`{name}` is not declared as an `Option`, so it is never `None`; write just `{name}`"),
+        };
+        return Err(Error::new(name.span(), message));
+    } else if declared.content.as_deref().unwrap_or(declared).kind == Kind::Float {
         return Err(Error::new(
             name.span(),
             format!("a float cannot be a key; make an integer of `{name}` with a `let`"),
@@ -176,48 +187,6 @@ fn shared(names: &Names<'_>, name: &Ident, clause: &str) -> syn::Result<Attribut
         [] => error,
         _ => Error::new(name.span(), format!("`{clause}` needs an attribute that every listed variant has, with one type; list `{name}` in all, or compute it from `event` with a `let`")),
     })
-}
-
-pub fn warnings(names: &Names<'_>, policy: Policy, is_used: impl Fn(PredicateId) -> bool) -> Vec<(Span, String)> {
-    let syntax = names.syntax;
-    let mut warnings = Vec::new();
-    for (id, predicate) in syntax.predicates.iter().enumerate() {
-        let name = &predicate.name.ident;
-        if !is_used(id) && !name.to_string().starts_with('_') {
-            warnings.push((name.span(), format!("the predicate `{name}` is never used")));
-        }
-    }
-    if syntax.greedy.is_none() && policy != Policy::NoSkip {
-        trailing_repeats(&syntax.pattern, &mut warnings);
-    }
-    let window = [&syntax.within, &syntax.max_gap].into_iter().flatten().filter_map(syntax::TimeSpan::nanos).min();
-    for node in syntax.pattern.walk() {
-        if let Node::Silence { span, .. } = node
-            && span.nanos().zip(window).is_some_and(|(silence, window)| silence > window)
-        {
-            warnings.push((
-                span.at,
-                "this silence is longer than `within` or `max_gap` allows, so it never completes".to_owned(),
-            ));
-        }
-    }
-    warnings
-}
-
-/// Warns of the repeats after whose least count the pattern can end.
-fn trailing_repeats(node: &Node, warnings: &mut Vec<(Span, String)>) {
-    match node {
-        Node::Repeated(_, repeat) if repeat.most.is_none_or(|most| most > repeat.least.max(1)) => {
-            let advice = "this repeat never repeats, as a match is reported the moment it is complete; add `matching: greedy;`, or a step after it";
-            warnings.push((repeat.at, advice.to_owned()));
-        }
-        Node::Repeated(_, repeat) if repeat.least > 1 => {}
-        Node::Sequence(terms) => {
-            let last_needed = terms.iter().rposition(|term| !term.can_be_skipped()).unwrap_or(0);
-            terms[last_needed..].iter().for_each(|term| trailing_repeats(term, warnings));
-        }
-        _ => node.children().iter().for_each(|child| trailing_repeats(child, warnings)),
-    }
 }
 
 /// `skip_to_next` where the policy can discard nothing more, since the plans have less to do for that.

@@ -1,4 +1,5 @@
-//! What the spelling of a declared type tells. An alias tells nothing, which costs speed and never correctness.
+//! What the spelling of a declared type tells. An alias tells nothing, which costs speed; where it
+//! would hide a missing value, generated code refuses it.
 
 use crate::syntax::tokens::is_word;
 use proc_macro2::{TokenStream, TokenTree};
@@ -32,6 +33,8 @@ pub struct Declared {
     pub kind: Kind,
     /// For `&T`, the `T`, which is stored as `T::Owned`.
     pub referent: Option<Type>,
+    /// For `Option<T>`, the `T`.
+    pub content: Option<Box<Declared>>,
     /// Whether it borrows in a way that cannot be stored.
     pub is_fleeting: bool,
     /// Its size, or a guess.
@@ -64,12 +67,25 @@ impl Declared {
             _ => (Kind::Unknown, 16),
         };
         let is_fleeting = borrows(referent.as_ref().unwrap_or(ty).to_token_stream());
-        Self { ty: ty.clone(), kind, referent, is_fleeting, bytes }
+        let content = option_content(ty).map(|content| Box::new(Self::new(content)));
+        Self { ty: ty.clone(), kind, referent, content, is_fleeting, bytes }
+    }
+
+    /// How many `Option`s lie around its value.
+    pub fn options(&self) -> usize {
+        self.content.as_ref().map_or(0, |content| 1 + content.options())
     }
 
     pub fn spelling(&self) -> String {
         self.ty.to_token_stream().to_string()
     }
+}
+
+fn option_content(ty: &Type) -> Option<&Type> {
+    let Type::Path(syn::TypePath { qself: None, path, .. }) = ty else { return None };
+    let last = path.segments.last().filter(|last| last.ident == "Option")?;
+    let syn::PathArguments::AngleBracketed(arguments) = &last.arguments else { return None };
+    if let syn::GenericArgument::Type(content) = arguments.args.first()? { Some(content) } else { None }
 }
 
 /// Whether a type has a lifetime other than `'static`. Those of a function's signature are its own.

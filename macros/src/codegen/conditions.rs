@@ -160,7 +160,7 @@ impl Generator<'_> {
             let (function, parameters) = (numbered("__matchregex_test_", id), self.run_parameters());
             let (result, holds) =
                 self.fallible(self.can_overflow(&test.condition), self.scalar(&test.condition, test.is_match));
-            quote!(#[cfg_attr(not(debug_assertions), inline(always))] fn #function(#parameters) -> #result { #holds })
+            quote!(#[allow(clippy::needless_question_mark)] #[cfg_attr(not(debug_assertions), inline(always))] fn #function(#parameters) -> #result { #holds })
         });
         quote!(#(#atoms)* #(#tests)*)
     }

@@ -1,9 +1,9 @@
 //! How a matcher sees an event: its attributes, its key and its time.
 
 use super::{Generator, number, numbered, option, ours_at};
-use crate::check::{AttributeId, Duration, Kind, Read, Role, Value, starts_signature};
+use crate::check::{AttributeId, Duration, Hidden, Kind, Read, Role, Value, starts_signature};
 use crate::syntax::tokens::{is_punct, regrouped};
-use crate::syntax::{Field, Input, Shape};
+use crate::syntax::{Field, IfNone, Input, Shape};
 use proc_macro2::{TokenStream, TokenTree};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
@@ -191,7 +191,9 @@ impl Generator<'_> {
             Input::Enum(path, variants) => {
                 let mut path = path.clone();
                 path.segments.iter_mut().for_each(|segment| segment.arguments = syn::PathArguments::None);
-                let listed: Vec<_> = (0..self.matcher.names.attributes.len() - self.matcher.lets.len()).collect();
+                let attributes = self.matcher.names.attributes.iter();
+                let listed: Vec<_> =
+                    (0..attributes.take_while(|it| it.computed.is_none() && it.hidden.is_none()).count()).collect();
                 let arms = variants.iter().enumerate().map(|(variant, (name, shape))| {
                     let (mut bindings, mut values) = (Vec::new(), vec![quote!(__mr::None); listed.len()]);
                     for (index, field) in shape.fields().iter().enumerate() {
@@ -237,6 +239,13 @@ impl Generator<'_> {
                     body.extend(quote!(let #local = &#local;));
                 }
             }
+            if let Some(Hidden::Content(option)) = attribute.hidden {
+                let (whole, declared) = (numbered("__attribute", option), &attribute.declared);
+                let is_copied = declared.kind.is_primitive() || declared.referent.is_some();
+                let whole = if self.is_shared(option) { quote!(__mr::Some(#whole)) } else { quote!(#whole) };
+                let content = if is_copied { quote!(*__option) } else { quote!(__option.as_ref()) };
+                body.extend(quote!(let #local = #whole.and_then(|__option| #content);));
+            }
             if self.matcher.time == Some(id) {
                 let time = if attribute.declared.kind == Kind::Integer { quote!(#local) } else { quote!(*#local) };
                 body.extend(
@@ -281,8 +290,15 @@ impl Generator<'_> {
         });
         let shown = stored.iter().map(|part| quote!((&__mr::Shown(&#part)).show()));
         let key_type = self.key_type(|id| self.viewed_type(Value::Attribute(id)));
+        let marked = parts.iter().zip(&self.matcher.syntax.if_none);
+        let needed = marked.filter(|(_, if_none)| **if_none == Some(IfNone::NoPartition)).map(|(part, _)| part);
         quote! {
             type Key = #key_type;
+
+            #[inline(always)]
+            fn has_key_value(__event: &Self::Event<'_>) -> bool {
+                true #(& #needed.is_some())*
+            }
 
             #[inline(always)]
             fn hash_key(__event: &Self::Event<'_>, __hasher: &mut impl __mr::Hasher) {

@@ -7,7 +7,7 @@
 use super::event::with_lifetime;
 use super::{Generator, numbered};
 use crate::check::{AttributeId, Declared, Function, Kind, Read, Reading, Usage, Value};
-use crate::plan::{Access, Keeps, Source};
+use crate::plan::{Access, Folder, Keeps, Source};
 use crate::syntax::Output;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
@@ -19,6 +19,8 @@ enum Need {
     Trait(TokenStream, Span),
     /// A time type that knows its unit, or one that is given a unit.
     Unit { is_given: bool, attribute: Ident },
+    /// Not an `Option` under another name, whose `None` would pass for a value.
+    NoOption { attribute: Ident, at: Span },
 }
 
 /// Declares `name` as an alias of `ty`. The needs are checked in turn, up to the first that fails.
@@ -41,6 +43,13 @@ fn checked_alias(name: &Ident, mut ty: TokenStream, needs: impl IntoIterator<Ite
                 };
                 let panic = quote_spanned!(attribute.span()=> ::core::panic!(#message));
                 quote!(<#unchecked as __mr::Time>::UNIT.is_none() == #is_given || #panic)
+            }
+            Need::NoOption { attribute, at } => {
+                let message = format!(
+                    "`{attribute}` is an `Option` under another name; declare it as `Option<…>`, so that `None` counts as missing"
+                );
+                let panic = quote_spanned!(at=> ::core::panic!(#message));
+                quote!({ use __mr::needs::NoOption as _; !__mr::needs::Probe::<#unchecked>::IS_OPTION || #panic })
             }
         };
         ty = quote!(__mr::needs::Checked<{ #check }, #unchecked>);
@@ -88,6 +97,20 @@ impl Generator<'_> {
         })
     }
 
+    /// A place that treats `None` as missing, unless the attribute is declared as an `Option`.
+    fn would_miss_none(&self, id: AttributeId) -> Option<Span> {
+        let (matcher, declared) = (self.matcher, self.matcher.declared(id));
+        let minds = |reading: &&Reading| match &reading.read {
+            read if read.value() != Value::Attribute(id) => false,
+            Read::Aggregate(read) if read.function.passes_over_none() => true,
+            Read::Aggregate(read) => reading.is_compared && read.function.picks(),
+            _ => reading.is_compared,
+        };
+        let part = matcher.key.iter().position(|&part| part == id).map(|part| matcher.syntax.partition_by[part].span());
+        let place = part.or_else(|| matcher.readings.iter().find(minds).map(|reading| reading.at));
+        place.filter(|_| declared.kind == Kind::Unknown && declared.content.is_none())
+    }
+
     fn needs_of(&self, value: Value) -> Vec<Need> {
         let (matcher, mut needs) = (self.matcher, Vec::new());
         if let Value::Attribute(id) = value {
@@ -100,6 +123,8 @@ impl Generator<'_> {
             }
             let parts = matcher.key.iter().zip(&matcher.syntax.partition_by).filter(|(part, _)| **part == id);
             needs.extend(parts.map(|(_, name)| Need::Trait(quote!(Key), name.span())));
+            let attribute = matcher.names.attributes[id].name.clone();
+            needs.extend(self.would_miss_none(id).map(|at| Need::NoOption { attribute, at }));
         }
         let mut known = std::collections::HashSet::new();
         for (reading, &access) in matcher.readings.iter().zip(&self.plan.storage.accesses) {
@@ -127,10 +152,20 @@ impl Generator<'_> {
             items.extend(checked_alias(&format_ident!("__MatchregexInput"), input, self.needs_of(Value::Event)));
         }
         for (id, folder) in storage.folders.iter().enumerate() {
+            let name = numbered("__MatchregexFolder", id);
+            let folder = match folder {
+                Folder::User(folder) => folder,
+                Folder::Nth(end, offset, value) => {
+                    let (state, stored) =
+                        (Ident::new(&format!("From{end:?}"), Span::call_site()), self.stored_type(*value));
+                    items.extend(quote!(pub type #name = __mr::#state<#stored, #offset>;));
+                    continue;
+                }
+            };
             let columns = storage.columns.iter().filter(|column| column.keeps == Keeps::Fold(id));
             let values = columns.map(|column| self.viewed_type(column.value));
             let needs = values.map(|value| Need::Trait(quote!(Folder<#value>), folder.span()));
-            items.extend(checked_alias(&numbered("__MatchregexFolder", id), folder.to_token_stream(), needs));
+            items.extend(checked_alias(&name, folder.to_token_stream(), needs));
         }
         if let Output::Value(ty, _) = &matcher.syntax.output
             && let Some(recent) = matcher.readings.iter().find(|reading| matches!(reading.read, Read::Recent))

@@ -1,8 +1,8 @@
 //! The user's expressions, with each read turned into the code that fetches it.
 
 use super::{Generator, number, numbered, ours_at};
-use crate::check::{Expression, Function, Kind, ReadingId, Role, Usage, Value, fill_in};
-use crate::plan::{Access, ColumnId, Source, can_overflow, kind_of};
+use crate::check::{Expression, Function, Kind, Read, ReadingId, Role, Usage, Value, fill_in};
+use crate::plan::{Access, ColumnId, Keeps, Source, can_overflow, kind_of};
 use crate::syntax::Output;
 use proc_macro2::{Ident, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
@@ -22,6 +22,18 @@ fn placed(tokens: TokenStream, at: proc_macro2::Span) -> TokenStream {
 /// Naming the type keeps rustc silent if it is an erroneous one.
 fn cloned_unless_place(place: TokenStream, ty: &TokenStream, usage: Usage) -> TokenStream {
     if usage == Usage::Place { place } else { quote!(<#ty as __mr::Clone>::clone(&#place)) }
+}
+
+/// How the columns of a `Running` are read, once the current event is in them.
+fn without_running(access: Access, read: &Read) -> Access {
+    let (Access::Running { column, count }, Read::Aggregate(read)) = (access, read) else { return access };
+    match (read.function, count) {
+        (Function::Sum, _) => Access::Sum(column),
+        (Function::Average, Some(count)) => Access::Average { sum: column, count, is_optional: read.is_optional },
+        (Function::Collect, _) => Access::Collect(column),
+        (Function::Fold, _) => Access::Fold { column, count },
+        _ => Access::Value { source: Source::Column(column), is_optional: read.is_optional },
+    }
 }
 
 fn mentions(tokens: TokenStream, name: &Ident) -> bool {
@@ -71,6 +83,11 @@ impl Generator<'_> {
             }
             Source::Column(column) => (self.cell(column), self.plan.storage.columns[column].is_plain(self.matcher)),
         };
+        self.kept(&cell, is_plain, value, is_optional, usage)
+    }
+
+    /// The one value that an aggregator's state keeps.
+    fn kept(&self, cell: &TokenStream, is_plain: bool, value: Value, is_optional: bool, usage: Usage) -> TokenStream {
         let ty = self.viewed_type(value);
         if is_optional && self.is_borrowed(value) && usage != Usage::Owned {
             quote!(#cell.0.as_ref().map(<_ as __mr::Borrow<#ty>>::borrow))
@@ -97,6 +114,16 @@ impl Generator<'_> {
         if kind_of(self.matcher, value) == Kind::Float { quote!(__mr::FloatBits) } else { self.viewed_type(value) }
     }
 
+    /// A copy of the column's state, with the current event added.
+    fn including_current(&self, id: ColumnId) -> TokenStream {
+        let (cell, column) = (self.cell(id), self.plan.storage.columns[id]);
+        let (ty, current) = (self.viewed_type(column.value), self.optional_reference(column.value));
+        match column.keeps {
+            Keeps::Count => quote!(__mr::including::<(), _>(&#cell, #current.map(|_| &()))),
+            _ => quote!(__mr::including::<#ty, _>(&#cell, #current)),
+        }
+    }
+
     pub(super) fn read(&self, id: ReadingId) -> TokenStream {
         let (reading, access) = (&self.matcher.readings[id], self.plan.storage.accesses[id]);
         let value = reading.read.value();
@@ -105,7 +132,14 @@ impl Generator<'_> {
             true => quote!(#option.ok_or(__mr::Overflow(#text))?),
             false => quote!(#option.unwrap_or_default()),
         };
-        let tokens = match access {
+        let is_running = matches!(access, Access::Running { .. });
+        let cell = |column| if is_running { self.including_current(column) } else { self.cell(column) };
+        let tokens = match without_running(access, &reading.read) {
+            Access::Value { source: Source::Column(column), is_optional } => {
+                let is_plain = self.plan.storage.columns[column].is_plain(self.matcher);
+                self.kept(&cell(column), is_plain, value, is_optional, reading.usage)
+            }
+            Access::Running { .. } => unreachable!("it has been replaced"),
             Access::Value { source, is_optional } => {
                 self.value(source, value, is_optional, reading.usage, reading.role)
             }
@@ -119,13 +153,13 @@ impl Generator<'_> {
                 quote!(#cell.count_with::<#ty>(#current))
             }
             Access::Sum(column) => {
-                let cell = self.cell(column);
+                let cell = cell(column);
                 fitting(quote!(#cell.total()))
             }
             Access::Average { sum, count, is_optional } => {
-                let (sum, count, unwrap) =
-                    (self.cell(sum), self.cell(count), (!is_optional).then(|| quote!(.unwrap())));
-                quote!(#sum.mean(#count.0) #unwrap)
+                let (sum, count) = (cell(sum), cell(count));
+                let mean = fitting(quote!(#sum.mean(#count.0)));
+                if is_optional { quote!(if #count.0 > 0 { __mr::Some(#mean) } else { __mr::None }) } else { mean }
             }
             Access::Delta { first, last } => {
                 let [early, late] = [first, last]
@@ -141,15 +175,13 @@ impl Generator<'_> {
                 }
             }
             Access::Collect(column) => {
-                let (cell, owned) = (self.cell(column), self.stored_type(value));
+                let (cell, owned) = (cell(column), self.stored_type(value));
                 cloned_unless_place(quote!(#cell.0), &quote!(__mr::Vec<#owned>), reading.usage)
             }
             Access::Fold { column, count } => {
-                let cell = self.cell(column);
-                let folded = quote!(<_ as __mr::Aggregate<#ty>>::value(&#cell));
-                count
-                    .map(|count| self.cell(count))
-                    .map_or(folded.clone(), |count| quote!((#count.0 > 0).then(|| #folded)))
+                let state = cell(column);
+                let folded = quote!(<_ as __mr::Aggregate<#ty>>::value(&#state));
+                count.map(cell).map_or(folded.clone(), |count| quote!((#count.0 > 0).then(|| #folded)))
             }
             Access::Window { function, attribute, len } => {
                 let earlier = |distance| {
@@ -167,6 +199,10 @@ impl Generator<'_> {
             Access::Param(index) => {
                 let index = number(index);
                 cloned_unless_place(quote!(__params.#index), &quote!(_), reading.usage)
+            }
+            Access::Follows(count) => {
+                let (seen, count) = (self.events_seen(&quote!(__scope.memory)), number(count));
+                quote!(#seen >= #count)
             }
             Access::Recent => quote!(__scope.memory.recent.0.as_slice()),
             Access::IsMatch => quote!(__is_match),

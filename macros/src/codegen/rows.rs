@@ -127,7 +127,7 @@ impl Generator<'_> {
                 }
                 Access::Fold { .. } => show(quote!(<_ as __mr::Aggregate<#ty>>::value(&#cell))),
                 // Only one end of it is stored.
-                Access::Delta { .. } => return None,
+                Access::Delta { .. } | Access::Running { .. } => return None,
                 // Until it is written, such a column holds what an earlier run left.
                 Access::Value { .. } if column.keeps == Keeps::Last && !column.may_be_empty && matches!(column.cover, Cover::Label(_)) => {
                     let label = if let Cover::Label(label) = column.cover { Some(label) } else { None };

@@ -130,8 +130,12 @@ pub fn witness(matcher: &Matcher<'_>, storage: &mut Storage, id: ColumnId) -> Co
     let column = storage.columns[id];
     let label = if let Cover::Label(label) = column.cover { Some(label) } else { None };
     match column.keeps {
-        Keeps::Count | Keeps::Sum => id,
-        Keeps::First | Keeps::Last | Keeps::Min | Keeps::Max if kind_of(matcher, column.value) != Kind::Unknown => id,
+        Keeps::Count => id,
+        Keeps::Sum | Keeps::First | Keeps::Last | Keeps::Min | Keeps::Max
+            if kind_of(matcher, column.value) != Kind::Unknown =>
+        {
+            id
+        }
         _ if column.cover == Cover::Start => storage.column(matcher, Keeps::First, Value::Position, None, false),
         Keeps::Last if !matches!(column.value, Value::Attribute(id) if matcher.names.attributes[id].only_in.is_some()) => {
             storage.column(matcher, Keeps::Last, Value::Position, label, column.may_be_empty)

@@ -1,8 +1,8 @@
 //! The conditions that a matcher evaluates, and what evaluating each depends on.
 
-use super::storage::{Access, ColumnId, Storage, kind_of};
+use super::storage::{Access, ColumnId, Storage, can_overflow};
 use crate::automaton::{Edge, PredicateId, Takes};
-use crate::check::{Condition, Cost, Expression, Kind, Matcher, Policy, Read};
+use crate::check::{Condition, Cost, Expression, Matcher, Policy, Read};
 
 /// An index into [`Tests::list`].
 pub type TestId = usize;
@@ -129,9 +129,4 @@ impl Needs {
     pub fn is_guard(&self) -> bool {
         self.only_the_event && self.cost == Cost::Harmless
     }
-}
-
-pub fn can_overflow(access: &Access, matcher: &Matcher<'_>, storage: &Storage) -> bool {
-    matches!(access, Access::Sum(_) | Access::Delta { .. })
-        && kind_of(matcher, storage.columns[access.columns()[0]].value) != Kind::Float
 }

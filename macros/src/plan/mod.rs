@@ -10,11 +10,11 @@ mod outcome;
 mod storage;
 
 pub use bookkeeping::{Carries, Places, Times};
-pub use conditions::{ANY_EVENT, Needs, Test, TestId, Tests, bit_of, can_overflow};
+pub use conditions::{ANY_EVENT, Needs, Test, TestId, Tests, bit_of};
 pub use determinise::Table;
 pub use growth::Growth;
 pub use lanes::Layout;
-pub use storage::{Access, Column, ColumnId, Cover, Keeps, Source, Storage, kind_of};
+pub use storage::{Access, Column, ColumnId, Cover, Folder, Keeps, Source, Storage, can_overflow, kind_of};
 
 use crate::automaton::{Edge, Takes};
 use crate::check::{Cost, Matcher, Policy};

@@ -87,6 +87,12 @@ pub enum Access {
         column: ColumnId,
         count: Option<ColumnId>,
     },
+    /// `Running(…)` in a predicate: the column as it would be with the current event in it. `count` is as for `Average`
+    /// and `Fold`.
+    Running {
+        column: ColumnId,
+        count: Option<ColumnId>,
+    },
     /// An aggregate over so many of the partition's latest events, which are just those that the run took.
     Window {
         function: Function,
@@ -94,6 +100,8 @@ pub enum Access {
         len: usize,
     },
     Param(usize),
+    /// Whether the partition has had this many events before.
+    Follows(usize),
     Recent,
     IsMatch,
     Label,
@@ -112,8 +120,8 @@ impl Access {
             }
             Self::Average { sum, count, .. } => [Some(sum), Some(count)],
             Self::Delta { first, last } => [of(first.0), of(last.0)],
-            Self::Fold { column, count } => [Some(column), count],
-            Self::Window { .. } | Self::Param(_) | Self::Recent | Self::IsMatch => [None, None],
+            Self::Fold { column, count } | Self::Running { column, count } => [Some(column), count],
+            Self::Window { .. } | Self::Param(_) | Self::Follows(_) | Self::Recent | Self::IsMatch => [None, None],
             Self::Label | Self::MatchNumber | Self::Ending | Self::Now => [None, None],
         };
         columns.into_iter().flatten().collect()
@@ -132,7 +140,40 @@ pub struct Storage {
     pub accesses: Vec<Access>,
     /// How many earlier values each attribute keeps.
     pub history: BTreeMap<AttributeId, usize>,
-    pub folders: Vec<Type>,
+    pub folders: Vec<Folder>,
+}
+
+/// The state of a [`Keeps::Fold`].
+pub enum Folder {
+    User(Box<Type>),
+    /// The value that lies so many events in from one end.
+    Nth(End, usize, Value),
+}
+
+impl PartialEq for Folder {
+    fn eq(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::User(one), Self::User(other)) => {
+                one.to_token_stream().to_string() == other.to_token_stream().to_string()
+            }
+            (Self::Nth(end, n, value), Self::Nth(other_end, other_n, other)) => {
+                (end, n, value) == (other_end, other_n, other)
+            }
+            _ => false,
+        }
+    }
+}
+
+/// Whether the read can end in `Error::Overflow`.
+pub fn can_overflow(access: &Access, matcher: &Matcher<'_>, storage: &Storage) -> bool {
+    let Some(column) = access.columns().first().map(|&id| storage.columns[id]) else { return false };
+    let (kind, adds) = (kind_of(matcher, column.value), column.keeps == Keeps::Sum);
+    match access {
+        Access::Delta { .. } => kind != Kind::Float,
+        Access::Sum(_) | Access::Running { count: None, .. } => adds && kind != Kind::Float,
+        // Only a user's own number has no wider type to add up in.
+        _ => adds && kind == Kind::Unknown,
+    }
 }
 
 pub fn kind_of(matcher: &Matcher<'_>, value: Value) -> Kind {
@@ -208,6 +249,14 @@ impl Storage {
         if covers_one && matches!(keeps, Keeps::First | Keeps::Min | Keeps::Max) {
             keeps = Keeps::Last;
         }
+        self.exact_column(matcher, Column { keeps, value, cover, may_be_empty })
+    }
+
+    fn exact_column(
+        &mut self,
+        matcher: &Matcher<'_>,
+        Column { keeps, value, cover, may_be_empty }: Column,
+    ) -> ColumnId {
         let may_be_empty = may_be_empty && matches!(keeps, Keeps::First | Keeps::Last | Keeps::Min | Keeps::Max);
         let is_primitive = kind_of(matcher, value).is_primitive();
         // A primitive has a faster form where it is never empty, so that form is a column of its own.
@@ -236,6 +285,7 @@ impl Storage {
                 return Access::Value { source: self.earlier(*id, *distance), is_optional: false };
             }
             Read::Param(index) => return Access::Param(*index),
+            Read::Follows(count) => return Access::Follows(*count),
             Read::Recent => return Access::Recent,
             Read::IsMatch => return Access::IsMatch,
             Read::Label => return Access::Label,
@@ -244,7 +294,10 @@ impl Storage {
             Read::Now => return Access::Now,
             Read::Aggregate(aggregate) => aggregate,
         };
-        let Aggregate { value, label, includes_current, is_guaranteed, .. } = *aggregate;
+        let Aggregate { function, value, label, includes_current, is_guaranteed, .. } = *aggregate;
+        if includes_current && !function.is_always_running() {
+            return self.running(matcher, aggregate);
+        }
         if let Some(window) = self.window(matcher, aggregate, reading.role) {
             return window;
         }
@@ -255,13 +308,12 @@ impl Storage {
             this.shortcut(matcher, aggregate, reading.role, end)
                 .unwrap_or_else(|| Source::Column(column(this, keeps, value)))
         };
-        // A count of the events that have the attribute.
-        let counted = if matches!(value, Value::Attribute(id) if matcher.names.attributes[id].only_in.is_some()) {
-            value
-        } else {
-            Value::Unit
-        };
-        match aggregate.function {
+        let counted = counted(matcher, value);
+        match function {
+            _ if aggregate.offset.is_some() => {
+                let keeps = self.folder(aggregate);
+                Access::Value { source: Source::Column(column(self, keeps, value)), is_optional: true }
+            }
             Function::First => Access::Value { source: end(self, End::First), is_optional },
             Function::Last => Access::Value { source: end(self, End::Last), is_optional },
             Function::Min => Access::Value { source: Source::Column(column(self, Keeps::Min, value)), is_optional },
@@ -287,16 +339,44 @@ impl Storage {
                 },
             },
             Function::Fold => {
-                let spelling = aggregate.folder.to_token_stream().to_string();
-                let known = self.folders.iter().position(|known| known.to_token_stream().to_string() == spelling);
-                self.folders.extend(aggregate.folder.as_deref().filter(|_| known.is_none()).cloned());
-                let keeps = Keeps::Fold(known.unwrap_or(self.folders.len() - 1));
+                let keeps = self.folder(aggregate);
                 Access::Fold {
                     column: column(self, keeps, value),
-                    count: is_optional.then(|| column(self, Keeps::Count, counted)),
+                    count: aggregate.is_optional.then(|| column(self, Keeps::Count, counted)),
                 }
             }
         }
+    }
+
+    /// The state of a `Fold`, or of a `First` or `Last` with an offset.
+    fn folder(&mut self, aggregate: &Aggregate) -> Keeps {
+        let end = if aggregate.function == Function::First { End::First } else { End::Last };
+        let nth = Folder::Nth(end, aggregate.offset.unwrap_or(0), aggregate.value);
+        let folder = aggregate.folder.clone().map_or(nth, Folder::User);
+        Keeps::Fold(self.folders.iter().position(|known| *known == folder).unwrap_or_else(|| {
+            self.folders.push(folder);
+            self.folders.len() - 1
+        }))
+    }
+
+    fn running(&mut self, matcher: &Matcher<'_>, aggregate: &Aggregate) -> Access {
+        let Aggregate { function, value, label, is_optional, .. } = *aggregate;
+        let keeps = match function {
+            _ if aggregate.offset.is_some() => self.folder(aggregate),
+            Function::First => Keeps::First,
+            Function::Last => Keeps::Last,
+            Function::Min => Keeps::Min,
+            Function::Max => Keeps::Max,
+            Function::Sum | Function::Average => Keeps::Sum,
+            Function::Collect => Keeps::Collect,
+            _ => self.folder(aggregate),
+        };
+        // The current event is one more, so a column that covers only one of the run's must still be of its own kind.
+        let cover = label.map_or(Cover::Every, Cover::Label);
+        let column = self.exact_column(matcher, Column { keeps, value, cover, may_be_empty: !aggregate.is_guaranteed });
+        let is_counted = function == Function::Average || function == Function::Fold && is_optional;
+        let count = is_counted.then(|| self.column(matcher, Keeps::Count, counted(matcher, value), label, false));
+        Access::Running { column, count }
     }
 
     /// For a predicate that always follows the same few events, an aggregate that does not depend on the run.
@@ -348,6 +428,15 @@ impl Storage {
             _ if role == Role::Output && (matcher.syntax.forward_unmatched.is_some() || !kind.is_primitive()) => None,
             _ => Some(self.earlier(attribute?, distance)),
         }
+    }
+}
+
+/// What to count, to know how many events had the value.
+fn counted(matcher: &Matcher<'_>, value: Value) -> Value {
+    if matches!(value, Value::Attribute(id) if matcher.names.attributes[id].only_in.is_some()) {
+        value
+    } else {
+        Value::Unit
     }
 }
 

@@ -6,7 +6,6 @@ use super::{AfterMatch, Declaration, Field, Input, Name, Node, Output, TimeSpan}
 use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
 use syn::ext::IdentExt;
 use syn::parse::{Parse, ParseStream};
-use syn::punctuated::Punctuated;
 use syn::{Error, LitBool, LitInt, Token, braced};
 
 const CLAUSES: [&str; 20] = [
@@ -51,6 +50,8 @@ pub struct Matcher {
     pub lets: Vec<Let>,
     pub params: Vec<Field>,
     pub partition_by: Vec<Ident>,
+    /// For each part of the key, if it says.
+    pub if_none: Vec<Option<IfNone>>,
     /// The attribute, and its unit.
     pub time: Option<(Ident, Option<Ident>)>,
     pub pattern: Node,
@@ -74,6 +75,15 @@ pub struct Matcher {
     pub recent: usize,
     /// The matcher's own scope, then one for each use of a fragment.
     pub scopes: Vec<crate::fragments::Scope>,
+}
+
+/// What becomes of an event for which a part of the key is `None`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum IfNone {
+    /// `pid?`
+    NoPartition,
+    /// `pid | None`
+    Shared,
 }
 
 pub struct Let {
@@ -254,11 +264,21 @@ fn time(input: ParseStream) -> syn::Result<(Ident, Option<Ident>)> {
     }
 }
 
-fn key(input: ParseStream) -> syn::Result<Vec<Ident>> {
+fn key_part(input: ParseStream) -> syn::Result<(Ident, Option<IfNone>)> {
+    let name = input.parse()?;
+    if input.parse::<Option<Token![?]>>()?.is_some() {
+        return Ok((name, Some(IfNone::NoPartition)));
+    } else if input.parse::<Option<Token![|]>>()?.is_none() {
+        return Ok((name, None));
+    }
+    let none: Ident = input.parse()?;
+    if none == "None" { Ok((name, Some(IfNone::Shared))) } else { Err(Error::new(none.span(), "expected `None`")) }
+}
+
+fn key(input: ParseStream) -> syn::Result<(Vec<Ident>, Vec<Option<IfNone>>)> {
     let form = "list attributes, as in `partition_by: user, device;`; an expression needs a `let`";
-    let names =
-        Punctuated::<Ident, Token![,]>::parse_terminated(input).map_err(|error| Error::new(error.span(), form))?;
-    Ok(names.into_iter().collect())
+    let parts = input.parse_terminated(key_part, Token![,]).map_err(|error| Error::new(error.span(), form))?;
+    Ok(parts.into_iter().unzip())
 }
 
 fn recent(input: ParseStream) -> syn::Result<usize> {
@@ -290,7 +310,8 @@ impl Matcher {
         let starts = [("always", Start::Always), ("when_idle", Start::WhenIdle), ("once", Start::Once)];
         let matching = |clause: &Clause| clause.one_of(&[("earliest", None), ("greedy", Some(clause.value[0].span()))]);
         let params = optional!("params", |clause: &Clause| clause.parse_with(Field::braced_list)).unwrap_or_default();
-        let partition_by = optional!("partition_by", |clause: &Clause| clause.parse_with(key)).unwrap_or_default();
+        let (partition_by, if_none) =
+            optional!("partition_by", |clause: &Clause| clause.parse_with(key)).unwrap_or_default();
         let time = optional!("time", |clause: &Clause| clause.parse_with(time));
         let predicates = errors.take(clauses.predicates()).unwrap_or_default();
         let guards = errors.take(clauses.guards()).unwrap_or_default();
@@ -321,6 +342,7 @@ impl Matcher {
             lets,
             params,
             partition_by,
+            if_none,
             time,
             pattern,
             pattern_at,

@@ -21,6 +21,9 @@ pub fn in_pattern(tokens: &[TokenTree]) -> Option<&'static str> {
         [word, ..] if is_word(word, "not") => {
             "`not` stands between arrows: `a -> not x -> b`, or `a -> not x for 30 s`"
         }
+        [word, ..] if is_word(word, "as") => {
+            "only a use of a fragment takes a name, as in `(peak!(price) as left)`; a step's label is its predicate's name"
+        }
         [word, ..] if is_word(word, "for") => {
             "`for` ends a silence, as in `a -> not x for 30 s`; for a window, use `within: 30 s;`"
         }
@@ -37,7 +40,10 @@ pub fn in_pattern(tokens: &[TokenTree]) -> Option<&'static str> {
             }
             '&' => "`&` needs its own parentheses: `(a & b)` is both, in any order",
             '!' => "to forbid an event, write `-> not x ->`; for one event that is not `x`, define a predicate",
-            '^' | '$' => "patterns have no anchors; `start: once` allows only one attempt for each partition",
+            '^' => {
+                "patterns have no anchors; `Over(2, Count()) == 1` in a predicate is true only for a partition's first event"
+            }
+            '$' => "patterns have no anchors, and nothing can test for a partition's last event",
             '*' | '+' | '?' => "a repeat follows one step or group, as in `a+` or `(a+)?`",
             '-' | '~' => "the arrows are `->` and `~>`, each followed by a step",
             _ => return None,

@@ -53,6 +53,8 @@ pub enum Node {
     Fragment {
         path: Vec<TokenTree>,
         arguments: Group,
+        /// What follows `as`.
+        name: Option<Ident>,
     },
 }
 
@@ -250,9 +252,13 @@ impl Parser<'_> {
             return None;
         };
         let path = self.tokens[..length].to_vec();
+        let (name, rest) = match rest {
+            [word, TokenTree::Ident(name), rest @ ..] if is_word(word, "as") => (Some(name.clone()), rest),
+            _ => (None, rest),
+        };
         is_punct(bang, '!').then(|| {
             self.tokens = rest;
-            Node::Fragment { path, arguments: arguments.clone() }
+            Node::Fragment { path, arguments: arguments.clone(), name }
         })
     }
 
@@ -343,7 +349,7 @@ impl fmt::Display for Node {
                 };
                 write!(f, "{}{count}{}", atom(inner), if reluctant.is_some() { "?" } else { "" })
             }
-            Self::Fragment { path, arguments } => write!(f, "{}!{arguments}", TokenStream::from_iter(path.clone())),
+            Self::Fragment { path, arguments, .. } => write!(f, "{}!{arguments}", TokenStream::from_iter(path.clone())),
         }
     }
 }

@@ -2,13 +2,16 @@
 
 mod collections;
 mod column;
+pub mod missing;
+mod number;
 mod numbers;
 mod values;
 
 pub use collections::{Collect, Distinct, FloatBits};
 pub use column::{Column, Cover, ManyLanes, OneLane, Update};
-pub use numbers::{Count, Difference, Number, Overflow, Sum};
-pub use values::{First, Last, Max, Min, PlainLast, PlainMax, PlainMin, Trail};
+pub use number::Number;
+pub use numbers::{Count, Difference, Overflow, Sum, Summand};
+pub use values::{First, FromFirst, FromLast, Last, Max, Min, PlainLast, PlainMax, PlainMin, Trail};
 
 /// A summary of a run's values of type `T`, for `Fold::<A>(x)`. The built-in aggregators implement it too.
 ///
@@ -71,6 +74,14 @@ pub trait Aggregate<T: ?Sized>: Default + Clone {
 pub fn summary<T, A: Aggregate<T>, const N: usize>(values: [T; N]) -> A {
     let mut state = A::default();
     values.iter().for_each(|value| state.add(value));
+    state
+}
+
+/// The state as it would be after one more event, which may lack the value.
+#[inline(always)]
+pub fn including<T: ?Sized, A: Aggregate<T>>(state: &A, value: Option<&T>) -> A {
+    let mut state = state.clone();
+    value.into_iter().for_each(|value| state.add(value));
     state
 }
 

@@ -37,7 +37,7 @@ impl Aggregate<()> for Count {
 }
 
 /// What `Sum` and `Average` can add up.
-pub trait Number: Copy {
+pub trait Summand: Copy {
     /// A running total with room to spare.
     type Total: Copy + Default;
 
@@ -47,44 +47,63 @@ pub trait Number: Copy {
     /// The total, if it fits.
     fn narrow(total: Self::Total) -> Option<Self>;
 
-    /// The mean of `count` values, which is at least 1.
-    fn mean(total: Self::Total, count: usize) -> Self;
+    /// The mean of `count` values, which is at least 1, unless the total has overflowed.
+    fn mean(total: Self::Total, count: usize) -> Option<Self>;
+}
 
+/// A primitive's running total, by which runs can be compared.
+pub trait ExactTotal: Copy {
     /// Writes bytes that are equal only for equal totals.
-    fn identify(total: Self::Total, bytes: &mut impl Hasher);
+    fn identify(self, bytes: &mut impl Hasher);
+}
+
+impl ExactTotal for i128 {
+    fn identify(self, bytes: &mut impl Hasher) {
+        bytes.write_i128(self);
+    }
+}
+
+impl ExactTotal for WideTotal {
+    fn identify(self, bytes: &mut impl Hasher) {
+        bytes.write_u128(self.low);
+        bytes.write_i64(self.high);
+    }
 }
 
 /// The running total of `Sum` and `Average`.
 #[derive(Clone, Copy)]
-pub struct Sum<T: Number>(T::Total);
+pub struct Sum<T: Summand>(T::Total);
 
-impl<T: Number> Default for Sum<T> {
+impl<T: Summand> Default for Sum<T> {
     #[inline(always)]
     fn default() -> Self {
         Self(T::Total::default())
     }
 }
 
-impl<T: Number> Sum<T> {
+impl<T: Summand> Sum<T> {
     /// The total, if it fits.
     #[inline(always)]
     pub fn total(&self) -> Option<T> {
         T::narrow(self.0)
     }
 
-    /// The mean, unless nothing was added.
+    /// The mean, unless nothing was added or the total has overflowed.
     #[inline(always)]
     pub fn mean(&self, count: usize) -> Option<T> {
-        (count > 0).then(|| T::mean(self.0, count))
+        if count > 0 { T::mean(self.0, count) } else { None }
     }
 
     /// Writes bytes that are equal only for equal totals.
-    pub fn identify(&self, bytes: &mut impl Hasher) {
-        T::identify(self.0, bytes);
+    pub fn identify(&self, bytes: &mut impl Hasher)
+    where
+        T::Total: ExactTotal,
+    {
+        self.0.identify(bytes);
     }
 }
 
-impl<T: Number> Aggregate<T> for Sum<T> {
+impl<T: Summand> Aggregate<T> for Sum<T> {
     type Output = Option<T>;
     const SPECULATIVE: bool = true;
 
@@ -109,7 +128,7 @@ pub trait Difference: Copy {
 
 macro_rules! narrow_integers {
     ($($integer:ty)*) => {$(
-        impl Number for $integer {
+        impl Summand for $integer {
             type Total = i128;
 
             #[inline(always)]
@@ -123,16 +142,12 @@ macro_rules! narrow_integers {
             }
 
             #[cfg_attr(not(debug_assertions), inline(always))]
-            fn mean(total: i128, count: usize) -> Self {
+            fn mean(total: i128, count: usize) -> Option<Self> {
                 // A 64-bit division is several times faster.
                 match (i64::try_from(total), i64::try_from(count)) {
-                    (Ok(total), Ok(count)) => (total / count) as Self,
-                    _ => (total / count as i128) as Self,
+                    (Ok(total), Ok(count)) => Some((total / count) as Self),
+                    _ => Some((total / count as i128) as Self),
                 }
-            }
-
-            fn identify(total: i128, bytes: &mut impl Hasher) {
-                bytes.write_i128(total);
             }
         }
     )*};
@@ -167,7 +182,7 @@ impl WideTotal {
 
 macro_rules! wide {
     ($type:ty, |$value:ident| $bits:expr, $is_negative:expr, |$low:ident| $from_bits:expr) => {
-        impl Number for $type {
+        impl Summand for $type {
             type Total = WideTotal;
 
             #[inline]
@@ -182,14 +197,9 @@ macro_rules! wide {
                 $from_bits.filter(|narrow: &Self| narrow.add_to(WideTotal::default()).high == total.high)
             }
 
-            fn mean(total: WideTotal, count: usize) -> Self {
+            fn mean(total: WideTotal, count: usize) -> Option<Self> {
                 let $low = total.divided(count);
-                $from_bits.expect("a mean lies between its values")
-            }
-
-            fn identify(total: WideTotal, bytes: &mut impl Hasher) {
-                bytes.write_u128(total.low);
-                bytes.write_i64(total.high);
+                $from_bits
             }
         }
     };
@@ -216,7 +226,7 @@ integer_differences!(u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize);
 
 macro_rules! floats {
     ($($float:ty)*) => {$(
-        impl Number for $float {
+        impl Summand for $float {
             type Total = Self;
 
             #[inline(always)]
@@ -230,12 +240,14 @@ macro_rules! floats {
             }
 
             #[inline(always)]
-            fn mean(total: Self, count: usize) -> Self {
-                total / count as Self
+            fn mean(total: Self, count: usize) -> Option<Self> {
+                Some(total / count as Self)
             }
+        }
 
-            fn identify(total: Self, bytes: &mut impl Hasher) {
-                bytes.write(&total.to_ne_bytes());
+        impl ExactTotal for $float {
+            fn identify(self, bytes: &mut impl Hasher) {
+                bytes.write(&self.to_ne_bytes());
             }
         }
 

@@ -60,6 +60,60 @@ keeper!(/** The latest value. */ Last, |_kept, value| true);
 keeper!(/** The least value that is not NaN. */ Min: PartialOrd, |kept, value| value < kept || is_nan(kept));
 keeper!(/** The greatest value that is not NaN. */ Max: PartialOrd, |kept, value| value > kept || is_nan(kept));
 
+/// The value `N` events after the first, and how many came before it.
+#[derive(Clone)]
+pub struct FromFirst<Owned, const N: usize>(pub Option<Owned>, usize);
+
+/// The value `N` events before the latest, a ring of those after it, and the place of the oldest in the ring.
+#[derive(Clone)]
+pub struct FromLast<Owned, const N: usize>(pub Option<Owned>, [Option<Owned>; N], usize);
+
+impl<Owned, const N: usize> Default for FromFirst<Owned, N> {
+    fn default() -> Self {
+        Self(None, 0)
+    }
+}
+
+impl<Owned, const N: usize> Default for FromLast<Owned, N> {
+    fn default() -> Self {
+        Self(None, [const { None }; N], 0)
+    }
+}
+
+impl<T: ToOwned<Owned = Owned> + ?Sized, Owned: Clone, const N: usize> Aggregate<T> for FromFirst<Owned, N> {
+    type Output = Option<Owned>;
+
+    #[inline]
+    fn add(&mut self, value: &T) {
+        if self.1 < N {
+            self.1 += 1;
+        } else if self.0.is_none() {
+            self.0 = Some(value.to_owned());
+        }
+    }
+
+    fn value(&self) -> Option<Owned> {
+        self.0.clone()
+    }
+}
+
+impl<T: ToOwned<Owned = Owned> + ?Sized, Owned: Clone, const N: usize> Aggregate<T> for FromLast<Owned, N> {
+    type Output = Option<Owned>;
+
+    #[inline]
+    fn add(&mut self, value: &T) {
+        self.0 = Some(value.to_owned());
+        if let Some(oldest) = self.1.get_mut(self.2) {
+            std::mem::swap(&mut self.0, oldest);
+            self.2 = if self.2 + 1 == N { 0 } else { self.2 + 1 };
+        }
+    }
+
+    fn value(&self) -> Option<Owned> {
+        self.0.clone()
+    }
+}
+
 /// The latest value of a primitive.
 #[derive(Clone, Copy, Default)]
 pub struct PlainLast<T>(pub T);

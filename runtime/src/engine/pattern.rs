@@ -76,6 +76,9 @@ pub trait Pattern: Sized {
     /// Hashes the event's key just as `Key` does.
     fn hash_key(event: &Self::Event<'_>, hasher: &mut impl Hasher);
 
+    /// False if a part of the key that is marked `?` is `None`.
+    fn has_key_value(event: &Self::Event<'_>) -> bool;
+
     /// Whether the event has this key.
     fn has_key(event: &Self::Event<'_>, key: &Self::Key) -> bool;
 

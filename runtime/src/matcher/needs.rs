@@ -1,8 +1,9 @@
 //! What a matcher can need of a type, each as one trait whose absence rustc reports in the user's terms.
 
-use crate::aggregate::{Aggregate, Difference, Number};
+use crate::aggregate::{Aggregate, Difference, Summand};
 use crate::time::Time;
 use std::hash::Hash;
+use std::marker::PhantomData;
 
 /// `T`, once the constant has been evaluated without an error.
 pub type Checked<const MET: bool, T> = <Verdict<MET> as Passes<T>>::Type;
@@ -16,6 +17,19 @@ pub trait Passes<T: ?Sized> {
 impl<const MET: bool, T: ?Sized> Passes<T> for Verdict<MET> {
     type Type = T;
 }
+
+/// Tells whether a type is an `Option`: an inherent constant is preferred to that of [`NoOption`].
+pub struct Probe<T: ?Sized>(PhantomData<T>);
+
+impl<T> Probe<Option<T>> {
+    pub const IS_OPTION: bool = true;
+}
+
+pub trait NoOption {
+    const IS_OPTION: bool = false;
+}
+
+impl<T: ?Sized> NoOption for Probe<T> {}
 
 macro_rules! need {
     ($name:ident $(<$other:ident>)?: [$($bounds:tt)*], $message:literal, $label:literal) => {
@@ -32,7 +46,7 @@ macro_rules! need {
 need!(
     EventTime: [Time],
     "`{Self}` cannot give event time",
-    "use an integer, `Duration`, `Instant` or `SystemTime`; for jiff, chrono or time, turn on the feature of that name"
+    "use an integer, `Duration`, `Instant` or `SystemTime`; or, with the feature of its name, a timestamp, a civil time or a date of jiff, chrono or time"
 );
 need!(
     Key: [?Sized + Hash + Eq + ToOwned<Owned: Hash + Eq + Clone>],
@@ -55,14 +69,14 @@ need!(
     "derive `Clone`, `PartialEq`, `Eq` and `Hash` for it, or compute what to count with a `let`"
 );
 need!(
-    Addend: [Number],
+    Addend: [Summand],
     "`Sum` and `Average` cannot add up `{Self}`",
-    "compute an integer, a float or a `Duration` with a `let`, or write an `Aggregate` and use `Fold`"
+    "implement `matchregex::Number` for it, or compute a number with a `let`; a `Decimal` needs the feature `rust_decimal`"
 );
 need!(
     Subtrahend: [Difference],
     "`Delta` cannot subtract `{Self}`",
-    "it takes numbers and time types; write the difference out with `Last` and `First`"
+    "it takes time types, numbers and any `matchregex::Number`; or write the difference out with `Last` and `First`"
 );
 need!(
     Folder<T>: [Aggregate<T>],

@@ -10,12 +10,12 @@ use std::fmt::{self, Debug};
 use std::hash::Hash;
 use std::time::Duration;
 
-/// A type that gives event time: an integer, `Duration`, `Instant`, `SystemTime`, or a timestamp of jiff, chrono or
+/// A type that gives event time: an integer, `Duration`, `Instant`, `SystemTime`, or a timestamp or date of jiff, chrono or
 /// time (each behind the feature of its name).
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot give event time",
     note = "use an integer with a unit (`time: ts in ms`), `Duration`, `Instant` or `SystemTime`",
-    note = "timestamps of jiff, chrono and time need matchregex's feature of that name"
+    note = "timestamps and dates of jiff, chrono and time need matchregex's feature of that name"
 )]
 pub trait Time: Copy + Ord + Debug + 'static {
     /// An unsigned integer with room for every value.

@@ -67,6 +67,40 @@ macro_rules! timestamp {
     };
 }
 
+/// Makes a type a time, from its conversions to and from days since any fixed day.
+#[cfg(any(feature = "chrono", feature = "jiff", feature = "time"))]
+macro_rules! date {
+    ($type:ty, |$date:ident| $to_days:expr, |$days:ident| $from_days:expr) => {
+        impl Time for $type {
+            type Tick = u64;
+            const UNIT: Option<Unit> = Some(Unit::Days);
+
+            #[inline]
+            fn to_tick(self) -> u64 {
+                let $date = self;
+                i32::to_tick($to_days)
+            }
+
+            #[inline]
+            fn from_tick(tick: u64) -> Option<Self> {
+                let $days = i32::from_tick(tick)?;
+                $from_days
+            }
+        }
+
+        impl Timestamp for $type {}
+
+        impl crate::aggregate::Difference for $type {
+            type Output = f64;
+
+            #[inline]
+            fn since(self, first: Self) -> Option<f64> {
+                Some(self.to_tick().wrapping_sub(first.to_tick()).cast_signed() as f64 * 86_400.0)
+            }
+        }
+    };
+}
+
 const NANOS_PER_SECOND: i128 = 1_000_000_000;
 
 pub(crate) fn duration_from_nanos(nanos: u128) -> Option<Duration> {
@@ -115,12 +149,15 @@ mod jiff_types {
     timestamp!(jiff::civil::DateTime, |time| time.duration_since(jiff::civil::DateTime::ZERO).as_nanos(), |nanos| {
         jiff::civil::DateTime::ZERO.checked_add(jiff::SignedDuration::try_from_nanos_i128(nanos)?).ok()
     });
+    date!(jiff::civil::Date, |date| (date.duration_since(jiff::civil::Date::ZERO).as_hours() / 24) as i32, |days| {
+        jiff::civil::Date::ZERO.checked_add(jiff::SignedDuration::from_hours(i64::from(days) * 24)).ok()
+    });
 }
 
 #[cfg(feature = "chrono")]
 mod chrono_types {
     use super::{NANOS_PER_SECOND, Time, Timestamp, Unit};
-    use chrono::{DateTime, FixedOffset, NaiveDateTime, Utc};
+    use chrono::{DateTime, Datelike, FixedOffset, NaiveDate, NaiveDateTime, Utc};
 
     fn to_nanos(time: DateTime<Utc>) -> i128 {
         // A leap second counts past 10^9 ns, which would sort it after the second that follows.
@@ -136,12 +173,13 @@ mod chrono_types {
     timestamp!(DateTime<Utc>, |time| to_nanos(time), |nanos| from_nanos(nanos));
     timestamp!(DateTime<FixedOffset>, |time| to_nanos(time.to_utc()), |nanos| Some(from_nanos(nanos)?.fixed_offset()));
     timestamp!(NaiveDateTime, |time| to_nanos(time.and_utc()), |nanos| Some(from_nanos(nanos)?.naive_utc()));
+    date!(NaiveDate, |date| date.num_days_from_ce(), |days| NaiveDate::from_num_days_from_ce_opt(days));
 }
 
 #[cfg(feature = "time")]
 mod time_types {
     use super::{Time, Timestamp, Unit};
-    use time::{OffsetDateTime, PrimitiveDateTime, UtcDateTime};
+    use time::{Date, OffsetDateTime, PrimitiveDateTime, UtcDateTime};
 
     timestamp!(OffsetDateTime, |time| time.unix_timestamp_nanos(), |nanos| {
         OffsetDateTime::from_unix_timestamp_nanos(nanos).ok()
@@ -153,4 +191,5 @@ mod time_types {
         let time = OffsetDateTime::from_unix_timestamp_nanos(nanos).ok()?;
         Some(PrimitiveDateTime::new(time.date(), time.time()))
     });
+    date!(Date, |date| date.to_julian_day(), |days| Date::from_julian_day(days).ok());
 }

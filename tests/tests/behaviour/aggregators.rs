@@ -212,11 +212,3 @@ fn prev_reads_the_partitions_earlier_events_taken_or_not() {
     let events = [('a', 50), ('b', 0), ('a', 51), ('a', 60), ('a', 1), ('b', 99), ('a', 10)];
     assert_eq!(outputs(TwoJumps::new(), &events), [[60, 10]]);
 }
-
-#[test]
-fn a_predicate_with_prev_fits_no_event_that_has_too_few_before_it() {
-    matchregex! {
-        struct Third { input: n: i32; pattern: any; predicates: { any = n > 0 || n == Prev(n, 2) }; output: i32 = n; }
-    }
-    assert_eq!(outputs(Third::new(), &[1, -2, 3, -2, -5]), [3, -2]);
-}

@@ -130,3 +130,41 @@ fn time_types() {
     check!(UtcDateTime; UtcDateTime::MIN, UtcDateTime::MAX, shifted);
     check!(PrimitiveDateTime; PrimitiveDateTime::MIN, PrimitiveDateTime::MAX, shifted);
 }
+
+/// Checks a type that counts days. `$plus` adds signed days to one.
+macro_rules! check_days {
+    ($type:ty $(, in $unit:ident)?; $first:expr, $last:expr, $plus:expr) => {{
+        matchregex! {
+            struct Quiet {
+                input: on: $type;
+                time: on $(in $unit)?;
+                pattern: any -> not any for 48 h;
+                predicates: { any = true };
+                after_match: no_skip;
+                output: $type = on;
+            }
+        }
+        let plus: fn($type, i8) -> $type = $plus;
+        for first in [$first, plus($last, -5)] {
+            let mut quiet = Quiet::new();
+            assert!([first, plus(first, 2)].iter().all(|day| pushed(&mut quiet, day).is_empty()));
+            assert_eq!(quiet.next_deadline(), Some(plus(first, 5)));
+            assert_eq!(advanced(&mut quiet, plus(first, 5)), [plus(first, 2)]);
+        }
+    }};
+}
+
+#[test]
+fn an_integer_can_count_days() {
+    check_days!(i16, in d; i16::MIN, i16::MAX, |day, days| day + i16::from(days));
+}
+
+#[cfg(feature = "time-crates")]
+#[test]
+fn dates() {
+    use chrono::{NaiveDate, TimeDelta};
+    use jiff::{SignedDuration, civil};
+    check_days!(NaiveDate; NaiveDate::MIN, NaiveDate::MAX, |day, days| day + TimeDelta::days(days.into()));
+    check_days!(civil::Date; civil::Date::MIN, civil::Date::MAX, |day, days| day + SignedDuration::from_hours(24 * i64::from(days)));
+    check_days!(::time::Date; ::time::Date::MIN, ::time::Date::MAX, |day, days| day + ::time::Duration::days(days.into()));
+}

@@ -182,3 +182,21 @@ fn a_fragment_gives_the_plan_of_its_written_out_form() {
     assert_eq!(run(Peaks::new(), &prices), run(WrittenPeaks::new(), &prices));
     assert_eq!(run(Dip::new(), &prices), run(WrittenDip::new(), &prices));
 }
+
+#[test]
+fn the_labels_of_a_named_use_can_be_read() {
+    fragment! {
+        hill(x) { pattern: rise+ drop; predicates: { rise = x > Last(x), drop = x < Last(x) }; }
+        hills(x) { pattern: (hill!(x) as left) (hill!(x) as right); require: Count(left.rise) < 3; }
+    }
+    matchregex! {
+        struct Range {
+            input: n: u8;
+            pattern: . (hills!(n) as both) lower;
+            predicates: { lower = n < both.left.drop.n };
+            after_match: skip_to_last(both.right.drop);
+            output: (u8, usize, String) = (Max(both.right.rise.n), Count(both.left.rise), format!("{}", both.left.rise.n.pow(2)));
+        }
+    }
+    assert_eq!(run(Range::new(), &[1, 2, 3, 2, 7, 4, 1]), [(7, 2, "9".to_owned())]);
+}

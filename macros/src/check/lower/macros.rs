@@ -65,7 +65,7 @@ impl Lowering<'_> {
                 [TokenTree::Ident(name), dot, TokenTree::Ident(_), ..]
                     if is_punct(dot, '.') && !self.site.is_value(name) =>
                 {
-                    3
+                    self.labelled_length(&tokens[index..])
                 }
                 [TokenTree::Ident(_), ..] => 1,
                 _ => 0,
@@ -83,6 +83,17 @@ impl Lowering<'_> {
             index += 1;
         }
         lowered
+    }
+
+    /// How many of the tokens are `label.attribute`, with the uses of fragments before it.
+    fn labelled_length(&self, tokens: &[TokenTree]) -> usize {
+        let names = tokens.iter().enumerate().step_by(2).map_while(|(index, token)| match token {
+            TokenTree::Ident(name) if index == 0 || is_punct(&tokens[index - 1], '.') => Some(name.clone()),
+            _ => None,
+        });
+        let path: Vec<_> = names.collect();
+        let uses = self.site.names.uses_along(&path, self.site.scope).map_or(0, |(count, _)| count);
+        2 * path.len().min(uses + 2) - 1
     }
 
     /// Binds the names that a format string captures, as in `format!("{symbol}")`.

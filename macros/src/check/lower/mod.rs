@@ -1,14 +1,17 @@
 //! Finds the reads in a user's expression, and puts a numbered placeholder in the place of each.
 
 mod macros;
+mod missing;
 
 pub use macros::parse_matches;
+pub use missing::reading_of;
 
-use super::reads::{Builtin, Function, Read, Reading, Site, Usage, bare_callee, builtin, near_miss, plain_name};
+use super::reads::{Builtin, Read, Reading, Usage, bare_callee, builtin, dotted_names, near_miss, plain_name};
+use super::site::Site;
 use crate::syntax::tokens::{Errors, group_at, is_punct, regrouped, text_of};
 use proc_macro2::{Delimiter, Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
-use syn::BinOp::{Add, Div, Mul, Rem, Sub};
+use syn::BinOp::{Add, And, Div, Mul, Or, Rem, Sub};
 use syn::spanned::Spanned;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Expr, Stmt};
@@ -35,6 +38,8 @@ pub struct Lowering<'l> {
     pub captures: Vec<(Ident, TokenStream)>,
     /// The built-ins that a call spells in lower case, as in `first(x)`.
     pub near_misses: Vec<Ident>,
+    /// How many earlier events the `Prev`s need that no operand around them has answered for.
+    pub reach: usize,
     /// The names that the expression itself has bound here.
     locals: Vec<String>,
     closures: usize,
@@ -50,6 +55,7 @@ impl<'l> Lowering<'l> {
             errors,
             captures: Vec::new(),
             near_misses: Vec::new(),
+            reach: 0,
             locals: Vec::new(),
             closures: 0,
             usage: Usage::Place,
@@ -67,7 +73,11 @@ impl<'l> Lowering<'l> {
 
     fn record(&mut self, read: Read, usage: Usage, at: Span, written: &dyn ToTokens) -> Expr {
         let text = self.site.names.shown(written.to_token_stream(), self.site.scope);
-        self.readings.push(Reading { read, role: self.site.role, usage, is_in_closure: self.closures > 0, at, text });
+        if let Read::Prev(_, distance) = read {
+            self.reach = self.reach.max(distance);
+        }
+        let (role, is_in_closure) = (self.site.role, self.closures > 0);
+        self.readings.push(Reading { read, role, usage, is_in_closure, is_compared: false, at, text });
         let name = Ident::new(&format!("{PLACEHOLDER}{}", self.readings.len() - 1), at);
         Expr::Path(syn::ExprPath { attrs: Vec::new(), qself: None, path: name.into() })
     }
@@ -93,12 +103,12 @@ impl<'l> Lowering<'l> {
             return Ok(self.site.name(name)?.map(|read| self.record(read, usage, name.span(), name)));
         }
         match expr {
-            Expr::Field(field) => {
-                let base = plain_name(&field.base).filter(|base| !self.is_local(base));
-                let (Some(base), syn::Member::Named(member)) = (base, &field.member) else { return Ok(None) };
-                let Some(label) = self.site.label(base)? else { return Ok(None) };
-                let read = self.site.aggregate(Function::Last, member, Some(label), base.span())?;
-                Ok(Some(self.record(Read::Aggregate(read), usage, member.span(), expr)))
+            Expr::Field(_) => {
+                let names = dotted_names(expr).filter(|names| !self.is_local(&names[0]));
+                let Some([path @ .., member]) = names.as_deref() else { return Ok(None) };
+                let Some(label) = self.site.label(path)? else { return Ok(None) };
+                let read = self.site.through_label(label, member, path[0].span())?;
+                Ok(Some(self.record(read, usage, member.span(), expr)))
             }
             Expr::Call(call) => {
                 let Some(callee) = bare_callee(call) else { return Ok(None) };
@@ -113,7 +123,7 @@ impl<'l> Lowering<'l> {
                     return Ok(Some(argument));
                 }
                 let read = self.site.call(builtin, callee, &arguments)?;
-                Ok(Some(self.record(read, usage, callee.ident.span(), expr)))
+                Ok(read.map(|read| self.record(read, usage, callee.ident.span(), expr)))
             }
             _ => Ok(None),
         }
@@ -195,6 +205,17 @@ impl VisitMut for Lowering<'_> {
                 self.lower(&mut binary.left, Usage::Argument);
                 self.lower(&mut binary.right, Usage::Argument);
             }
+            Expr::Binary(binary) if matches!(binary.op, And(_) | Or(_)) => {
+                self.lower_operand(&mut binary.left, false);
+                self.lower_operand(&mut binary.right, false);
+            }
+            Expr::Binary(binary) => {
+                visit_mut::visit_expr_binary_mut(self, binary);
+                if let Some(comparison) = self.comparison(binary) {
+                    *expr = comparison;
+                }
+            }
+            Expr::Unary(syn::ExprUnary { op: syn::UnOp::Not(_), expr, .. }) => self.lower_operand(expr, true),
             Expr::Tuple(syn::ExprTuple { elems, .. }) | Expr::Array(syn::ExprArray { elems, .. }) => {
                 elems.iter_mut().for_each(|expr| self.lower(expr, element));
             }

@@ -1,4 +1,4 @@
-//! Feeds the whole compiler token soup, and sound matchers with some soup stirred in. It must answer every one.
+//! Feeds the whole compiler random tokens, and valid matchers with random mutations. It must answer every one.
 
 use crate::{expand_fragments, expand_matchers};
 use fastrand::Rng;
@@ -41,40 +41,40 @@ const MATCHERS: [&str; 5] = [
     "struct M { input: x: u8; pattern: (a | b)* a (. b?){2}; predicates: { a = x == 1, b = x > 0 }; output: u8 = x; }",
 ];
 
-struct Cook {
+struct Fuzzer {
     random: Rng,
     words: Vec<TokenStream>,
 }
 
-impl Cook {
+impl Fuzzer {
     fn new(seed: u64) -> Self {
         Self { random: Rng::with_seed(seed), words: WORDS.split_whitespace().map(tokens).collect() }
     }
 
-    fn soup(&mut self, most: usize) -> TokenStream {
-        let spoonful = |_| match self.random.usize(..24) {
+    fn random_tokens(&mut self, most: usize) -> TokenStream {
+        let piece = |_| match self.random.usize(..24) {
             kind @ 0..4 => {
                 let delimiter = [Delimiter::Parenthesis, Delimiter::Brace, Delimiter::Bracket, Delimiter::None][kind];
-                TokenTree::from(Group::new(delimiter, self.soup(most / 2))).into()
+                TokenTree::from(Group::new(delimiter, self.random_tokens(most / 2))).into()
             }
             _ => self.words[self.random.usize(..self.words.len())].clone(),
         };
-        (0..most).map(spoonful).collect::<Vec<_>>().into_iter().take(self.random.usize(..=most)).collect()
+        (0..most).map(piece).collect::<Vec<_>>().into_iter().take(self.random.usize(..=most)).collect()
     }
 
     /// Drops, replaces, doubles or adds to about one token in `rarity`.
-    fn stirred(&mut self, sound: TokenStream, rarity: usize) -> TokenStream {
-        let stir = |token: TokenTree| match (self.random.usize(..4 * rarity), token) {
+    fn mutated(&mut self, valid: TokenStream, rarity: usize) -> TokenStream {
+        let mutate = |token: TokenTree| match (self.random.usize(..4 * rarity), token) {
             (0, _) => TokenStream::new(),
-            (1, _) => self.soup(2),
+            (1, _) => self.random_tokens(2),
             (2, token) => quote!(#token #token),
-            (3, token) => self.soup(2).into_iter().chain([token]).collect(),
+            (3, token) => self.random_tokens(2).into_iter().chain([token]).collect(),
             (_, TokenTree::Group(group)) => {
-                TokenTree::from(Group::new(group.delimiter(), self.stirred(group.stream(), rarity))).into()
+                TokenTree::from(Group::new(group.delimiter(), self.mutated(group.stream(), rarity))).into()
             }
             (_, token) => token.into(),
         };
-        sound.into_iter().map(stir).collect()
+        valid.into_iter().map(mutate).collect()
     }
 }
 
@@ -93,10 +93,10 @@ fn compiles(fragment: &TokenStream, matcher: &TokenStream) -> bool {
 }
 
 #[test]
-fn plain_soup_is_answered() {
-    let mut cook = Cook::new(1);
+fn random_tokens_are_answered() {
+    let mut fuzzer = Fuzzer::new(1);
     for _ in 0..2000 {
-        let [one, other, third] = [(); 3].map(|()| cook.soup(6));
+        let [one, other, third] = [(); 3].map(|()| fuzzer.random_tokens(6));
         compiles(&one, &other);
         let clauses = quote!(input: x: u8; predicates: { a = #other, b = true }; output: u8 = x #third;);
         compiles(&quote!(peak() { pattern: #third; }), &quote!(struct M { pattern: a #one; #clauses }));
@@ -104,12 +104,12 @@ fn plain_soup_is_answered() {
 }
 
 #[test]
-fn stirred_matchers_are_answered() {
-    let (mut cook, fragment) = (Cook::new(2), tokens(FRAGMENT));
+fn mutated_matchers_are_answered() {
+    let (mut fuzzer, fragment) = (Fuzzer::new(2), tokens(FRAGMENT));
     for matcher in MATCHERS.map(tokens) {
         assert!(compiles(&fragment, &matcher), "{matcher}");
-        let mut stirred = || compiles(&cook.stirred(fragment.clone(), 80), &cook.stirred(matcher.clone(), 60));
-        let accepted = (0..600).filter(|_| stirred()).count();
+        let mut mutated = || compiles(&fuzzer.mutated(fragment.clone(), 80), &fuzzer.mutated(matcher.clone(), 60));
+        let accepted = (0..600).filter(|_| mutated()).count();
         assert!((30..570).contains(&accepted), "{accepted} accepted: both outcomes should be common");
     }
 }

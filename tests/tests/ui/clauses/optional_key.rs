@@ -1,0 +1,12 @@
+include!("../program.in");
+
+matchregex! {
+    pub struct Watch {
+        input: Trade { price: f64 };
+        let id: Option<u8> = None;
+        partition_by: id;
+        pattern: high low;
+        predicates: { high = price > 9.0, low = price < 1.0 };
+        output: pub struct Alert { top: f64 = Max(price) };
+    }
+}

@@ -1,0 +1,11 @@
+include!("../program.in");
+
+matchregex! {
+    pub struct Watch {
+        input: Trade { price: f64 };
+        matching: greedy;
+        pattern: high low;
+        predicates: { high = Recent().is_empty(), low = price < 1.0 };
+        output: pub struct Alert { top: f64 = Max(price) };
+    }
+}

@@ -1,0 +1,13 @@
+#![deny(deprecated)]
+
+include!("../program.in");
+
+matchregex! {
+    pub struct Watch {
+        input: Trade { price: f64 };
+        matching: greedy;
+        pattern: (high low)*?;
+        predicates: { high = price > 9.0, low = price < 1.0 };
+        output: pub struct Alert { top: f64 = Max(price) };
+    }
+}
