@@ -42,6 +42,12 @@ pub fn is_some<T>(read: &Option<T>) -> bool {
     read.is_some()
 }
 
+/// Whether a flag, which may be missing, is set.
+#[inline(always)]
+pub fn is_true(flag: &impl Operand<bool>) -> bool {
+    flag.value() == Some(&true)
+}
+
 /// An optional attribute under an optional label, as one `Option`.
 #[inline(always)]
 pub fn flat<T>(read: &Option<Option<T>>) -> &Option<T> {

@@ -6,6 +6,7 @@ pub mod missing;
 mod number;
 mod numbers;
 mod values;
+pub mod window;
 
 pub use collections::{Collect, Distinct, FloatBits};
 pub use column::{Column, Cover, ManyLanes, OneLane, Update};

@@ -70,6 +70,11 @@ impl<T: Number> Summand for T {
     }
 
     #[inline]
+    fn join(one: Self::Total, other: Self::Total) -> Self::Total {
+        other.0.map_or(other, |other| other.add_to(one))
+    }
+
+    #[inline]
     fn narrow(total: Self::Total) -> Option<Self> {
         total.0
     }

@@ -44,6 +44,9 @@ pub trait Summand: Copy {
     /// `total + self`.
     fn add_to(self, total: Self::Total) -> Self::Total;
 
+    /// The total of two totals.
+    fn join(one: Self::Total, other: Self::Total) -> Self::Total;
+
     /// The total, if it fits.
     fn narrow(total: Self::Total) -> Option<Self>;
 
@@ -72,7 +75,7 @@ impl ExactTotal for WideTotal {
 
 /// The running total of `Sum` and `Average`.
 #[derive(Clone, Copy)]
-pub struct Sum<T: Summand>(T::Total);
+pub struct Sum<T: Summand>(pub(super) T::Total);
 
 impl<T: Summand> Default for Sum<T> {
     #[inline(always)]
@@ -86,6 +89,11 @@ impl<T: Summand> Sum<T> {
     #[inline(always)]
     pub fn total(&self) -> Option<T> {
         T::narrow(self.0)
+    }
+
+    #[inline(always)]
+    pub(super) fn plus(&self, other: &Self) -> Self {
+        Self(T::join(self.0, other.0))
     }
 
     /// The mean, unless nothing was added or the total has overflowed.
@@ -134,6 +142,11 @@ macro_rules! narrow_integers {
             #[inline(always)]
             fn add_to(self, total: i128) -> i128 {
                 total.wrapping_add(self as i128)
+            }
+
+            #[inline(always)]
+            fn join(one: i128, other: i128) -> i128 {
+                one.wrapping_add(other)
             }
 
             #[inline(always)]
@@ -192,6 +205,11 @@ macro_rules! wide {
             }
 
             #[inline]
+            fn join(one: WideTotal, other: WideTotal) -> WideTotal {
+                WideTotal { high: one.high + other.high, ..one }.plus(other.low, false)
+            }
+
+            #[inline]
             fn narrow(total: WideTotal) -> Option<Self> {
                 let $low = total.low;
                 $from_bits.filter(|narrow: &Self| narrow.add_to(WideTotal::default()).high == total.high)
@@ -232,6 +250,11 @@ macro_rules! floats {
             #[inline(always)]
             fn add_to(self, total: Self) -> Self {
                 total + self
+            }
+
+            #[inline(always)]
+            fn join(one: Self, other: Self) -> Self {
+                one + other
             }
 
             #[inline(always)]

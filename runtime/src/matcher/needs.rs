@@ -31,6 +31,23 @@ pub trait NoOption {
 
 impl<T: ?Sized> NoOption for Probe<T> {}
 
+/// The type of a `let` that is not evaluated where a window's sum has overflowed.
+#[diagnostic::on_unimplemented(
+    message = "this `let` reads a sum that can overflow, so `{Self}` needs a `Default` to stand in for it then",
+    label = "derive `Default` for it; no run ever sees that value"
+)]
+pub trait StandIn {
+    fn stand_in() -> Self;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Default> StandIn for T {
+    #[inline(always)]
+    fn stand_in() -> Self {
+        T::default()
+    }
+}
+
 macro_rules! need {
     ($name:ident $(<$other:ident>)?: [$($bounds:tt)*], $message:literal, $label:literal) => {
         #[diagnostic::on_unimplemented(message = $message, label = $label)]
