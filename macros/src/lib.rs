@@ -9,6 +9,7 @@ mod fragments;
 mod fuzzing;
 mod plan;
 mod syntax;
+mod text;
 
 use fragments::Inlining;
 use proc_macro2::TokenStream;
@@ -42,11 +43,12 @@ fn expand_matchers(input: TokenStream) -> TokenStream {
 
 fn compile(invocation: &Invocation, declaration: &Declaration) -> syn::Result<TokenStream> {
     let syntax = syntax::Matcher::parse(declaration)?;
-    let syntax = match fragments::inline(syntax, &invocation.fragments)? {
+    let mut syntax = match fragments::inline(syntax, &invocation.fragments)? {
         Inlining::Done(syntax) => syntax,
         Inlining::Needs(fragment) => return Ok(codegen::fetch_fragment(invocation, declaration, &fragment)),
         Inlining::Broken(fragment) => return Ok(codegen::stand_in(declaration, &fragment)),
     };
+    text::lower(&mut syntax)?;
     let matcher = check::check(&syntax)?;
     let plan = plan::choose(&matcher)?;
     Ok(codegen::matcher(&invocation.runtime, declaration, &matcher, &plan))

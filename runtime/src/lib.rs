@@ -118,6 +118,8 @@ mod plan;
 mod processor;
 mod sink;
 pub mod temporal;
+#[doc(hidden)]
+pub mod text;
 pub mod time;
 
 pub use aggregate::{Aggregate, Number};

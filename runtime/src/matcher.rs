@@ -218,6 +218,7 @@ pub mod __private {
     pub use crate::aggregate::*;
     pub use crate::engine::*;
     pub use crate::plan::*;
+    pub use crate::text;
     pub use crate::time::{NoTime, Time, Unit};
     pub use matchregex_macros::{define_fragments, expand};
     pub use std::borrow::{Borrow, ToOwned};

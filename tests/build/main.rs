@@ -6,6 +6,7 @@
 mod draw;
 mod expressions;
 mod labels;
+mod regexes;
 #[allow(dead_code, reason = "the generator needs only part of the reference's pattern")]
 #[path = "../src/reference"]
 mod reference {
@@ -24,6 +25,7 @@ const DEFAULT_OUTPUT: &str = "First(id), id, Count(), IsMatch()";
 fn main() {
     println!("cargo::rerun-if-changed=build");
     let (seed, count) = (setting("MATCHREGEX_SEED", 1), setting("MATCHREGEX_CASES", 150));
+    write("regexes.rs", &regexes::source(seed));
     println!("cargo::rustc-check-cfg=cfg(no_cases)");
     if count == 0 {
         return println!("cargo::rustc-cfg=no_cases");
@@ -42,8 +44,12 @@ fn main() {
         names.push(format!("{name}::CASE"));
     }
     source += &format!("pub const ALL: &[Case] = &[{}];\n", names.join(", "));
+    write("cases.rs", &source);
+}
+
+fn write(name: &str, source: &str) {
     let out_dir = env::var_os("OUT_DIR").expect("cargo sets OUT_DIR");
-    fs::write(Path::new(&out_dir).join("cases.rs"), source).expect("OUT_DIR is writable");
+    fs::write(Path::new(&out_dir).join(name), source).expect("OUT_DIR is writable");
 }
 
 fn setting(name: &str, default: u64) -> u64 {

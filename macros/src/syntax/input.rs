@@ -129,6 +129,15 @@ fn variant(input: ParseStream) -> syn::Result<(Ident, Shape)> {
 }
 
 impl Input {
+    /// The attributes, those of all variants included.
+    pub fn fields(&self) -> Vec<&Field> {
+        match self {
+            Self::Value(field) => vec![field],
+            Self::Tuple(fields) | Self::Struct(_, fields) => fields.iter().collect(),
+            Self::Enum(_, variants) => variants.iter().flat_map(|(_, shape)| shape.fields()).collect(),
+        }
+    }
+
     /// The event's type.
     pub fn ty(&self) -> Type {
         match self {

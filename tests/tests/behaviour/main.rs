@@ -14,6 +14,7 @@ mod operator;
 mod running;
 mod runs;
 mod siddhi;
+mod text;
 mod time;
 mod time_types;
 

@@ -1,0 +1,79 @@
+//! What is known so far of one text.
+
+use super::prefilter::Marks;
+use super::{Search, Searches, Text};
+use regex_automata::Input;
+use std::cell::Cell;
+
+/// The results for one attribute of one event, each worked out when it is first asked for. Every call must give the same
+/// text. `WORDS` has a bit for each search.
+pub struct Scan<const WORDS: usize> {
+    searches: &'static Searches,
+    is_filtered: Cell<bool>,
+    possible: [Cell<u64>; WORDS],
+    certain: [Cell<u64>; WORDS],
+}
+
+impl<const WORDS: usize> Scan<WORDS> {
+    #[inline]
+    pub const fn new(searches: &'static Searches) -> Self {
+        let (possible, certain) = ([const { Cell::new(0) }; WORDS], [const { Cell::new(0) }; WORDS]);
+        Self { searches, is_filtered: Cell::new(false), possible, certain }
+    }
+
+    #[inline]
+    fn marks(&self, text: &str) -> Marks<'_> {
+        let marks = Marks { possible: &self.possible, certain: &self.certain };
+        if !self.is_filtered.replace(true) {
+            self.searches.prepared().prefilter.mark(text, marks);
+        }
+        marks
+    }
+
+    /// Whether the search succeeds.
+    #[inline]
+    pub fn has<'t>(&self, id: usize, text: impl Text<'t>) -> bool {
+        text.text().is_some_and(|text| self.occurs(id, text))
+    }
+
+    fn occurs(&self, id: usize, text: &str) -> bool {
+        let marks = self.marks(text);
+        if marks.is_possible(id) && !marks.is_certain(id) {
+            decide(self.searches, id, text, marks);
+        }
+        marks.is_certain(id)
+    }
+
+    /// The first group of the regex's first match.
+    #[inline]
+    pub fn capture<'t>(&self, id: usize, text: impl Text<'t>) -> Option<&'t str> {
+        first_group(self.searches, id, text.text().filter(|text| self.marks(text).is_possible(id))?)
+    }
+
+    /// The searches that may succeed, as a bit set.
+    #[inline]
+    pub fn possible<'t>(&self, text: impl Text<'t>) -> [u64; WORDS] {
+        if let Some(text) = text.text() {
+            self.marks(text);
+        }
+        self.possible.each_ref().map(Cell::get)
+    }
+}
+
+fn decide(searches: &Searches, id: usize, text: &str, marks: Marks<'_>) {
+    match searches.list[id] {
+        Search::Literal(literal) => marks.settle(id, text.contains(literal)),
+        Search::Regex(_, _, Some(automaton)) if text.is_ascii() => {
+            let automaton = &searches.automata[automaton];
+            let found = automaton.run(text.as_bytes());
+            automaton.searches.iter().enumerate().for_each(|(bit, &id)| marks.settle(id, found >> bit & 1 != 0));
+        }
+        Search::Regex(..) => marks.settle(id, searches.regex(id).is_match(text)),
+    }
+}
+
+fn first_group<'t>(searches: &Searches, id: usize, text: &'t str) -> Option<&'t str> {
+    let mut slots = [None; 4];
+    searches.regex(id).search_slots(&Input::new(text), &mut slots)?;
+    text.get(slots[2]?.get()..slots[3]?.get())
+}

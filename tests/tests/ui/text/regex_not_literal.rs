@@ -1,0 +1,10 @@
+include!("../program.in");
+
+matchregex! {
+    pub struct Watch {
+        input: Trade { symbol: String, price: f64 };
+        pattern: odd;
+        predicates: { odd = Matches(symbol, PATTERN) };
+        output: pub struct Alert { top: f64 = price };
+    }
+}
