@@ -14,7 +14,7 @@ pub enum Error {
         /// How far the call got.
         progress: Progress,
     },
-    /// An event was further ahead of the clock than `with_max_jump` allows. It was not consumed.
+    /// An event leapt further ahead than `with_max_jump` allows, and no other bore it out. It was not consumed.
     TooFarAhead {
         /// How far ahead.
         ahead: Elapsed,
@@ -28,10 +28,21 @@ pub enum Error {
         /// How far the call got.
         progress: Progress,
     },
-    /// The event would have left its partition with more runs than the limit. It was not consumed.
+    /// A partition went past its limit on runs, so its oldest starts were ended. The event was consumed.
     TooManyRuns {
         /// The limit for one partition.
         limit: usize,
+        /// How many runs were ended.
+        ended: usize,
+        /// How far the call got.
+        progress: Progress,
+    },
+    /// A matcher's runs went past their limit on memory, so the oldest starts were ended. The event was consumed.
+    TooManyBytes {
+        /// The limit, in bytes.
+        limit: usize,
+        /// How many runs were ended.
+        ended: usize,
         /// How far the call got.
         progress: Progress,
     },
@@ -67,6 +78,7 @@ macro_rules! progress_of {
         | Error::TooFarAhead { progress, .. }
         | Error::Overflow { progress, .. }
         | Error::TooManyRuns { progress, .. }
+        | Error::TooManyBytes { progress, .. }
         | Error::TooManyPartitions { progress, .. }
         | Error::BufferFull { progress, .. }) = $error;
         progress
@@ -103,28 +115,74 @@ impl Error {
     }
 }
 
+/// The first error of a call that goes on, with the later ones counted in it.
+///
+/// Boxed, to fit a register: moving a `Result` with an `Error` about, even an `Ok`, stalls on store forwarding.
+#[derive(Default)]
+pub(crate) struct FirstError(Option<Box<Error>>);
+
+impl FirstError {
+    #[inline(always)]
+    pub fn is_some(&self) -> bool {
+        self.0.is_some()
+    }
+
+    #[inline(always)]
+    pub fn note(&mut self, result: Result<(), Error>) {
+        if let Err(error) = result {
+            self.0 = record_boxed(self.0.take(), error);
+        }
+    }
+
+    /// The result of a whole call, from these errors of a later stage and those of the stage that took the caller's
+    /// events. The latter come first, because they tell what became of the events; without them, `consumed` does.
+    #[inline(always)]
+    pub fn after(self, upstream: Self, consumed: usize) -> Result<(), Error> {
+        let first = match self.0 {
+            None => upstream.0,
+            Some(error) => record_boxed(upstream.0, error.with_consumed(consumed)),
+        };
+        first.map_or(Ok(()), |error| Err(*error))
+    }
+}
+
+#[cold]
+#[inline(never)]
+fn record_boxed(first: Option<Box<Error>>, error: Error) -> Option<Box<Error>> {
+    let mut first = first.map(|first| *first);
+    error.record(&mut first);
+    first.map(Box::new)
+}
+
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Late { behind, .. } => write!(
                 f,
-                "late event: {behind} older than the clock; admit bounded disorder with `reorder(span)`, or, if a \
-                 corrupt timestamp moved the clock ahead, refuse such events with `with_max_jump(span)`"
+                "late event: {behind} older than the clock; admit bounded disorder with `reorder(span)`, give each key \
+                 its own clock with `clock: per_key`, or, if a corrupt timestamp moved the clock ahead, lower the \
+                 limit with `with_max_jump(span)`"
             ),
             Self::TooFarAhead { ahead, .. } => write!(
                 f,
-                "the event is {ahead} ahead of the clock, more than `with_max_jump` allows; if its time is right, \
-                 call `advance_to` with it first"
+                "the event is {ahead} ahead of the clock, and no other event bears that out; if its time is right, \
+                 call `advance_to` with it first, or raise the limit with `with_max_jump(span)`"
             ),
             Self::Overflow { aggregator, .. } => write!(
                 f,
                 "`{aggregator}` does not fit its type, so the run that read it has ended; aggregate a wider \
                  attribute, made with `let`"
             ),
-            Self::TooManyRuns { limit, .. } => write!(
+            Self::TooManyRuns { limit, ended, .. } => write!(
                 f,
-                "a partition would exceed its limit of {limit} runs; add or shorten `within`, use `->` instead of \
-                 `~>`, narrow the starting predicate, or raise the limit with `with_max_runs`"
+                "a partition went past its limit of {limit} runs, so the oldest {ended} ended without a match; add or \
+                 shorten `within`, use `->` instead of `~>`, narrow the starting predicate, or raise the limit with \
+                 `with_max_runs`"
+            ),
+            Self::TooManyBytes { limit, ended, .. } => write!(
+                f,
+                "the runs went past their limit of {limit} bytes, so the oldest {ended} ended without a match; add or \
+                 shorten `within`, collect less, or raise the limit with `with_max_bytes`"
             ),
             Self::TooManyPartitions { limit, .. } => write!(
                 f,

@@ -91,7 +91,8 @@
 //! |---|---|
 //! | `futures` | `matches` on async streams |
 //! | `tokio` | That, and a timer, so that an absence is reported while no event comes |
-//! | `timely` | The module `dataflow`: matchers spread over threads and hosts |
+//! | `serde` | `Serialize` and `Deserialize` for the events of [`temporal`] and [`groups`] |
+//! | `timely` | That, and the module `dataflow`: matchers spread over threads and hosts |
 //! | `chrono`, `jiff`, `time` | That crate's timestamps and dates as event time |
 //! | `rust_decimal` | `Sum`, `Average` and `Delta` of a `Decimal` |
 //! | `tracing` | A trace of every run's start, steps and end |

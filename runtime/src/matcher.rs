@@ -147,7 +147,7 @@ macro_rules! __matcher_api {
             type Output = <Self as $crate::__private::Pattern>::Output;
             type Time = <Self as $crate::__private::Pattern>::Time;
             const UNIT: ::core::option::Option<$crate::time::Unit> = <Self as $crate::__private::Pattern>::RULES.unit;
-            const IS_PROMPT: bool = $crate::__private::Engine::<Self>::IS_PROMPT;
+            const TAKES_ANY_ORDER: bool = true;
 
             #[cfg_attr(not(debug_assertions), inline(always))]
             fn push_to(
@@ -164,6 +164,9 @@ macro_rules! __matcher_api {
                 events: &[Self::Input<'_>],
                 sink: &mut impl $crate::Sink<Self::Output>,
             ) -> $crate::__private::Outcome<usize> {
+                if <Self as $crate::__private::Pattern>::RULES.unit.is_some() {
+                    return $crate::__private::push_each(self, events, sink);
+                }
                 self.0.push_all(events, sink)
             }
 
@@ -194,18 +197,34 @@ macro_rules! __matcher_api {
                 self.0.time_of(event)
             }
 
-            #[inline]
-            fn output_floor(&mut self) -> ::core::option::Option<Self::Time> {
-                self.0.output_floor()
+            fn push_before<'a>(
+                &mut self,
+                event: &Self::Input<'a>,
+                events: &[&Self::Input<'a>],
+                sink: &mut impl $crate::Sink<Self::Output>,
+            ) -> $crate::__private::Outcome<()> {
+                self.0.push_before(event, events, sink)
             }
 
-            fn max_jump(&self) -> ::core::option::Option<u128> {
-                self.0.max_jump()
+            fn push_at(
+                &mut self,
+                event: &Self::Input<'_>,
+                time: <Self::Time as $crate::time::Time>::Tick,
+                sink: &mut impl $crate::Sink<Self::Output>,
+            ) -> $crate::__private::Outcome<()> {
+                self.0.push_at(event, time, sink)
             }
 
-            #[inline]
-            fn sure_intake(&self, time: ::core::option::Option<Self::Time>) -> usize {
-                self.0.sure_intake(time)
+            fn now(&self) -> ::core::option::Option<Self::Time> {
+                self.0.now()
+            }
+
+            fn max_output_age(&self) -> u128 {
+                self.0.max_output_age()
+            }
+
+            fn jump_limit(&self) -> $crate::time::JumpLimit<Self::Time> {
+                self.0.jump_limit()
             }
         }
     };
@@ -217,6 +236,7 @@ pub mod __private {
     pub use super::needs;
     pub use crate::aggregate::*;
     pub use crate::engine::*;
+    pub use crate::operator::push_each;
     pub use crate::plan::*;
     pub use crate::text;
     pub use crate::time::{NoTime, Time, Unit};

@@ -2,15 +2,14 @@
 
 use crate::chain::{Filter, Map, Reorder, SharedTime, Then};
 use crate::sink::Callback;
-use crate::time::{Span, Time, Timestamp, Unit};
+use crate::time::{JumpLimit, LOOK_AHEAD, Span, Tick, Time, Timestamp, Unit};
 use crate::{Error, Sink};
 use std::hash::Hasher;
 
 /// Turns a stream of events into a stream of outputs.
 ///
 /// Callers use the methods that take a closure. An operator of your own needs the three types and
-/// [`push_to`](Operator::push_to); one that holds outputs back also needs the other `_to` methods and
-/// [`output_floor`](Operator::output_floor).
+/// [`push_to`](Operator::push_to); the other methods have defaults that suit one without time, which holds nothing back.
 pub trait Operator {
     /// The event type, which may borrow.
     type Input<'a>;
@@ -21,10 +20,11 @@ pub trait Operator {
     /// What one step of [`Time`](Operator::Time) stands for, where that is known.
     const UNIT: Option<Unit> = <Self::Time as Time>::UNIT;
 
-    /// Whether outputs come only with events, at most one with each, and its floor is its clock. Such an operator tells
-    /// its sink the time of an event before its output.
-    #[doc(hidden)]
-    const IS_PROMPT: bool = false;
+    /// Whether an earlier stage may pass on its outputs at once, through [`push_at`](Operator::push_at). If not, a chain
+    /// first sorts them by [`time_of`](Operator::time_of).
+    const TAKES_ANY_ORDER: bool = false;
+    /// Whether each key has a clock of its own. See [`shares_clock`](Operator::shares_clock).
+    const CLOCK_PER_KEY: bool = false;
 
     /// Takes one event.
     ///
@@ -79,6 +79,37 @@ pub trait Operator {
     /// As for `push`. The error counts the event as consumed or not.
     fn push_to(&mut self, event: &Self::Input<'_>, sink: &mut impl Sink<Self::Output>) -> Result<(), Error>;
 
+    /// [`push_to`](Operator::push_to), by a caller who can look ahead: `following` may bear out a time that is in doubt.
+    ///
+    /// A caller first passes none, and after a refusal for its time tries again with up to
+    /// [`LOOK_AHEAD`](crate::time::LOOK_AHEAD).
+    ///
+    /// # Errors
+    /// As for `push`.
+    #[inline(always)]
+    fn push_before<'a>(
+        &mut self,
+        event: &Self::Input<'a>,
+        _following: &[&Self::Input<'a>],
+        sink: &mut impl Sink<Self::Output>,
+    ) -> Result<(), Error> {
+        self.push_to(event, sink)
+    }
+
+    /// [`push_to`](Operator::push_to), at an instant that an earlier stage vouches for instead of the event's own time.
+    ///
+    /// # Errors
+    /// As for `push`, but that the instant is never late or too far ahead.
+    #[inline(always)]
+    fn push_at(
+        &mut self,
+        event: &Self::Input<'_>,
+        _tick: <Self::Time as Time>::Tick,
+        sink: &mut impl Sink<Self::Output>,
+    ) -> Result<(), Error> {
+        self.push_to(event, sink)
+    }
+
     /// [`push_all`](Operator::push_all), into a sink. Returns how many events were consumed: all of them, unless the
     /// sink [asked to stop](Sink::wants_stop).
     ///
@@ -118,30 +149,40 @@ pub trait Operator {
         None
     }
 
-    /// The earliest time that a future output may carry, or `None` while that is unknown. It never decreases.
-    ///
-    /// A later operator's clock follows this, so that delayed outputs do not arrive late there.
+    /// The clock, once it is set: later outputs arise at or after this. Where each key has a clock, it is the one that
+    /// only [`advance_to`](Operator::advance_to) moves.
+    fn now(&self) -> Option<Self::Time> {
+        None
+    }
+
+    /// How many ticks [`now`](Operator::now) trails the times that the operator is given, as it does behind `reorder`.
+    fn clock_lag(&self) -> u128 {
+        0
+    }
+
+    /// How many ticks older than its instant a time in an output can be, or `u128::MAX` if there is no bound.
+    fn max_output_age(&self) -> u128 {
+        0
+    }
+
+    /// The earliest time that a future output may carry, or `None` if the operator does not say. A later stage that
+    /// needs its events in order gets them up to here.
     fn output_floor(&mut self) -> Option<Self::Time> {
-        None
+        Some(crate::time::earlier_by(self.now()?, self.max_output_age()))
     }
 
-    /// How many ticks [`output_floor`](Operator::output_floor) trails the clock by even when nothing is held back, as
-    /// it does behind `reorder`. A chain adds this to the deadlines of its later stages.
-    fn floor_lag(&self) -> u128 {
-        0
+    /// How far one event may move the clock. [`reorder`](Operator::reorder) takes this over.
+    fn jump_limit(&self) -> JumpLimit<Self::Time> {
+        JumpLimit::new(Self::UNIT, Tick::ZERO)
     }
 
-    /// The limit set by `with_max_jump`, in ticks. [`reorder`](Operator::reorder) takes it over, since it then moves the clock.
-    fn max_jump(&self) -> Option<u128> {
-        None
+    /// Whether two events that have a time move the same clock.
+    fn shares_clock(&self, _event: &Self::Input<'_>, _other: &Self::Input<'_>) -> bool {
+        true
     }
 
-    /// How many more events it is sure to take without an error, with punctuation changing nothing. If it has a time,
-    /// they must be in order, from `since` on.
-    #[doc(hidden)]
-    fn sure_intake(&self, _since: Option<Self::Time>) -> usize {
-        0
-    }
+    /// Feeds `hasher` something that is equal for events that [share a clock](Operator::shares_clock).
+    fn hash_clock(&self, _event: &Self::Input<'_>, _hasher: &mut impl Hasher) {}
 
     /// Admits events that are up to `span` older than the latest time seen: holds each for that long, then passes them
     /// on in time order, and equal times in arrival order. An event older still is [`Error::Late`].
@@ -162,9 +203,9 @@ pub trait Operator {
 
     /// Feeds this operator's outputs and punctuation to `next`.
     ///
-    /// If both have a time, `next` gets the outputs in the order of their own times, each as soon as no earlier one can
-    /// come, and its clock follows [`output_floor`](Operator::output_floor). Both must then have the same time type and
-    /// unit, or the program does not build.
+    /// A matcher gets each output at once, at the instant at which it arose, and shares this operator's clock. An
+    /// operator on lifetimes gets them in order of start. If both have a time, it must be of the same type and unit, or
+    /// the program does not build.
     fn then<Next>(self, next: Next) -> Then<Self, Next>
     where
         Self: Sized,
@@ -197,21 +238,37 @@ pub trait Keyed: Operator {
     fn hash_key(&self, event: &Self::Input<'_>, hasher: &mut impl Hasher);
 }
 
-/// Fewer events than this are fastest one at a time.
-pub(crate) const SHORT_BATCH: usize = 24;
-
 /// A batch, one event at a time.
 #[inline(always)]
-pub(crate) fn push_each<O: Operator + ?Sized>(
+pub fn push_each<O: Operator + ?Sized>(
     operator: &mut O,
     events: &[O::Input<'_>],
     sink: &mut impl Sink<O::Output>,
 ) -> Result<usize, Error> {
     for (index, event) in events.iter().enumerate() {
-        operator.push_to(event, sink).map_err(|error| error.after(index))?;
+        if let Err(error) = operator.push_before(event, &[], sink) {
+            push_again(operator, error, event, &events[index + 1..], sink).map_err(|error| error.after(index))?;
+        }
         if sink.wants_stop() {
             return Ok(index + 1);
         }
     }
     Ok(events.len())
+}
+
+/// Gives a refused event a second try, if those that follow may bear out its time.
+#[cold]
+pub(crate) fn push_again<'a, 'b, O: Operator<Input<'a>: 'b> + ?Sized>(
+    operator: &mut O,
+    refusal: Error,
+    event: &O::Input<'a>,
+    following: impl IntoIterator<Item = &'b O::Input<'a>>,
+    sink: &mut impl Sink<O::Output>,
+) -> Result<(), Error> {
+    if !operator.jump_limit().may_overturn(&refusal) {
+        return Err(refusal);
+    }
+    let has_say = |next: &&O::Input<'a>| operator.time_of(next).is_some() && operator.shares_clock(event, next);
+    let following: Vec<_> = following.into_iter().take(LOOK_AHEAD).filter(has_say).collect();
+    if following.is_empty() { operator.push_to(event, sink) } else { operator.push_before(event, &following, sink) }
 }

@@ -11,6 +11,10 @@ pub trait Sink<T> {
     /// Takes a window punctuation: one after each match, and one for each that the operator was given.
     fn emit_punctuation(&mut self) {}
 
+    /// Learns the instant, as a [tick](crate::time::Time::to_tick), at which the following outputs of this call arose.
+    #[inline(always)]
+    fn set_instant(&mut self, _tick: u128) {}
+
     /// Whether [`wants_stop`](Sink::wants_stop) can ever be true. If not, a batch may run ahead of its outputs.
     fn may_stop(&self) -> bool {
         false
@@ -20,47 +24,12 @@ pub trait Sink<T> {
     fn wants_stop(&self) -> bool {
         false
     }
-
-    /// Whether punctuation is lost on it, so that a chain may leave that out.
-    #[doc(hidden)]
-    fn ignores_punctuation(&self) -> bool {
-        false
-    }
-
-    /// Whether to make outputs before knowing that they are wanted, because `emit_if` needs no branch.
-    #[doc(hidden)]
-    fn speculates(&self) -> bool {
-        false
-    }
-
-    /// Takes a match and its punctuation, or throws them away.
-    #[doc(hidden)]
-    fn emit_if(&mut self, is_wanted: bool, output: T) {
-        if is_wanted {
-            self.emit(output);
-            self.emit_punctuation();
-        }
-    }
-
-    /// Learns from a prompt operator that the next output comes with an event at this tick.
-    #[doc(hidden)]
-    fn begin_event(&mut self, _tick: u128) {}
-}
-
-/// Whether a branch on each of these outputs would so often be mispredicted that a sink should speculate.
-#[inline]
-pub(crate) fn are_erratic(outputs: usize, events: usize) -> bool {
-    16 * outputs.min(events.abs_diff(outputs)) > events
 }
 
 impl<T> Sink<T> for Vec<T> {
     #[inline]
     fn emit(&mut self, output: T) {
         self.push(output);
-    }
-
-    fn ignores_punctuation(&self) -> bool {
-        true
     }
 }
 
@@ -71,9 +40,5 @@ impl<T, F: FnMut(T)> Sink<T> for Callback<F> {
     #[inline(always)]
     fn emit(&mut self, output: T) {
         (self.0)(output);
-    }
-
-    fn ignores_punctuation(&self) -> bool {
-        true
     }
 }

@@ -69,11 +69,10 @@ pub fn carries(matcher: &Matcher<'_>) -> Carries {
 }
 
 pub fn times(matcher: &Matcher<'_>, storage: &mut Storage, carries: Carries) -> Times {
-    let Some(time) = matcher.time else { return Times::default() };
-    let automaton = &matcher.automaton;
-    // An integer time shares its column with the user's `First(ts)`.
-    let value =
-        Some(Value::Attribute(time)).filter(|&value| kind_of(matcher, value) == Kind::Integer).unwrap_or(Value::Tick);
+    if matcher.time.is_none() {
+        return Times::default();
+    }
+    let (automaton, value) = (&matcher.automaton, Value::Tick);
     let started = storage.column(matcher, Keeps::First, value, None, false);
     let silence_steps =
         automaton.later_edges().any(|(_, edge)| edge.takes == Takes::Nothing && !automaton.is_final(edge.to));

@@ -1,81 +1,170 @@
 //! Turns an operator's calls, which push any number of outputs, into results that are pulled one at a time.
 
+use crate::operator::push_again;
 use crate::{Error, Operator, Sink};
+use std::borrow::Borrow;
 use std::collections::VecDeque;
-use std::fmt;
 
-/// An operator, and what its last call gave beyond the first result.
-pub(super) struct Feed<O: Operator> {
+/// An operator, the events `E` that were read ahead of it, and the results that have not been taken.
+pub(super) struct Feed<O: Operator, E> {
     pub operator: O,
-    backlog: VecDeque<O::Output>,
+    /// Whether there is nothing to do but to push the next event.
+    is_clear: bool,
+    outputs: VecDeque<O::Output>,
     /// A call's error follows its outputs.
-    error: Option<Box<Error>>,
+    error: Option<Error>,
+    ahead: VecDeque<E>,
+    /// Why the first event of `ahead` was refused, if those after it may overturn that.
+    doubt: Option<Error>,
+    has_input_ended: bool,
     is_finished: bool,
 }
 
 /// Hands over a call's first output directly: most calls have at most one, which then never touches the queue.
 pub(super) struct Pull<'a, T> {
     first: Option<T>,
-    backlog: &'a mut VecDeque<T>,
+    rest: &'a mut VecDeque<T>,
+    is_clear: &'a mut bool,
 }
 
 impl<T> Sink<T> for Pull<'_, T> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn emit(&mut self, output: T) {
-        match self.first {
-            None => self.first = Some(output),
-            Some(_) => self.backlog.push_back(output),
+        if self.first.is_none() {
+            self.first = Some(output);
+        } else {
+            *self.is_clear = false;
+            self.rest.push_back(output);
         }
     }
 }
 
-impl<O: Operator> Feed<O> {
+impl<O: Operator, E> Feed<O, E> {
     pub fn new(operator: O) -> Self {
-        Self { operator, backlog: VecDeque::new(), error: None, is_finished: false }
-    }
-
-    /// The next result of an earlier call. All must be taken before the next call.
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn pop(&mut self) -> Option<Result<O::Output, Error>> {
-        match self.backlog.pop_front() {
-            None if self.error.is_some() => self.error.take().map(|error| Err(*error)),
-            output => output.map(Ok),
+        Self {
+            operator,
+            is_clear: true,
+            outputs: VecDeque::new(),
+            error: None,
+            ahead: VecDeque::new(),
+            doubt: None,
+            has_input_ended: false,
+            is_finished: false,
         }
     }
 
+    #[inline(always)]
+    pub fn is_clear(&self) -> bool {
+        self.is_clear
+    }
+
+    /// Whether an event waits for those after it, which may still come.
+    #[inline]
+    pub fn is_in_doubt(&self) -> bool {
+        self.doubt.is_some() && !self.has_input_ended
+    }
+
+    /// How many events have been read after the one in doubt.
+    pub fn following(&self) -> usize {
+        self.ahead.len().saturating_sub(1)
+    }
+
     pub fn backlog(&self) -> usize {
-        self.backlog.len() + usize::from(self.error.is_some())
+        self.outputs.len() + usize::from(self.error.is_some())
     }
 
     pub fn is_finished(&self) -> bool {
         self.is_finished
     }
 
-    /// Makes one call and returns its first result.
+    /// Keeps an event for later.
+    #[cold]
+    pub fn hold(&mut self, event: E) {
+        self.ahead.push_back(event);
+    }
+
+    pub fn end_input(&mut self) {
+        (self.has_input_ended, self.is_clear) = (true, false);
+    }
+
+    /// Makes a call whose results all wait for [`catch_up`](Self::catch_up).
+    pub fn call(&mut self, call: impl FnOnce(&mut O, &mut Pull<'_, O::Output>) -> Result<(), Error>) {
+        let mut pull = Pull { first: None, rest: &mut self.outputs, is_clear: &mut self.is_clear };
+        self.error = call(&mut self.operator, &mut pull).err();
+        pull.first.into_iter().for_each(|first| self.outputs.push_front(first));
+        self.is_clear = false;
+    }
+
+    /// Gives the operator an event, and returns its first output.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn call(
-        &mut self,
-        call: impl FnOnce(&mut O, &mut Pull<'_, O::Output>) -> Result<(), Error>,
-    ) -> Option<Result<O::Output, Error>> {
-        let mut pull = Pull { first: None, backlog: &mut self.backlog };
-        if let Err(error) = call(&mut self.operator, &mut pull) {
-            if pull.first.is_none() {
-                return Some(Err(error));
-            }
-            self.error = Some(Box::new(error));
+    pub fn push<'a>(&mut self, event: E) -> Option<O::Output>
+    where
+        E: Borrow<O::Input<'a>>,
+    {
+        let mut pull = Pull { first: None, rest: &mut self.outputs, is_clear: &mut self.is_clear };
+        let result = self.operator.push_before(event.borrow(), &[], &mut pull);
+        let first = pull.first;
+        if let Err(error) = result {
+            self.fail(event, error);
         }
-        pull.first.map(Ok)
+        first
     }
 
     #[cold]
-    pub fn finish(&mut self) -> Option<Result<O::Output, Error>> {
-        self.is_finished = true;
-        self.call(|operator, pull| operator.finish_to(pull))
+    fn fail(&mut self, event: E, error: Error) {
+        self.is_clear = false;
+        if self.operator.jump_limit().may_overturn(&error) {
+            self.ahead.push_front(event);
+            self.doubt = Some(error);
+        } else {
+            self.error = Some(error);
+        }
     }
-}
 
-impl<O: Operator + fmt::Debug> fmt::Debug for Feed<O> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.operator.fmt(f)
+    /// The time of the event in doubt.
+    #[cfg(feature = "futures")]
+    pub fn doubted_time<'a>(&self) -> Option<O::Time>
+    where
+        E: Borrow<O::Input<'a>>,
+    {
+        self.operator.time_of(self.ahead.front()?.borrow())
+    }
+
+    /// Settles the doubt by what the caller knows: the event is right, or else it is refused.
+    #[cfg(feature = "futures")]
+    pub fn settle<'a>(&mut self, time: O::Time, is_right: bool)
+    where
+        E: Borrow<O::Input<'a>>,
+    {
+        let (Some(refusal), Some(event)) = (self.doubt.take(), self.ahead.pop_front()) else { return };
+        let tick = crate::time::Time::to_tick(time);
+        self.call(|operator, pull| if is_right { operator.push_at(event.borrow(), tick, pull) } else { Err(refusal) });
+    }
+
+    /// The next result of an earlier call. Otherwise it takes one step, of which the caller must look at the outcome: it
+    /// judges an event in doubt by those that have been read, pushes one that was read ahead, or finishes.
+    #[inline(never)]
+    pub fn catch_up<'a>(&mut self) -> Option<Result<O::Output, Error>>
+    where
+        E: Borrow<O::Input<'a>>,
+    {
+        if self.backlog() == 0 {
+            if let Some(event) = self.ahead.pop_front() {
+                let Some(refusal) = self.doubt.take() else { return self.push(event).map(Ok) };
+                let ahead = std::mem::take(&mut self.ahead);
+                let following = ahead.iter().map(E::borrow);
+                self.call(|operator, pull| push_again(operator, refusal, event.borrow(), following, pull));
+                self.ahead = ahead;
+            } else if self.has_input_ended && !self.is_finished {
+                self.is_finished = true;
+                self.call(|operator, pull| operator.finish_to(pull));
+            }
+        }
+        let result = self.outputs.pop_front().map(Ok).or_else(|| self.error.take().map(Err));
+        if self.backlog() == 0 {
+            self.outputs.shrink_to(1024);
+            self.is_clear = self.ahead.is_empty() && !self.has_input_ended;
+        }
+        result
     }
 }

@@ -1,6 +1,7 @@
 //! An operator as an iterator adapter.
 
 use super::feed::Feed;
+use crate::time::LOOK_AHEAD;
 use crate::{Error, Operator};
 use std::borrow::Borrow;
 use std::fmt;
@@ -11,8 +12,9 @@ use std::marker::PhantomData;
 pub trait IteratorMatches: Iterator + Sized {
     /// Runs `operator` over the events, owned or by reference, and yields its outputs.
     ///
-    /// It reads no more events than the next output needs, goes on with the next event after an error, and calls
-    /// [`finish`](Operator::finish) after the last. An event allocates only if it has several results.
+    /// It goes on with the next event after an error, and calls [`finish`](Operator::finish) after the last. It reads no
+    /// more events than the next output needs, except to judge a time that leaps far from the clock. An event allocates
+    /// only if it has several results.
     fn matches<'a, O: Operator>(self, operator: O) -> Matches<'a, Self, O>
     where
         Self::Item: Borrow<O::Input<'a>>,
@@ -25,15 +27,15 @@ impl<I: Iterator> IteratorMatches for I {}
 
 /// The iterator that [`matches`](IteratorMatches::matches) returns. `'a` is the lifetime of what the events borrow.
 #[must_use = "iterators are lazy and do nothing unless consumed"]
-pub struct Matches<'a, I, O: Operator> {
+pub struct Matches<'a, I: Iterator, O: Operator> {
     events: I,
     /// Boxed, so that passing it to a call does not pin `events` in memory too.
-    feed: Box<Feed<O>>,
+    feed: Box<Feed<O, I::Item>>,
     borrowed: PhantomData<&'a ()>,
 }
 
-impl<I, O: Operator> Matches<'_, I, O> {
-    /// The operator, as it is after the events read so far.
+impl<I: Iterator, O: Operator> Matches<'_, I, O> {
+    /// The operator, as it is after the events so far.
     pub fn operator(&self) -> &O {
         &self.feed.operator
     }
@@ -46,20 +48,31 @@ where
 {
     type Item = Result<O::Output, Error>;
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
-        if let Some(result) = self.feed.pop() {
-            return Some(result);
-        }
-        if self.feed.is_finished() {
-            return None;
-        }
-        for event in &mut self.events {
-            if let Some(result) = self.feed.call(|operator, pull| operator.push_to(event.borrow(), pull)) {
+        loop {
+            while self.feed.is_clear() {
+                let Some(event) = self.events.next() else {
+                    self.feed.end_input();
+                    break;
+                };
+                if let Some(output) = self.feed.push(event) {
+                    return Some(Ok(output));
+                }
+            }
+            while self.feed.is_in_doubt() && self.feed.following() < LOOK_AHEAD {
+                match self.events.next() {
+                    Some(event) => self.feed.hold(event),
+                    None => self.feed.end_input(),
+                }
+            }
+            if let Some(result) = self.feed.catch_up() {
                 return Some(result);
             }
+            if self.feed.is_finished() {
+                return None;
+            }
         }
-        self.feed.finish()
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
@@ -68,10 +81,10 @@ where
     }
 }
 
-impl<I, O: Operator> FusedIterator for Matches<'_, I, O> where Self: Iterator {}
+impl<I: Iterator, O: Operator> FusedIterator for Matches<'_, I, O> where Self: Iterator {}
 
-impl<I: fmt::Debug, O: Operator + fmt::Debug> fmt::Debug for Matches<'_, I, O> {
+impl<I: Iterator + fmt::Debug, O: Operator + fmt::Debug> fmt::Debug for Matches<'_, I, O> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Matches").field("events", &self.events).field("operator", &self.feed).finish()
+        f.debug_struct("Matches").field("events", &self.events).field("operator", self.operator()).finish()
     }
 }

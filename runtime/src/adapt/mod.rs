@@ -1,6 +1,8 @@
 //! Runs an operator over a source of events that is not a slice.
 
 mod feed;
+#[cfg(feature = "tokio")]
+mod idle;
 mod iter;
 #[cfg(feature = "futures")]
 mod stream;

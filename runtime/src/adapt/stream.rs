@@ -1,6 +1,7 @@
 //! An operator as an adapter for asynchronous streams.
 
 use super::feed::Feed;
+use crate::time::{LOOK_AHEAD, Tick, Time};
 use crate::{Error, Operator};
 use futures_core::{FusedStream, Stream};
 use std::borrow::Borrow;
@@ -11,6 +12,37 @@ use std::task::{Context, Poll, ready};
 
 /// How many calls may give nothing before other tasks get a turn.
 const BUDGET: usize = 1024;
+
+/// How many events settle a doubt, if no more are ready.
+const WITNESSES: usize = 2;
+
+/// What a stream knows of time apart from its events.
+pub(super) trait WallClock<O: Operator> {
+    /// Polls the source of events.
+    fn poll_source<R>(&mut self, context: &mut Context<'_>, poll: impl FnOnce(&mut Context<'_>) -> Poll<R>) -> Poll<R>;
+
+    /// While the source is pending, may give a time to move the operator to.
+    fn poll_idle(&mut self, operator: &O, context: &mut Context<'_>) -> Poll<O::Time>;
+
+    fn now(&mut self) -> Option<O::Time>;
+}
+
+struct NoClock;
+
+impl<O: Operator> WallClock<O> for NoClock {
+    #[inline(always)]
+    fn poll_source<R>(&mut self, context: &mut Context<'_>, poll: impl FnOnce(&mut Context<'_>) -> Poll<R>) -> Poll<R> {
+        poll(context)
+    }
+
+    fn poll_idle(&mut self, _: &O, _: &mut Context<'_>) -> Poll<O::Time> {
+        Poll::Pending
+    }
+
+    fn now(&mut self) -> Option<O::Time> {
+        None
+    }
+}
 
 /// Gives every futures `Stream` the method [`matches`](StreamMatches::matches).
 pub trait StreamMatches: Stream + Sized {
@@ -30,47 +62,64 @@ impl<S: Stream> StreamMatches for S {}
 pin_project_lite::pin_project! {
     /// The stream that [`matches`](StreamMatches::matches) returns. `'a` is the lifetime of what the events borrow.
     #[must_use = "streams do nothing unless polled"]
-    pub struct MatchStream<'a, S, O: Operator> {
+    pub struct MatchStream<'a, S: Stream, O: Operator> {
         #[pin]
         events: S,
-        feed: Feed<O>,
+        feed: Feed<O, S::Item>,
         borrowed: PhantomData<&'a ()>,
     }
 }
 
-impl<'a, S, O: Operator> MatchStream<'a, S, O> {
-    /// The operator, as it is after the events read so far.
+impl<'a, S: Stream, O: Operator> MatchStream<'a, S, O> {
+    /// The operator, as it is after the events so far.
     pub fn operator(&self) -> &O {
         &self.feed.operator
     }
 
-    /// The next result. While no event is ready, `idle` may give times to move the clock to.
     #[inline]
     pub(super) fn poll_result(
         self: Pin<&mut Self>,
         context: &mut Context<'_>,
-        mut idle: impl FnMut(&O, &mut Context<'_>) -> Poll<O::Time>,
+        clock: &mut impl WallClock<O>,
     ) -> Poll<Option<Result<O::Output, Error>>>
     where
         S: Stream<Item: Borrow<O::Input<'a>>>,
     {
-        let mut this = self.project();
-        if let Some(result) = this.feed.pop() {
-            return Poll::Ready(Some(result));
-        }
-        if this.feed.is_finished() {
-            return Poll::Ready(None);
-        }
+        let this = self.project();
+        let (mut events, feed) = (this.events, this.feed);
         for _ in 0..BUDGET {
-            let result = match this.events.as_mut().poll_next(context) {
-                Poll::Ready(Some(event)) => this.feed.call(|operator, pull| operator.push_to(event.borrow(), pull)),
-                Poll::Ready(None) => return Poll::Ready(this.feed.finish()),
-                Poll::Pending => {
-                    let time = ready!(idle(&this.feed.operator, context));
-                    this.feed.call(|operator, pull| operator.advance_clock_to(time, pull))
+            if feed.is_clear() {
+                match clock.poll_source(context, |context| events.as_mut().poll_next(context)) {
+                    Poll::Ready(Some(event)) => {
+                        if let Some(output) = feed.push(event) {
+                            return Poll::Ready(Some(Ok(output)));
+                        }
+                    }
+                    Poll::Ready(None) => feed.end_input(),
+                    Poll::Pending => {
+                        let time = ready!(clock.poll_idle(&feed.operator, context));
+                        feed.call(|operator, pull| operator.advance_clock_to(time, pull));
+                    }
                 }
-            };
-            if result.is_some() {
+                continue;
+            }
+            if feed.is_in_doubt()
+                && let Some((now, time)) = clock.now().zip(feed.doubted_time())
+                && Some(time) > feed.operator.now()
+            {
+                let lead = time.to_tick().minus(now.to_tick());
+                feed.settle(time, lead <= feed.operator.jump_limit().ticks());
+            }
+            while feed.is_in_doubt() && feed.following() < LOOK_AHEAD {
+                match clock.poll_source(context, |context| events.as_mut().poll_next(context)) {
+                    Poll::Ready(Some(event)) => feed.hold(event),
+                    Poll::Ready(None) => feed.end_input(),
+                    Poll::Pending if feed.following() < WITNESSES && clock.now().is_none() => return Poll::Pending,
+                    Poll::Pending => break,
+                }
+            }
+            let result = feed.catch_up();
+            if result.is_some() || feed.is_finished() {
                 return Poll::Ready(result);
             }
         }
@@ -87,11 +136,11 @@ where
     type Item = Result<O::Output, Error>;
 
     fn poll_next(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Option<Self::Item>> {
-        self.poll_result(context, |_, _| Poll::Pending)
+        self.poll_result(context, &mut NoClock)
     }
 }
 
-impl<S, O: Operator> FusedStream for MatchStream<'_, S, O>
+impl<S: Stream, O: Operator> FusedStream for MatchStream<'_, S, O>
 where
     Self: Stream,
 {
@@ -100,8 +149,8 @@ where
     }
 }
 
-impl<S: fmt::Debug, O: Operator + fmt::Debug> fmt::Debug for MatchStream<'_, S, O> {
+impl<S: Stream + fmt::Debug, O: Operator + fmt::Debug> fmt::Debug for MatchStream<'_, S, O> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("MatchStream").field("events", &self.events).field("operator", &self.feed).finish()
+        f.debug_struct("MatchStream").field("events", &self.events).field("operator", self.operator()).finish()
     }
 }

@@ -1,102 +1,79 @@
 //! Events and punctuation that wait for their time.
 
-use super::queue::Queue;
-use crate::Sink;
+use crate::keyed::Deadlines;
 use crate::time::{Tick, Time};
+use crate::{Error, Progress};
 
-const DEFAULT_LIMIT: usize = 1_000_000;
+pub(super) const DEFAULT_LIMIT: usize = 1_000_000;
 
 #[derive(Clone)]
-enum Entry<E> {
+pub(super) enum Item<E> {
     Event(E),
-    /// An event and the punctuation after it, which are sorted as one.
-    Match(E),
     Punctuation,
 }
 
-/// Releases what it holds in time order, and equal times in arrival order. Its owner enforces the limit.
+/// Gives back what it holds in time order, and equal times in arrival order. Its owner enforces the limit.
 #[derive(Clone)]
 pub(super) struct Buffer<K, E> {
-    queue: Queue<K, Entry<E>>,
-    matches: usize,
-    pub limit: usize,
+    items: Deadlines<K, Item<E>>,
+    /// The latest tick of all that is held.
+    last: K,
+}
+
+impl<K: Tick, E> Default for Buffer<K, E> {
+    fn default() -> Self {
+        Self { items: Deadlines::default(), last: K::ZERO }
+    }
 }
 
 impl<K: Tick, E> Buffer<K, E> {
-    pub fn new() -> Self {
-        Self { queue: Queue::new(), matches: 0, limit: DEFAULT_LIMIT }
-    }
-
-    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[inline(always)]
     pub fn len(&self) -> usize {
-        self.queue.len() + self.matches
+        self.items.len()
     }
 
-    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[inline(always)]
     pub fn is_empty(&self) -> bool {
-        self.queue.is_empty()
+        self.items.is_empty()
     }
 
-    /// When a clock that runs `lag` ticks ahead of the releases brings work: the first release, or the deadline of the
-    /// operator behind the buffer.
-    pub fn deadline<T: Time<Tick = K>>(&self, behind: Option<T>, lag: u128) -> Option<T> {
-        let due = self.queue.first_key().into_iter().chain(behind.map(T::to_tick)).min()?;
-        let tick = due.into().checked_add(lag).filter(|&tick| tick <= K::MAX.into())?;
-        T::from_tick(K::narrow(tick))
+    #[inline(always)]
+    pub fn first(&self) -> Option<K> {
+        (!self.is_empty()).then(|| self.items.first())
     }
 
-    /// The place behind all that is held, for what has no time of its own.
-    pub fn last_tick(&self) -> K {
-        self.queue.last_key().unwrap_or(K::ZERO)
+    #[inline(always)]
+    pub fn hold(&mut self, tick: K, item: Item<E>) {
+        self.last = if self.is_empty() { tick } else { self.last.max(tick) };
+        self.items.push(tick, item);
     }
 
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn hold(&mut self, tick: K, event: impl FnOnce() -> E) {
-        self.queue.insert(tick, || Entry::Event(event()));
+    /// Puts something that has no time of its own behind all that is held.
+    pub fn hold_last(&mut self, item: Item<E>) {
+        self.hold(if self.is_empty() { K::ZERO } else { self.last }, item);
     }
 
-    #[inline]
-    pub fn hold_match(&mut self, tick: K, event: E) {
-        self.matches += 1;
-        self.queue.insert(tick, || Entry::Match(event));
-    }
-
-    pub fn hold_punctuation(&mut self, tick: K) {
-        self.queue.insert(tick, || Entry::Punctuation);
-    }
-
-    /// Releases everything up to and including `tick`.
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn release_until(&mut self, tick: K, sink: &mut impl Sink<E>) {
-        while let Some(entry) = self.queue.pop_until(tick) {
-            self.deliver(entry, sink);
+    /// Takes the first item, if its tick is at most `tick`.
+    #[inline(always)]
+    pub fn pop_until(&mut self, tick: K) -> Option<(K, Item<E>)> {
+        if self.items.first() > tick {
+            return None;
         }
-    }
-
-    /// Releases the oldest, whatever their time, until the rest are within the limit.
-    pub fn release_excess(&mut self, sink: &mut impl Sink<E>) {
-        while self.len() > self.limit
-            && let Some(entry) = self.queue.pop_until(K::MAX)
-        {
-            self.deliver(entry, sink);
+        let item = self.items.pop();
+        if self.len() % 256 == 255 {
+            self.items.shrink(0);
         }
+        item
     }
+}
 
-    /// Releases everything, and frees the memory.
-    pub fn release_all(&mut self, sink: &mut impl Sink<E>) {
-        self.release_until(K::MAX, sink);
-        self.queue = Queue::new();
-    }
+#[inline(always)]
+pub(super) fn check_room(held: usize, limit: usize) -> Result<(), Error> {
+    if held < limit { Ok(()) } else { Err(Error::BufferFull { limit, progress: Progress::default() }) }
+}
 
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    fn deliver(&mut self, entry: Entry<E>, sink: &mut impl Sink<E>) {
-        let is_punctuated = !matches!(entry, Entry::Event(_));
-        self.matches -= usize::from(matches!(entry, Entry::Match(_)));
-        if let Entry::Event(event) | Entry::Match(event) = entry {
-            sink.emit(event);
-        }
-        if is_punctuated {
-            sink.emit_punctuation();
-        }
-    }
+/// The time at which a clock that trails by `lag` ticks reaches `tick`.
+pub(super) fn delayed<T: Time>(tick: T::Tick, lag: u128) -> Option<T> {
+    let tick = tick.into().checked_add(lag).filter(|&tick| tick <= T::Tick::MAX.into())?;
+    T::from_tick(Tick::narrow(tick))
 }

@@ -2,16 +2,13 @@
 //! naming a chain in a field or a signature.
 
 mod buffer;
-
 mod outputs;
-mod queue;
 mod relay;
 mod reorder;
 mod shared_time;
-mod sorter;
 mod then;
 
 pub use outputs::{Filter, Map};
-pub use reorder::Reorder;
+pub use reorder::{ByArrival, ByKey, Reorder, TieOrder};
 pub use shared_time::SharedTime;
 pub use then::Then;

@@ -1,6 +1,6 @@
 //! Stages that look at one output at a time.
 
-use crate::time::Unit;
+use crate::time::{JumpLimit, Time, Unit};
 use crate::{Error, Keyed, Operator, Sink};
 use std::fmt;
 use std::hash::Hasher;
@@ -34,13 +34,9 @@ impl<From, To, F: Fn(From) -> Option<To>, S: Sink<To>> Sink<From> for Through<'_
         self.sink.wants_stop()
     }
 
-    fn ignores_punctuation(&self) -> bool {
-        self.sink.ignores_punctuation()
-    }
-
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn begin_event(&mut self, tick: u128) {
-        self.sink.begin_event(tick);
+    fn set_instant(&mut self, tick: u128) {
+        self.sink.set_instant(tick);
     }
 }
 
@@ -75,11 +71,32 @@ macro_rules! stage {
             type Output = $output;
             type Time = O::Time;
             const UNIT: Option<Unit> = O::UNIT;
-            const IS_PROMPT: bool = O::IS_PROMPT;
+            const TAKES_ANY_ORDER: bool = O::TAKES_ANY_ORDER;
+            const CLOCK_PER_KEY: bool = O::CLOCK_PER_KEY;
 
             #[cfg_attr(not(debug_assertions), inline(always))]
             fn push_to(&mut self, event: &O::Input<'_>, sink: &mut impl Sink<$output>) -> Result<(), Error> {
                 self.inner.push_to(event, &mut Through { step: $step(&self.function), sink })
+            }
+
+            #[cfg_attr(not(debug_assertions), inline(always))]
+            fn push_before<'a>(
+                &mut self,
+                event: &O::Input<'a>,
+                following: &[&O::Input<'a>],
+                sink: &mut impl Sink<$output>,
+            ) -> Result<(), Error> {
+                self.inner.push_before(event, following, &mut Through { step: $step(&self.function), sink })
+            }
+
+            #[cfg_attr(not(debug_assertions), inline(always))]
+            fn push_at(
+                &mut self,
+                event: &O::Input<'_>,
+                tick: <O::Time as Time>::Tick,
+                sink: &mut impl Sink<$output>,
+            ) -> Result<(), Error> {
+                self.inner.push_at(event, tick, &mut Through { step: $step(&self.function), sink })
             }
 
             #[inline]
@@ -115,16 +132,31 @@ macro_rules! stage {
                 self.inner.output_floor()
             }
 
-            fn max_jump(&self) -> Option<u128> {
-                self.inner.max_jump()
+            #[inline]
+            fn now(&self) -> Option<O::Time> {
+                self.inner.now()
             }
 
-            fn floor_lag(&self) -> u128 {
-                self.inner.floor_lag()
+            fn clock_lag(&self) -> u128 {
+                self.inner.clock_lag()
             }
 
-            fn sure_intake(&self, since: Option<O::Time>) -> usize {
-                self.inner.sure_intake(since)
+            fn max_output_age(&self) -> u128 {
+                self.inner.max_output_age()
+            }
+
+            fn jump_limit(&self) -> JumpLimit<O::Time> {
+                self.inner.jump_limit()
+            }
+
+            #[inline]
+            fn shares_clock(&self, event: &O::Input<'_>, other: &O::Input<'_>) -> bool {
+                self.inner.shares_clock(event, other)
+            }
+
+            #[inline]
+            fn hash_clock(&self, event: &O::Input<'_>, hasher: &mut impl Hasher) {
+                self.inner.hash_clock(event, hasher);
             }
         }
 

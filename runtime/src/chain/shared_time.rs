@@ -12,7 +12,10 @@ pub trait SharedTime<Second: Time>: Time {
     type Time: Time;
 
     #[doc(hidden)]
-    const BOTH_TIMED: bool = false;
+    const FIRST_IS_TIMED: bool = Self::IS_TIME;
+
+    #[doc(hidden)]
+    const SECOND_IS_TIMED: bool = Second::IS_TIME;
 
     #[doc(hidden)]
     fn from_first(time: Self) -> Self::Time;
@@ -26,7 +29,6 @@ pub trait SharedTime<Second: Time>: Time {
 
 impl<T: Timestamp> SharedTime<T> for T {
     type Time = T;
-    const BOTH_TIMED: bool = true;
 
     fn from_first(time: T) -> T {
         time

@@ -35,7 +35,7 @@ impl<T: Copy + Ord, E> Inbox<T, E> {
     }
 
     /// Takes, in order, the events before `frontier`, or all if the input has closed.
-    pub fn take_before(&mut self, frontier: Option<T>) -> impl Iterator<Item = E> {
+    pub fn take_before(&mut self, frontier: Option<T>) -> impl Iterator<Item = (T, E)> {
         let is_due = |position: T| frontier.is_none_or(|frontier| position < frontier);
         let mut due = Vec::new();
         while let Some(entry) = self.parcels.first_entry().filter(|entry| is_due(entry.key().0)) {
@@ -49,6 +49,6 @@ impl<T: Copy + Ord, E> Inbox<T, E> {
         }
         // The stable sort finds the sorted stretches and only merges them.
         self.merged.sort_by_key(|(position, _)| *position);
-        self.merged.drain(..).map(|(_, event)| event)
+        self.merged.drain(..)
     }
 }

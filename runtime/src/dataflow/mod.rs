@@ -4,9 +4,11 @@
 //! A worker's copy of the operator gets the events of its keys by position, once the frontier has passed them. Equal
 //! positions go by the index of the worker that sent them, and then in the order sent.
 
+mod ending;
 mod failure;
 mod inbox;
 mod key_hash;
+mod parcel;
 mod route;
 mod shard;
 mod stamps;
@@ -16,8 +18,8 @@ pub use stamps::Stamps;
 
 use crate::Keyed;
 use crate::time::{NoTime, Time};
-use shard::Link;
-use std::cell::RefCell;
+use shard::{Link, Source, Streams};
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use timely::ExchangeData;
 use timely::dataflow::StreamVec;
@@ -35,7 +37,7 @@ pub trait DataflowMatches<'scope, T: Position, E> {
     /// Runs an operator that has a time, with the frontier as its clock.
     ///
     /// Send each event at a timestamp that is not after its time; one sent later comes back as a [`Failure`]. When the
-    /// input closes, every copy advances to the latest time of any event, and finishes.
+    /// input closes, every copy advances to the latest time of any event that is no outlier, and finishes.
     fn matches<O>(self, operator: O) -> Matched<'scope, T, E, O::Output>
     where
         O: Keyed<Input<'static> = E> + 'static,
@@ -55,28 +57,34 @@ impl<'scope, T: Position, E: ExchangeData> DataflowMatches<'scope, T, E> for Str
         O: Keyed<Input<'static> = E> + 'static,
         T: Stamps<O::Time>,
     {
-        spread(self, operator, |operator, event| operator.time_of(event).map(|time| stamps::tick::<T>(time)))
+        let source = Source { gives_instants: false, end: None };
+        spread(self, operator, source, |operator, event| (own_tick::<T, O>(operator, &event), event))
     }
 
     fn matches_by<O>(self, operator: O, position: impl Fn(&E) -> T + 'static) -> Matched<'scope, T, E, O::Output>
     where
         O: Keyed<Input<'static> = E, Time = NoTime> + 'static,
     {
-        spread(self, operator, move |_, event| Some(position(event).to_tick()))
+        let source = Source { gives_instants: false, end: None };
+        spread(self, operator, source, move |_, event| (Some(position(&event).to_tick()), event))
     }
 }
 
-type WithErrors<'scope, T, Record, E> = (StreamVec<'scope, T, Record>, StreamVec<'scope, T, Failure<E>>);
+fn own_tick<T: Position, O: Keyed>(operator: &O, event: &O::Input<'_>) -> Option<T::Tick> {
+    operator.time_of(event).map(stamps::tick::<T>)
+}
 
-fn spread<'scope, T: Position, E: ExchangeData, O: Keyed<Input<'static> = E> + 'static>(
-    events: StreamVec<'scope, T, E>,
+fn spread<'scope, T: Position, Record: 'static, E: ExchangeData, O: Keyed<Input<'static> = E> + 'static>(
+    records: StreamVec<'scope, T, Record>,
     operator: O,
-    position: impl Fn(&O, &E) -> Option<T::Tick> + 'static,
+    source: Source<T>,
+    locate: impl Fn(&O, Record) -> (Option<T::Tick>, E) + 'static,
 ) -> Matched<'scope, T, E, O::Output> {
-    let (operator, link) = (Rc::new(RefCell::new(operator)), Rc::new(Link::default()));
-    let (parcels, late) = route::route(events, Rc::clone(&operator), position);
-    let (outputs, errors) = shard::run(parcels, operator, Rc::clone(&link));
-    Matched { outputs, errors: errors.concat(late), link }
+    let operator = Rc::new(RefCell::new(operator));
+    let link = Rc::new(Link { copy: Cell::new(None), needs_floor: Cell::new(false), end: Rc::default() });
+    let (parcels, late) = route::route(records, Rc::clone(&operator), locate);
+    let Streams { outputs, relayed, errors } = shard::run(parcels, operator, source, Rc::clone(&link));
+    Matched { outputs, errors: errors.concat(late), relayed, link, is_timed: O::Time::IS_TIME }
 }
 
 /// The two streams that an operator gives, for events `E` and outputs `Out`.
@@ -87,32 +95,38 @@ pub struct Matched<'scope, T: Position, E, Out> {
     pub outputs: StreamVec<'scope, T, Out>,
     /// Every error. Its frontier always keeps up with that of the input, so a probe here can pace the source.
     pub errors: StreamVec<'scope, T, Failure<E>>,
-    link: Rc<Link<T>>,
+    relayed: StreamVec<'scope, T, (Option<T>, Out)>,
+    link: Rc<Link<T, Out>>,
+    is_timed: bool,
 }
 
 impl<'scope, T: Position, E, Out: ExchangeData + Clone> Matched<'scope, T, E, Out> {
-    /// Exchanges the outputs by the key of `next`, and runs it over them in the order of their own times.
-    ///
-    /// From here on the frontier of `outputs` is the [earliest time](crate::Operator::output_floor) that an output may
-    /// still carry, so it can trail that of the input. Punctuation is not passed on.
+    /// Exchanges the outputs by the key of `next`, and runs it over them as [`then`](crate::Operator::then) does: a
+    /// matcher gets each at the instant at which it arose. Punctuation is not passed on.
     pub fn then<O>(&self, next: O) -> Matched<'scope, T, Out, O::Output>
     where
         O: Keyed<Input<'static> = Out> + 'static,
         T: Stamps<O::Time>,
     {
-        self.joined(self.outputs.clone().matches(next))
+        let source = self.source(O::TAKES_ANY_ORDER);
+        spread(self.relayed.clone(), next, source, |next, (instant, output)| {
+            let instant = instant.filter(|_| O::TAKES_ANY_ORDER).map(T::to_tick);
+            (instant.or_else(|| own_tick::<T, O>(next, &output)), output)
+        })
     }
 
-    /// As [`then`](Matched::then), for a `next` that has no time.
+    /// As [`then`](Matched::then), for a `next` that has no time. It gets the outputs in the order of `position`.
     pub fn then_by<O>(&self, next: O, position: impl Fn(&Out) -> T + 'static) -> Matched<'scope, T, Out, O::Output>
     where
         O: Keyed<Input<'static> = Out, Time = NoTime> + 'static,
     {
-        self.joined(self.outputs.clone().matches_by(next, position))
+        let source = self.source(false);
+        spread(self.relayed.clone(), next, source, move |_, (_, output)| (Some(position(&output).to_tick()), output))
     }
 
-    fn joined<Next>(&self, next: Matched<'scope, T, Out, Next>) -> Matched<'scope, T, Out, Next> {
-        self.link.followers.borrow_mut().push(Rc::clone(&next.link));
-        next
+    fn source(&self, gives_instants: bool) -> Source<T> {
+        self.link.copy.set(Some(Out::clone));
+        self.link.needs_floor.set(self.link.needs_floor.get() || !gives_instants);
+        Source { gives_instants, end: self.is_timed.then(|| Rc::clone(&self.link.end)) }
     }
 }

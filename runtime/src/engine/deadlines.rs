@@ -6,43 +6,39 @@ use super::report::{Direct, Indirect};
 use super::table::{Entry, Table};
 use super::timers::Timers;
 use super::upkeep::Upkeep;
-use super::{Carries, Core, Deadline, Engine, Pattern, Report, TickOf, trace};
+use super::{Core, Deadline, Engine, Pattern, Report, TickOf, trace};
 use crate::plan::Plan;
-use crate::time::{Tick, Time};
+use crate::time::Tick;
 use crate::{Error, Sink};
 use std::ops::ControlFlow;
 
 impl<P: Pattern> Engine<P> {
     /// See [`Operator::advance_clock_to`](crate::Operator::advance_clock_to).
     #[inline]
-    pub fn advance(&mut self, time: P::Time, sink: &mut impl Sink<P::Output>) -> Result<(), Error> {
+    pub(super) fn advance_core(&mut self, tick: TickOf<P>, sink: &mut impl Sink<P::Output>) -> Result<(), Error> {
         let core = &mut self.core;
-        core.move_clock(&self.params, time.to_tick());
+        core.move_clock(&self.params, tick);
         if const { P::RULES.needs_timers() } {
             core.prepared.release(&mut Direct(sink));
         }
         if const { P::RULES.expires_lazily() } && core.upkeep.next_look < core.clock.tick() {
             core.look_for_lapsed(&self.params);
         }
-        if P::RULES.carries != Carries::Now && core.floor.is_in_debt() && core.table.is_small() {
-            core.floor.forgive_debt();
-        }
         core.workshop.outcome(0)
     }
 
     /// See [`Operator::next_deadline`](crate::Operator::next_deadline).
-    pub fn next_deadline(&self) -> Option<P::Time> {
+    pub(super) fn next_working_deadline(&self) -> Option<TickOf<P>> {
         let core = &self.core;
         let timed = core.timers.first_deadline(|slot| core.table.entries[slot].value.deadline(&core.workshop.spans));
         let last_instant =
             timed.min(core.lazy_deadline().max(core.upkeep.next_look)).min(core.upkeep.review_at.unwrap_or(Tick::MAX));
-        (last_instant != Tick::MAX)
-            .then(|| last_instant.plus(Tick::ONE).max(core.clock.tick()))
-            .and_then(P::Time::from_tick)
+        (last_instant != Tick::MAX).then(|| last_instant.plus(Tick::ONE).max(core.clock.tick()))
     }
 
     /// See [`Operator::finish_to`](crate::Operator::finish_to).
     pub fn finish(&mut self, sink: &mut impl Sink<P::Output>) -> Result<(), Error> {
+        self.front.now().inspect(|now| sink.set_instant(crate::time::Time::to_tick(*now).into()));
         self.end_input(&mut Indirect(&mut |output, is_match| Direct(sink).put(output, is_match)))
     }
 
@@ -68,7 +64,6 @@ impl<P: Pattern> Engine<P> {
         core.upkeep = Upkeep::default();
         (core.wake_at, core.quick_until) = (Tick::ZERO, 0);
         (core.limits.partitions, core.limits.were_approached) = (0, false);
-        core.floor.forget();
         core.workshop.scratch = Default::default();
         core.workshop.outcome(0)
     }
@@ -127,7 +122,7 @@ impl<P: Pattern> Core<P> {
             }
             self.count_work();
         }
-        self.wake_at = self.timers.first().min(self.clock.horizon());
+        self.wake_at = self.timers.first();
         if const { P::RULES.has_timer_per_event() } {
             // No event can add an earlier timer, so none has to look.
             self.wake_at = self.wake_at.min(now.plus(self.workshop.spans.shortest));

@@ -4,34 +4,17 @@ use super::index::Slot;
 use super::report::Direct;
 use super::{Arrival, Core, Engine, Pattern, Report, TickOf, trace};
 use crate::plan::{Plan, prefetch_beyond, seldom};
-use crate::time::{Tick, Time};
+use crate::time::Tick;
 use crate::{Error, Sink};
 
 impl<P: Pattern> Engine<P> {
-    /// Whether `push` moves the clock before it reads the event's other attributes, which then need not outlive a call.
-    const TAKES_TIME_FIRST: bool = P::RULES.is_timed() && P::RULES.can_look_ahead;
-
     /// See [`Operator::push_to`](crate::Operator::push_to).
     #[inline(always)]
-    pub fn push(&mut self, input: &P::Input<'_>, sink: &mut impl Sink<P::Output>) -> Result<(), Error> {
+    pub(super) fn push_now(&mut self, input: &P::Input<'_>, sink: &mut impl Sink<P::Output>) -> Result<(), Error> {
         // Events often come from a buffer, and the processor's own prefetching stops at the end of each page.
         prefetch_beyond(input);
         let out = &mut Direct(sink);
-        if const { Self::TAKES_TIME_FIRST }
-            && let Some(tick) = self.time_of(input).map(Time::to_tick)
-        {
-            if tick > self.core.wake_at {
-                seldom();
-                self.core.clock.check(tick)?;
-                self.core.move_clock(&self.params, tick);
-                self.core.prepared.release(out);
-            } else if tick < self.core.clock.tick() {
-                return Err(self.core.clock.refusal(tick));
-            } else {
-                self.core.clock.set(tick);
-            }
-        }
-        let Self { params, core } = self;
+        let Self { params, core, .. } = self;
         let refusal = P::with_event(
             params,
             input,
@@ -44,9 +27,9 @@ impl<P: Pattern> Engine<P> {
                 seldom();
                 // Reading the event again is cheaper than keeping its attributes alive across a call.
                 let refusal = if const { P::RULES.can_look_ahead } {
-                    core.feed_input_slowly(params, input, false)
+                    core.feed_input_slowly(params, input)
                 } else {
-                    core.feed_slowly(params, event, true).err().map(Box::new)
+                    core.feed_slowly(params, event).err().map(Box::new)
                 };
                 core.prepared.release(out);
                 refusal
@@ -80,19 +63,7 @@ impl<P: Pattern> Core<P> {
         guess: Option<Slot>,
         out: &mut impl Report<P::Output>,
     ) -> Attempt {
-        let tick = P::tick(&event);
-        out.begin_event(tick.into());
-        if P::RULES.is_timed() && (guess.is_some() || !Engine::<P>::TAKES_TIME_FIRST) {
-            if tick > self.wake_at {
-                seldom();
-                return Attempt::Deferred;
-            }
-            if (guess.is_none() || !Engine::<P>::FILTERS) && tick < self.clock.tick() {
-                seldom();
-                return Attempt::Deferred;
-            }
-            self.clock.set(tick);
-        }
+        let tick = self.clock.tick();
         if guess.is_none() && !P::has_guard(params, &event, P::RELEVANT) {
             return Attempt::Done;
         }
@@ -122,7 +93,7 @@ impl<P: Pattern> Core<P> {
             return Attempt::Deferred;
         }
         self.position = position + 1;
-        let now = Arrival::new(event, position, guards);
+        let now = Arrival::new(event, tick, position, guards);
         let stepped = self.workshop.step::<true>(params, &entry.key, &mut entry.value, &now, out);
         self.note_step(slot, tick, stepped.has_started, P::RULES.needs_timers());
         Attempt::Done
@@ -130,31 +101,19 @@ impl<P: Pattern> Core<P> {
 
     /// Returns a refusal, boxed to fit a register: a `Result` would be copied about on the usual path too.
     #[inline(never)]
-    pub(super) fn feed_input_slowly(
-        &mut self,
-        params: &P::Params,
-        input: &P::Input<'_>,
-        checks_time: bool,
-    ) -> Option<Box<Error>> {
-        P::with_event(params, input, None, |event| self.feed_slowly(params, event, checks_time))?.err().map(Box::new)
+    pub(super) fn feed_input_slowly(&mut self, params: &P::Params, input: &P::Input<'_>) -> Option<Box<Error>> {
+        P::with_event(params, input, None, |event| self.feed_slowly(params, event))?.err().map(Box::new)
     }
 
     /// Moves the clock, opens the partition and steps it, with the outputs into `prepared`. An error is a refusal.
     #[inline]
-    fn feed_slowly(&mut self, params: &P::Params, event: P::Event<'_>, checks_time: bool) -> Result<(), Error> {
-        if P::RULES.is_timed() {
-            let tick = P::tick(&event);
-            if checks_time {
-                self.clock.check(tick)?;
-            }
-            self.move_clock(params, tick);
-        }
+    fn feed_slowly(&mut self, params: &P::Params, event: P::Event<'_>) -> Result<(), Error> {
         let guards = P::guards(params, &event);
         if guards & P::RELEVANT == 0 {
             return Ok(());
         }
         let Some(slot) = self.locate_slowly(&event, guards & P::OPENING != 0) else { return Ok(()) };
-        let now = Arrival::new(event, self.position, guards);
+        let now = Arrival::new(event, self.clock.tick(), self.position, guards);
         self.position += 1;
         if self.needs_care(slot, guards) {
             self.step_with_care(params, slot, &now)?;

@@ -200,7 +200,7 @@ impl<P: Pattern> Engine<P> {
     /// Formats the matcher for `Debug`.
     pub fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (Stats { partitions, runs }, mut fields) = (self.stats(), f.debug_struct(P::NAME));
-        if let Some(clock) = self.core.clock.now() {
+        if let Some(clock) = self.front.now() {
             fields.field("clock", &clock);
         }
         fields.field("partitions", &partitions).field("runs", &runs).finish_non_exhaustive()

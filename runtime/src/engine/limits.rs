@@ -4,7 +4,7 @@ use super::index::Slot;
 use super::partition::{Partition, Stepped};
 use super::{Arrival, Core, Engine, Pattern, Start, Tests, trace};
 use crate::plan::Plan;
-use crate::time::{Tick, Time};
+use crate::time::Tick;
 use crate::{Error, Progress};
 
 pub const NO_LIMIT: usize = usize::MAX;
@@ -50,24 +50,6 @@ impl<P: Pattern> Engine<P> {
         let were_approached = !self.core.table.entries.is_empty();
         self.core.limits = Limits { max_runs, were_approached, ..self.core.limits }.checked::<P>();
         self.core.quick_until = 0;
-    }
-
-    /// See [`Operator::sure_intake`](crate::Operator::sure_intake).
-    #[inline]
-    pub fn sure_intake(&self, since: Option<P::Time>) -> usize {
-        let Core { limits, clock, .. } = &self.core;
-        let is_in_time = |since: P::Time| clock.tick() <= since.to_tick() && clock.max_jump().is_none();
-        let is_sure = const {
-            P::RULES.can_look_ahead
-                && !P::RULES.can_overflow
-                && !P::RULES.flush_on_punct
-                && P::Plan::ADDS_ONE_RUN_AT_MOST
-        } && (!P::RULES.is_timed() || since.is_some_and(is_in_time))
-            && limits.max_partitions == NO_LIMIT
-            && limits.max_runs > MARGIN
-            && !limits.were_approached;
-        // The inlined step adds runs unnoticed, but far fewer than the other half.
-        if is_sure { MARGIN / 2 } else { 0 }
     }
 
     /// Limits the partitions that have something to remember.
@@ -148,7 +130,7 @@ impl<P: Pattern> Core<P> {
     ) -> Result<Stepped, Error> {
         let Limits { max_runs, max_partitions, partitions, .. } = self.limits;
         let progress = Progress::default();
-        let too_many_runs = Error::TooManyRuns { limit: max_runs, progress };
+        let too_many_runs = Error::TooManyRuns { limit: max_runs, ended: 0, progress };
         let partition = &mut self.table.entries[slot].value;
         let len = P::Plan::len(&partition.runs);
         let error_before = self.workshop.error.clone();

@@ -3,7 +3,7 @@
 mod batch;
 mod deadlines;
 mod feed;
-mod floor;
+mod front;
 mod gate;
 mod hints;
 mod index;
@@ -30,9 +30,8 @@ pub use rules::*;
 pub use spans::{Cutoffs, Deadline, Durations, RunView, Spans};
 pub use table::same_text;
 
-use crate::time::{Clock, Span, Tick};
+use crate::time::{Clock, JumpLimit, Span, Tick};
 use crate::{Error, Sink};
-use floor::Floor;
 use limits::Limits;
 use partition::{Partition, Workshop};
 use report::Held;
@@ -45,12 +44,14 @@ use upkeep::Upkeep;
 pub struct Engine<P: Pattern> {
     params: P::Params,
     core: Core<P>,
+    /// Turns event ticks into the working ticks that the core uses.
+    front: Clock<P::Time>,
 }
 
 /// All but the params, which each event borrows while this changes.
 struct Core<P: Pattern> {
     table: Table<P::Key, Partition<P>>,
-    clock: Clock<P::Time>,
+    clock: front::WorkingClock<P::Time>,
     /// Up to this tick, time has no work and no event is too far ahead.
     wake_at: TickOf<P>,
     position: u64,
@@ -59,7 +60,6 @@ struct Core<P: Pattern> {
     timers: Timers<TickOf<P>>,
     limits: Limits,
     upkeep: Upkeep<TickOf<P>>,
-    floor: Floor<TickOf<P>>,
     workshop: Workshop<P>,
     /// Whether many keys of the last chunk were not where a batch guessed, as when each is used once.
     guesses_failed: bool,
@@ -76,32 +76,26 @@ impl<P: Pattern> Engine<P> {
     pub fn new(params: P::Params) -> Self {
         let core = Core {
             table: Table::new(),
-            clock: Clock::new(P::RULES.unit),
+            clock: Default::default(),
             wake_at: Tick::ZERO,
             position: 0,
             quick_until: 0,
             timers: Timers::default(),
             limits: Limits::new::<P>(),
             upkeep: Upkeep::default(),
-            floor: Floor::default(),
             workshop: Workshop::new(Spans::new::<P>(&params)),
             guesses_failed: false,
             batched: Held::default(),
             tentative: Held::default(),
             prepared: Held::default(),
         };
-        Self { params, core }
+        let front = Clock::with_limit(JumpLimit::new(P::RULES.unit, core.workshop.spans.longest));
+        Self { params, core, front }
     }
 
     /// See [`Clock::set_max_jump`].
     pub fn set_max_jump(&mut self, span: impl Span<P::Time>) {
-        self.core.clock.set_max_jump(span);
-        self.core.wake_at = Tick::ZERO;
-    }
-
-    /// See [`Operator::max_jump`](crate::Operator::max_jump).
-    pub fn max_jump(&self) -> Option<u128> {
-        self.core.clock.max_jump()
+        self.front.set_max_jump(span);
     }
 
     /// See [`Operator::punctuate_to`](crate::Operator::punctuate_to).
@@ -132,10 +126,10 @@ impl<P: Pattern<Params: Clone>> Clone for Engine<P> {
         let (to, from) = (&mut clone.core, &self.core);
         to.table = from.table.clone();
         to.timers = from.timers.clone();
-        to.floor = from.floor.clone();
         to.workshop.spans = from.workshop.spans.clone();
         (to.clock, to.wake_at, to.position) = (from.clock, from.wake_at, from.position);
         (to.limits, to.upkeep) = (from.limits, from.upkeep);
+        clone.front = self.front;
         clone
     }
 }

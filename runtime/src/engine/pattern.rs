@@ -210,8 +210,8 @@ pub struct Arrival<'e, P: Pattern> {
 
 impl<'e, P: Pattern> Arrival<'e, P> {
     #[inline(always)]
-    pub(crate) fn new(event: P::Event<'e>, position: u64, guards: Tests) -> Self {
-        Self { tick: P::tick(&event), event, position, guards, answers: Cell::new((0, 0)) }
+    pub(crate) fn new(event: P::Event<'e>, tick: TickOf<P>, position: u64, guards: Tests) -> Self {
+        Self { tick, event, position, guards, answers: Cell::new((0, 0)) }
     }
 
     /// Evaluates a costly condition that does not depend on the run, the first time that a run asks.

@@ -5,7 +5,6 @@ use super::spans::Spans;
 use super::{Arrival, Pattern, Scope, TickOf, trace};
 use crate::aggregate::Overflow;
 use crate::plan::push_if;
-use crate::sink::are_erratic;
 use crate::{Error, Sink};
 
 /// Takes a matcher's outputs.
@@ -13,7 +12,7 @@ pub trait Report<T> {
     /// Takes an output.
     fn put(&mut self, output: T, is_match: bool);
 
-    /// See [`Sink::speculates`].
+    /// Whether to make outputs before knowing that they are wanted.
     #[inline(always)]
     fn speculates(&self) -> bool {
         false
@@ -26,10 +25,6 @@ pub trait Report<T> {
             self.put(output, true);
         }
     }
-
-    /// See [`Sink::begin_event`].
-    #[inline(always)]
-    fn begin_event(&mut self, _tick: u128) {}
 
     /// Whether a batch should end after the current event.
     fn wants_stop(&self) -> bool {
@@ -47,21 +42,6 @@ impl<T, S: Sink<T>> Report<T> for Direct<'_, S> {
         if is_match {
             self.0.emit_punctuation();
         }
-    }
-
-    #[inline(always)]
-    fn speculates(&self) -> bool {
-        self.0.speculates()
-    }
-
-    #[inline(always)]
-    fn put_if(&mut self, is_wanted: bool, output: T) {
-        self.0.emit_if(is_wanted, output);
-    }
-
-    #[inline(always)]
-    fn begin_event(&mut self, tick: u128) {
-        self.0.begin_event(tick);
     }
 
     #[inline(always)]
@@ -90,7 +70,7 @@ impl<T> Held<T> {
     /// Notes that what is held came from this many events.
     #[inline]
     pub(crate) fn adapt_to(&mut self, events: usize) {
-        self.are_erratic = are_erratic(self.outputs.len(), events);
+        self.are_erratic = 16 * self.outputs.len().min(events.abs_diff(self.outputs.len())) > events;
     }
 
     #[inline]

@@ -129,7 +129,6 @@ impl<P: Pattern> Core<P> {
             {
                 self.timers.follow(&kept);
             }
-            self.floor.forget();
         }
     }
 }

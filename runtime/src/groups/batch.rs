@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 /// The results that a [`ResourceBatch`](super::ResourceBatch) collected for one key.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Batch<T, K, V> {
     /// The time of the first result.
@@ -18,6 +19,7 @@ pub struct Batch<T, K, V> {
 
 /// Why a batch was emitted.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum Status {
     /// Every registered rule has reported.
     Complete,

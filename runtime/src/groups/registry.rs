@@ -27,6 +27,7 @@ pub struct Rule {
 
 /// What a rule found about one key: the input of a [`ResourceBatch`](super::ResourceBatch).
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct RuleResult<T, K, V> {
     /// The rule's name.

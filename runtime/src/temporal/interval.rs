@@ -117,3 +117,33 @@ impl<T: Debug> fmt::Display for EmptyLifetime<T> {
 }
 
 impl<T: Debug> std::error::Error for EmptyLifetime<T> {}
+
+/// An interval is written as its `start`, its `end` if it has one, and its `payload`. Reading checks the lifetime.
+#[cfg(feature = "serde")]
+mod serial {
+    use super::{Interval, Time};
+    use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+
+    #[derive(Serialize, Deserialize)]
+    #[serde(rename = "Interval")]
+    struct Fields<T, P> {
+        start: T,
+        end: Option<T>,
+        payload: P,
+    }
+
+    impl<T: Time + Serialize, P: Serialize> Serialize for Interval<T, P> {
+        fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+            Fields { start: self.start(), end: self.end(), payload: &self.payload }.serialize(serializer)
+        }
+    }
+
+    impl<'de, T: Time + Deserialize<'de>, P: Deserialize<'de>> Deserialize<'de> for Interval<T, P> {
+        fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+            match Fields::deserialize(deserializer)? {
+                Fields { start, end: Some(end), payload } => Self::new(start, end, payload).map_err(de::Error::custom),
+                Fields { start, end: None, payload } => Ok(Self::open(start, payload)),
+            }
+        }
+    }
+}

@@ -8,6 +8,7 @@ use std::marker::PhantomData;
 
 /// The payload of an event from one of two streams, merged in order of start.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum Side<L, R> {
     /// From the left stream.
     Left(L),

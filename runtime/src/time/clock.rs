@@ -1,101 +1,97 @@
-//! The rule that every timed operator shares: time only moves forward.
+//! A clock with its settings, for an operator that has only one.
 
-use super::{Elapsed, Span, Tick, Time, Unit};
-use crate::{Error, Progress};
+use super::{ClockState, JumpLimit, Span, Tick, Time, Unit};
+use crate::Error;
 
-/// An operator's clock. It refuses late events, and those that would move it too far at once.
+/// An operator's clock. It refuses late events and outliers, and follows the stream when that has really moved on.
 #[derive(Clone, Copy, Debug)]
 pub struct Clock<T: Time> {
-    now: T::Tick,
-    /// Whether `now` is a time that was seen, and not just the start of the range.
-    is_set: bool,
-    max_jump: T::Tick,
-    unit: Option<Unit>,
+    pub(crate) state: ClockState<T>,
+    pub(crate) limit: JumpLimit<T>,
 }
 
 impl<T: Time> Clock<T> {
     /// A clock that has seen no time yet.
     pub fn new(unit: Option<Unit>) -> Self {
-        Self { now: Tick::ZERO, is_set: false, max_jump: Tick::MAX, unit }
+        Self::with_limit(JumpLimit::new(unit, Tick::ZERO))
     }
 
-    /// Refuses events that are more than `span` ahead of the clock, once it is set.
+    /// A clock that has seen no time yet, with this limit.
+    pub fn with_limit(limit: JumpLimit<T>) -> Self {
+        Self { state: ClockState::default(), limit }
+    }
+
+    /// Doubts events that are more than `span` ahead of the clock.
     #[track_caller]
     pub fn set_max_jump(&mut self, span: impl Span<T>) {
-        self.max_jump = span.ticks(self.unit);
+        self.limit.set(span);
+        self.state.forget_limit();
     }
 
-    /// The limit on a jump in ticks, if there is one.
-    pub(crate) fn max_jump(&self) -> Option<u128> {
-        (self.max_jump != Tick::MAX).then(|| self.max_jump.into())
+    /// The limit on a jump.
+    pub fn limit(&self) -> JumpLimit<T> {
+        self.limit
     }
 
-    /// The same clock with that limit.
-    pub(crate) fn with_max_jump(self, ticks: Option<u128>) -> Self {
-        Self { max_jump: ticks.map_or(Tick::MAX, Tick::narrow), ..self }
-    }
-
-    /// The latest time seen.
+    /// The clock's time, if it has one.
+    #[inline]
     pub fn now(&self) -> Option<T> {
-        T::from_tick(self.now).filter(|_| self.is_set)
+        self.state.now()
     }
 
-    /// The latest time seen as a tick, or the first tick.
+    /// The clock's time as a tick, or the first tick.
     #[inline(always)]
     pub fn tick(&self) -> T::Tick {
-        self.now
+        self.state.latest()
     }
 
-    /// Checks an event's time, without moving the clock.
+    /// Moves the clock to an event. That is backward if a corrupt time had set the clock, so measure spans in the tick
+    /// that this returns, which never decreases.
     ///
     /// # Errors
     /// [`Error::Late`] or [`Error::TooFarAhead`].
     #[inline(always)]
-    pub fn check(&self, tick: T::Tick) -> Result<(), Error> {
-        if self.admits(tick) { Ok(()) } else { Err(self.refusal(tick)) }
+    pub fn admit(&mut self, tick: T::Tick) -> Result<T::Tick, Error> {
+        self.state.try_admit(tick).map_or_else(|| self.state.admit(tick, &self.limit, None), Ok)
     }
 
-    /// Moves the clock. An earlier time does nothing.
+    /// [`admit`](Clock::admit), for [`push_before`](crate::Operator::push_before).
+    ///
+    /// # Errors
+    /// As for `admit`.
+    #[inline(always)]
+    pub fn admit_before(
+        &mut self,
+        tick: T::Tick,
+        following: impl IntoIterator<Item = T::Tick>,
+    ) -> Result<T::Tick, Error> {
+        let working = self.state.try_admit(tick);
+        working.map_or_else(|| self.state.admit(tick, &self.limit, Some(&mut following.into_iter())), Ok)
+    }
+
+    /// [`admit`](Clock::admit), for [`push_at`](crate::Operator::push_at). It refuses nothing.
+    #[inline(always)]
+    pub fn follow(&mut self, tick: T::Tick) -> T::Tick {
+        self.state.try_admit(tick).unwrap_or_else(|| self.state.follow(tick, &self.limit))
+    }
+
+    /// Moves the clock, however far. An earlier time does nothing.
     #[inline(always)]
     pub fn advance(&mut self, tick: T::Tick) {
-        self.now = self.now.max(tick);
-        self.is_set = true;
-    }
-
-    /// [`advance`](Clock::advance), to a time that is known not to be earlier.
-    #[inline(always)]
-    pub(crate) fn set(&mut self, tick: T::Tick) {
-        (self.now, self.is_set) = (tick, true);
-    }
-
-    /// The last tick that is not too far ahead.
-    #[inline(always)]
-    pub(crate) fn horizon(&self) -> T::Tick {
-        self.now.plus(self.max_jump)
-    }
-
-    /// Checks and moves a clock that is set. Returns whether the time was admitted.
-    #[inline(always)]
-    pub(crate) fn step_to(&mut self, tick: T::Tick) -> bool {
-        let is_admitted = tick >= self.now && tick.minus(self.now) <= self.max_jump;
-        if is_admitted {
-            self.now = tick;
+        if self.state.try_admit(tick).is_none() {
+            self.state.advance(tick, &self.limit);
         }
-        is_admitted
     }
 
-    #[inline(always)]
-    pub(crate) fn admits(&self, tick: T::Tick) -> bool {
-        tick >= self.now && (tick.minus(self.now) <= self.max_jump || !self.is_set)
-    }
-
-    #[cold]
-    pub(crate) fn refusal(&self, tick: T::Tick) -> Error {
-        let progress = Progress::default();
-        if tick < self.now {
-            Error::Late { behind: Elapsed::new(self.now.minus(tick), self.unit), progress }
-        } else {
-            Error::TooFarAhead { ahead: Elapsed::new(tick.minus(self.now), self.unit), progress }
-        }
+    /// Checks a time against the clock alone, and changes nothing. Since it cannot learn that the stream has moved on,
+    /// it holds a time only to a limit that was [set](Clock::set_max_jump).
+    ///
+    /// # Errors
+    /// As for `admit`.
+    #[inline]
+    pub fn check(&self, tick: T::Tick) -> Result<(), Error> {
+        let is_limited = !self.limit.is_default && self.now().is_some();
+        let is_refused = tick < self.tick() || is_limited && tick.minus(self.tick()) > self.limit.ahead;
+        if is_refused { Err(self.limit.refusal(self.tick(), tick)) } else { Ok(()) }
     }
 }

@@ -1,9 +1,13 @@
 //! Event time: the types that can give it, spans of it, and a clock.
 
 mod clock;
+mod limit;
+mod state;
 mod types;
 
 pub use clock::Clock;
+pub use limit::JumpLimit;
+pub use state::{ClockState, LOOK_AHEAD};
 pub(crate) use types::duration_from_nanos;
 
 use std::fmt::{self, Debug};
@@ -22,6 +26,9 @@ pub trait Time: Copy + Ord + Debug + 'static {
     type Tick: Tick;
     /// What one tick stands for. An integer does not know.
     const UNIT: Option<Unit>;
+    /// False for [`NoTime`] alone.
+    #[doc(hidden)]
+    const IS_TIME: bool = true;
 
     /// Maps times to ticks, keeping their order and their distances.
     fn to_tick(self) -> Self::Tick;
@@ -40,6 +47,7 @@ pub enum NoTime {}
 impl Time for NoTime {
     type Tick = u64;
     const UNIT: Option<Unit> = None;
+    const IS_TIME: bool = false;
 
     fn to_tick(self) -> u64 {
         match self {}
@@ -48,6 +56,26 @@ impl Time for NoTime {
     fn from_tick(_: u64) -> Option<Self> {
         None
     }
+}
+
+/// The time `ticks` before `time`, or the type's first if that is later.
+#[inline]
+pub(crate) fn earlier_by<T: Time>(time: T, ticks: u128) -> T {
+    let tick = time.to_tick().minus(Tick::narrow(ticks));
+    T::from_tick(tick).unwrap_or_else(|| first_time(tick, time))
+}
+
+/// The first time of a type, which lies after the tick `invalid` and not after `valid`.
+#[cold]
+fn first_time<T: Time>(mut invalid: T::Tick, mut valid: T) -> T {
+    while valid.to_tick().minus(invalid) > Tick::ONE {
+        let middle = invalid.plus(Tick::narrow(valid.to_tick().minus(invalid).into() / 2));
+        match T::from_tick(middle) {
+            Some(time) => valid = time,
+            None => invalid = middle,
+        }
+    }
+    valid
 }
 
 /// An instant or a span as an unsigned count. Arithmetic saturates: a span that would end past the last tick never ends.
@@ -66,6 +94,14 @@ pub trait Tick: Copy + Ord + Hash + Debug + Default + Into<u128> + Send + Sync +
     /// `self - other`, saturating.
     #[must_use]
     fn minus(self, other: Self) -> Self;
+
+    /// `self + other`, wrapping.
+    #[must_use]
+    fn wrapping_plus(self, other: Self) -> Self;
+
+    /// `self - other`, wrapping.
+    #[must_use]
+    fn wrapping_minus(self, other: Self) -> Self;
 
     /// `count`, saturating.
     fn narrow(count: u128) -> Self;
@@ -86,6 +122,16 @@ macro_rules! tick {
             #[inline(always)]
             fn minus(self, other: Self) -> Self {
                 self.saturating_sub(other)
+            }
+
+            #[inline(always)]
+            fn wrapping_plus(self, other: Self) -> Self {
+                self.wrapping_add(other)
+            }
+
+            #[inline(always)]
+            fn wrapping_minus(self, other: Self) -> Self {
+                self.wrapping_sub(other)
             }
 
             #[inline(always)]

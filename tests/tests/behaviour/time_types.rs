@@ -5,6 +5,15 @@ use matchregex::Error;
 use matchregex::prelude::*;
 use std::time::{Duration, Instant, SystemTime};
 
+/// The outputs for times that the caller vouches for, however far they leap.
+fn believed<T: Copy, O: Operator<Input<'static> = T, Time = T>>(mut matcher: O, times: &[T]) -> Vec<O::Output> {
+    let mut outputs = Vec::new();
+    for time in times {
+        matcher.advance_clock_to(*time, &mut outputs).and_then(|()| matcher.push_to(time, &mut outputs)).unwrap();
+    }
+    outputs
+}
+
 /// Checks a time type from a first time and up to a last one. `$plus` adds signed seconds to a time.
 macro_rules! check {
     ($type:ty $(, in $unit:ident)?; $first:expr, $last:expr, $plus:expr) => {{
@@ -27,8 +36,8 @@ macro_rules! check {
         }
         let (first, last, plus): ($type, $type, fn($type, i8) -> $type) = ($first, $last, $plus);
         let times = [first, plus(first, 10), plus(first, 11), plus(first, 22), plus(last, -3), last];
-        assert_eq!(outputs(Window::new(), &times), [(times[0], times[1]), (times[4], times[5])]);
-        assert!(outputs(Window::new(), &[first, last]).is_empty());
+        assert_eq!(believed(Window::new(), &times), [(times[0], times[1]), (times[4], times[5])]);
+        assert!(believed(Window::new(), &[first, last]).is_empty());
 
         let mut silence = Silence::new();
         pushed(&mut silence, &first);
@@ -36,6 +45,7 @@ macro_rules! check {
         assert!(plus(first, 10) < deadline && deadline <= plus(first, 11));
         assert_eq!([plus(first, 10), deadline].map(|time| advanced(&mut silence, time)), [vec![], vec![first]]);
         // This silence would be over only after the last time.
+        advanced(&mut silence, plus(last, -10));
         pushed(&mut silence, &plus(last, -10));
         assert!(silence.next_deadline().is_none_or(|deadline| deadline > last));
         assert!(advanced(&mut silence, last).is_empty());
@@ -60,7 +70,7 @@ fn a_span_longer_than_the_types_range_never_ends() {
         struct Wide { input: at: u64; time: at in ns; pattern: . .; within: 999999 d; output: u64 = at; }
     }
     assert_eq!(outputs(Narrow::new(), &[i8::MIN, i8::MAX]), [i8::MAX]);
-    assert_eq!(outputs(Wide::new(), &[0, u64::MAX]), [u64::MAX]);
+    assert_eq!(believed(Wide::new(), &[0, u64::MAX]), [u64::MAX]);
 }
 
 fn shifted<T>(time: T, seconds: i8) -> T

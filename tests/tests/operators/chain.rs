@@ -54,7 +54,7 @@ fn a_batch_stops_at_the_event_whose_output_was_refused() {
 fn a_refused_event_stays_unconsumed_though_a_later_stage_fails_too() {
     let mut chain = echo::<u64>().then(delay().map(|(time, _)| (time, POISON)).then(Untimed));
     chain.push(&(1, 5), drop).unwrap();
-    let Err(Error::TooManyRuns { progress, .. }) = chain.push(&(10, POISON), drop) else { panic!() };
+    let Err(Error::TooManyPartitions { progress, .. }) = chain.push(&(10, POISON), drop) else { panic!() };
     assert_eq!((progress.consumed, progress.further_errors), (0, 1));
 }
 
@@ -70,13 +70,11 @@ fn nothing_waits_unless_an_earlier_output_can_come() {
 }
 
 #[test]
-fn a_full_buffer_lets_the_oldest_go_early() {
+fn a_full_buffer_refuses_the_input_and_costs_no_output() {
     let mut chain = delay().then(echo()).with_max_buffered(2);
-    chain.push_all(&[(1, 100), (2, 0)], drop).unwrap();
-    assert_eq!(outputs(|sink| chain.push_to(&(3, 0), sink)), [(2, 0)]);
-    let mut seen = Vec::new();
-    assert!(matches!(chain.finish_to(&mut seen), Err(Error::Late { .. })));
-    assert_eq!(seen, [(3, 0)]);
+    let error = chain.push_all(&[(1, 100), (2, 0), (3, 0)], drop).unwrap_err();
+    assert!(matches!(error, Error::BufferFull { limit: 2, .. }) && error.consumed() == 2, "{error:?}");
+    assert_eq!(outputs(|sink| chain.finish_to(sink)), [(1, 100), (2, 0)]);
 }
 
 #[test]

@@ -9,7 +9,7 @@ use std::hash::Hasher;
 pub const POISON: u32 = u32::MAX;
 
 pub fn refusal(consumed: usize) -> Error {
-    Error::TooManyRuns { limit: 1, progress: Progress::default() }.with_consumed(consumed)
+    Error::TooManyPartitions { limit: 1, progress: Progress::default() }.with_consumed(consumed)
 }
 
 /// Emits each `(time, id)` that is not late, as a match.

@@ -8,6 +8,5 @@ mod iterator;
 mod matchers;
 mod patterns;
 mod reorder;
-mod running_ahead;
 #[cfg(feature = "tokio")]
 mod stream;

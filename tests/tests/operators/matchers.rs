@@ -27,12 +27,25 @@ fn any_bounded_shuffle_through_reorder_gives_the_results_of_the_sorted_stream() 
     check(Silence::new().then(Greedy::new()));
 }
 
-/// What `second` gives for the outputs of `first` in time order, with its clock ending where the first's does.
+/// The outputs of an operator, each with its instant.
+struct Stamped(u64, Vec<(u64, Event)>);
+
+impl Sink<Event> for Stamped {
+    fn emit(&mut self, output: Event) {
+        self.1.push((self.0, output));
+    }
+
+    fn set_instant(&mut self, tick: u128) {
+        self.0 = tick as u64;
+    }
+}
+
+/// What `second` gives for the outputs of `first` at their instants, with its clock ending where the first's does.
 fn stage_by_stage(first: impl Timed, mut second: impl Timed, events: &[Event]) -> Vec<Event> {
-    let mut between = run(first.map(regrouped), events);
-    between.sort_by_key(|event| event.0);
-    let mut outputs = Vec::new();
-    second.push_all_to(&between, &mut outputs).unwrap();
+    let (mut first, mut between, mut outputs) = (first.map(regrouped), Stamped(0, Vec::new()), Vec::new());
+    first.push_all_to(events, &mut between).and_then(|_| first.finish_to(&mut between)).unwrap();
+    assert!(between.1.is_sorted_by_key(|(instant, _)| instant));
+    between.1.iter().for_each(|(instant, event)| second.push_at(event, *instant, &mut outputs).unwrap());
     second.advance_clock_to(events.last().unwrap().0, &mut outputs).unwrap();
     second.finish_to(&mut outputs).unwrap();
     outputs
@@ -64,11 +77,11 @@ fn an_untimed_stage_joins_a_timed_one_either_way_round() {
 }
 
 #[test]
-fn outputs_wait_no_longer_than_the_first_stages_oldest_run() {
+fn nothing_waits_for_a_matcher() {
     let mut chain = Windowed::new().then(Silence::new());
     for event in events(2, 5_000) {
         chain.push(&event, drop).unwrap();
-        assert!(chain.buffered() <= 2 * 41, "{} wait at {}", chain.buffered(), event.0);
+        assert_eq!((chain.buffered(), chain.stages().1.now()), (0, Some(event.0)));
     }
 }
 
@@ -81,5 +94,5 @@ fn deadlines_alone_bring_every_silence_out_of_a_chain() {
         assert!(deadline < 1_000);
         chain.advance_to(deadline, |output| outputs.push((deadline, output))).unwrap();
     }
-    assert_eq!(outputs, [(138, (100, 1, 0))]);
+    assert_eq!(outputs, [(168, (100, 1, 0))]);
 }

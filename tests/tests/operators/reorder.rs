@@ -73,8 +73,11 @@ fn a_full_buffer_refuses_only_what_makes_no_room() {
 fn a_corrupt_timestamp_is_refused_and_harms_nothing() {
     let mut sorted = echo::<u64>().reorder(10).with_max_jump(1_000);
     sorted.push(&(100, 1), drop).unwrap();
-    assert!(matches!(sorted.push(&(1_101, 2), drop), Err(Error::TooFarAhead { .. })));
-    assert_eq!(run(sorted, &[(95, 3), (1_100, 4)]), [(95, 3), (100, 1), (1_100, 4)]);
+    sorted.push(&(1_101, 2), drop).unwrap();
+    let error = sorted.push(&(95, 3), drop).unwrap_err();
+    assert!(matches!(error, Error::TooFarAhead { .. }) && error.consumed() == 1, "{error:?}");
+    assert_eq!(sorted.take_refused(), [((1_101, 2), error.with_consumed(0))]);
+    assert_eq!(run(sorted, &[(1_100, 4)]), [(95, 3), (100, 1), (1_100, 4)]);
 }
 
 #[test]

@@ -74,7 +74,7 @@ impl<P: Pattern> Engine<P> {
         first: usize,
         out: &mut impl Report<P::Output>,
     ) -> (usize, Attempt) {
-        let Self { params, core } = self;
+        let Self { params, core, .. } = self;
         let per_line = (CACHE_LINE / size_of::<P::Input<'_>>().max(1)).max(1);
         for place in first..picks.len {
             // The first pass waits on memory and this one does not, so the next chunk is fetched meanwhile.

@@ -8,15 +8,14 @@ mod picks;
 
 use super::report::Direct;
 use super::{ANY_EVENT, Context, Engine, Pattern, Report};
-use crate::operator::SHORT_BATCH;
 use crate::plan::Plan;
-use crate::time::Time;
 use crate::{Error, Sink};
 use picks::{CHUNK, Picks};
 use std::mem::needs_drop;
 
 /// Only a chunk that takes the passes shows whether guessing and speculating pay, so one in so many is a trial.
 const TRIAL_EVERY: u64 = 32;
+const SHORT_BATCH: usize = 24;
 
 impl<P: Pattern> Engine<P> {
     /// Whether some events can affect no partition.
@@ -30,7 +29,7 @@ impl<P: Pattern> Engine<P> {
     #[inline(always)]
     fn gains_from_passes(&self, sink: &impl Sink<P::Output>) -> bool {
         let is_trial = (self.core.position / CHUNK as u64).is_multiple_of(TRIAL_EVERY);
-        let speculates = if sink.may_stop() { sink.speculates() } else { self.core.batched.speculates() || is_trial };
+        let speculates = !sink.may_stop() && (self.core.batched.speculates() || is_trial);
         // Hashing text branches on its length, and so does comparing it. Apart, both would be mispredicted.
         let speculation_pays = Self::SPECULATES && !needs_drop::<P::Key>() && speculates;
         // So would an enum's variant be, in each pass.
@@ -63,7 +62,7 @@ impl<P: Pattern> Engine<P> {
     #[inline(always)]
     fn feed_singly(&mut self, events: &[P::Input<'_>], sink: &mut impl Sink<P::Output>) -> Result<usize, Error> {
         for (index, event) in events.iter().enumerate() {
-            self.push(event, sink).map_err(|error| error.after(index))?;
+            self.push_now(event, sink).map_err(|error| error.after(index))?;
             if sink.wants_stop() {
                 return Ok(index + 1);
             }
@@ -103,14 +102,14 @@ impl<P: Pattern> Engine<P> {
         picks: &mut Picks,
         out: &mut impl Report<P::Output>,
     ) -> Result<usize, Error> {
-        let (clock, refusal) = self.choose(chunk, rest, picks);
+        self.choose(chunk, rest, picks);
         let (mut place, mut sweeps) = (0, self.core.table.sweeps);
         while place < picks.len {
             let is_consumed;
             (place, is_consumed) = self.run_hot_loop(chunk, rest, picks, place, out);
             let index = picks.index_at(place);
-            let is_consumed = is_consumed
-                || self.feed_slowly(&chunk[index], picks.are_timely, out).map_err(|error| error.after(index))?;
+            let is_consumed =
+                is_consumed || self.feed_slowly(&chunk[index], out).map_err(|error| error.after(index))?;
             // A swept entry keeps its key, so a guess from before the sweep would pass for right.
             if std::mem::replace(&mut sweeps, self.core.table.sweeps) != sweeps {
                 picks.forget_guesses();
@@ -124,35 +123,13 @@ impl<P: Pattern> Engine<P> {
             }
             place += 1;
         }
-        if const { P::RULES.is_timed() }
-            && let Some(tick) = clock
-        {
-            self.core.move_clock(&self.params, tick);
-            self.core.prepared.release(out);
-        }
-        self.core.workshop.outcome(refusal.as_ref().map_or(chunk.len(), Error::consumed))?;
-        refusal.map_or(Ok(chunk.len()), Err)
+        self.core.workshop.outcome(chunk.len()).map(|()| chunk.len())
     }
 
     /// Does what the hot loop could not. Returns whether that consumed the event.
     #[inline]
-    fn feed_slowly(
-        &mut self,
-        input: &P::Input<'_>,
-        is_timely: bool,
-        out: &mut impl Report<P::Output>,
-    ) -> Result<bool, Error> {
-        // Timers are the commonest reason, and after them the hot loop will do.
-        if const { P::RULES.needs_timers() }
-            && let Some(tick) = self.time_of(input).map(Time::to_tick)
-            && tick > self.core.wake_at
-            && (is_timely || self.core.clock.admits(tick))
-        {
-            self.core.move_clock(&self.params, tick);
-            self.core.prepared.release(out);
-            return Ok(false);
-        }
-        let refusal = self.core.feed_input_slowly(&self.params, input, !is_timely);
+    fn feed_slowly(&mut self, input: &P::Input<'_>, out: &mut impl Report<P::Output>) -> Result<bool, Error> {
+        let refusal = self.core.feed_input_slowly(&self.params, input);
         self.core.prepared.release(out);
         refusal.map_or(Ok(true), |refusal| Err(*refusal))
     }

@@ -1,11 +1,9 @@
 //! The first two passes over a chunk: which events may matter, and where their partitions probably are.
 
-use crate::Error;
 use crate::engine::hints::ABSENT;
 use crate::engine::index::Slot;
-use crate::engine::{Engine, Pattern, TickOf};
+use crate::engine::{Engine, Pattern};
 use crate::plan::{prefetch, prefetch_beyond};
-use crate::time::Time;
 
 /// Few enough events to stay in the first-level cache between passes, and to be indexed by a byte.
 pub const CHUNK: usize = 256;
@@ -67,18 +65,12 @@ impl Picks {
 impl<P: Pattern> Engine<P> {
     /// Makes the picks. If they are timely, it returns the clock after them, and why it stopped short, if it did.
     #[inline]
-    pub(super) fn choose(
-        &mut self,
-        chunk: &[P::Input<'_>],
-        rest: &[P::Input<'_>],
-        picks: &mut Picks,
-    ) -> (Option<TickOf<P>>, Option<Error>) {
+    pub(super) fn choose(&mut self, chunk: &[P::Input<'_>], rest: &[P::Input<'_>], picks: &mut Picks) {
         let is_cold = P::RULES.is_partitioned && self.core.table.is_cold();
         // Where no event is skipped, each has its time checked as it is stepped.
         picks.are_timely = Self::FILTERS || is_cold;
-        let mut times = (None, None);
         if picks.are_timely {
-            times = self.pick(chunk, picks);
+            self.pick(chunk, picks);
         } else {
             (picks.indexes, picks.len) = (EVERY_INDEX, chunk.len());
         }
@@ -87,28 +79,19 @@ impl<P: Pattern> Engine<P> {
         } else if const { P::RULES.is_partitioned } {
             self.guess_partitions(chunk, picks);
         }
-        times
     }
 
     /// Picks the events that may matter, up to any whose time is refused.
     #[inline(never)]
-    fn pick(&self, chunk: &[P::Input<'_>], picks: &mut Picks) -> (Option<TickOf<P>>, Option<Error>) {
-        let (mut clock, mut refusal, mut len) = (self.core.clock, None, 0);
-        if P::RULES.is_timed() && clock.now().is_none() {
-            chunk.iter().find_map(|input| self.time_of(input)).into_iter().for_each(|first| clock.set(first.to_tick()));
-        }
+    fn pick(&self, chunk: &[P::Input<'_>], picks: &mut Picks) {
+        let mut len = 0;
         for (index, input) in chunk.iter().enumerate() {
             prefetch_beyond(input);
-            let look = |event: P::Event<'_>| (P::tick(&event), P::has_guard(&self.params, &event, P::RELEVANT));
-            let Some((tick, is_relevant)) = P::with_event(&self.params, input, None, look) else { continue };
-            if P::RULES.is_timed() && !clock.step_to(tick) {
-                refusal = Some(clock.refusal(tick).with_consumed(index));
-                break;
-            }
+            let look = |event: P::Event<'_>| P::has_guard(&self.params, &event, P::RELEVANT);
+            let Some(is_relevant) = P::with_event(&self.params, input, None, look) else { continue };
             len = picks.put_if(is_relevant, len, index);
         }
         picks.len = len;
-        (clock.now().map(|_| clock.tick()), refusal)
     }
 
     /// Guesses each pick's slot, and drops the events that neither have a partition nor open one.
