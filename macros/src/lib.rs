@@ -3,11 +3,12 @@
 
 mod automaton;
 mod check;
-mod codegen;
+mod emit;
 mod fragments;
 #[cfg(test)]
 mod fuzzing;
-mod plan;
+mod machine;
+mod store;
 mod syntax;
 mod text;
 
@@ -35,8 +36,7 @@ fn expand_matchers(input: TokenStream) -> TokenStream {
         Err(error) => return error.into_compile_error(),
     };
     let expand = |declaration| {
-        compile(&invocation, declaration)
-            .unwrap_or_else(|error| codegen::stub(&invocation.runtime, declaration, &error))
+        compile(&invocation, declaration).unwrap_or_else(|error| emit::stub(&invocation.runtime, declaration, &error))
     };
     invocation.declarations.iter().map(expand).collect()
 }
@@ -45,13 +45,14 @@ fn compile(invocation: &Invocation, declaration: &Declaration) -> syn::Result<To
     let syntax = syntax::Matcher::parse(declaration)?;
     let mut syntax = match fragments::inline(syntax, &invocation.fragments)? {
         Inlining::Done(syntax) => syntax,
-        Inlining::Needs(fragment) => return Ok(codegen::fetch_fragment(invocation, declaration, &fragment)),
-        Inlining::Broken(fragment) => return Ok(codegen::stand_in(declaration, &fragment)),
+        Inlining::Needs(fragment) => return Ok(emit::fetch_fragment(invocation, declaration, &fragment)),
+        Inlining::Broken(fragment) => return Ok(emit::stand_in(declaration, &fragment)),
     };
     text::lower(&mut syntax)?;
     let matcher = check::check(&syntax)?;
-    let plan = plan::choose(&matcher)?;
-    Ok(codegen::matcher(&invocation.runtime, declaration, &matcher, &plan))
+    let machine = machine::Machine::new(&matcher)?;
+    let layout = store::choose(&matcher, &machine);
+    Ok(emit::matcher(&invocation.runtime, declaration, &matcher, &machine, &layout))
 }
 
 fn expand_fragments(input: TokenStream) -> TokenStream {
@@ -59,5 +60,5 @@ fn expand_fragments(input: TokenStream) -> TokenStream {
         Ok(invocation) => invocation,
         Err(error) => return error.into_compile_error(),
     };
-    definitions.iter().map(|it| codegen::fragment(&runtime, it, syntax::Fragment::parse(it).err())).collect()
+    definitions.iter().map(|it| emit::fragment(&runtime, it, syntax::Fragment::parse(it).err())).collect()
 }

@@ -105,27 +105,33 @@ mod aggregate;
 pub mod chain;
 #[cfg(feature = "timely")]
 pub mod dataflow;
-mod engine;
+#[doc(hidden)]
+mod driver;
 #[cfg(feature = "env")]
 pub mod env;
 mod error;
 pub mod groups;
+mod inspect;
 #[doc(hidden)]
-pub mod keyed;
+mod kernel;
+#[doc(hidden)]
+mod keyed;
 mod matcher;
 mod operator;
-mod plan;
-#[allow(dead_code)]
+#[doc(hidden)]
 mod processor;
 mod sink;
+#[doc(hidden)]
+mod store;
 pub mod temporal;
 #[doc(hidden)]
 pub mod text;
 pub mod time;
 
 pub use aggregate::{Aggregate, Number};
-pub use engine::{Explanation, Growth, LiveRun, PlanKind as Plan, Stats};
 pub use error::{Error, Progress};
+pub use inspect::{Explanation, Growth, LiveRun, Plan, Stats};
+pub use kernel::Ending;
 #[doc(hidden)]
 pub use matcher::__private;
 pub use operator::{Keyed, Operator};

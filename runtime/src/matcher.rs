@@ -54,7 +54,7 @@ macro_rules! fragment {
     ($($fragments:tt)*) => { $crate::__private::define_fragments! { $crate $($fragments)* } };
 }
 
-/// The methods and traits that every matcher has. Each only passes its call on to the engine.
+/// The methods and traits that every matcher has. Each only passes its call on to the driver.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __matcher_api {
@@ -63,11 +63,14 @@ macro_rules! __matcher_api {
         #[allow(unused_imports)]
         use ::core::mem::{drop as event, drop as events, drop as formatter, drop as hasher};
         #[allow(unused_imports)]
-        use ::core::mem::{drop as key, drop as limit, drop as sink, drop as span, drop as time};
+        use ::core::mem::{drop as following, drop as key, drop as keys, drop as limit, drop as other};
+        #[allow(unused_imports)]
+        use ::core::mem::{drop as store, drop as tick, drop as sink, drop as span, drop as time};
 
         #[allow(dead_code)]
         impl $name {
-            /// Limits each partition to `limit` runs, in place of 100,000. An event that would exceed it is refused.
+            /// Limits each partition to `limit` runs, in place of 100,000 where runs can fork and 10,000,000 where they
+            /// cannot. Past that its oldest starts end, and the call returns an error.
             #[must_use]
             pub fn with_max_runs(mut self, limit: usize) -> Self {
                 self.0.set_max_runs(limit);
@@ -81,9 +84,23 @@ macro_rules! __matcher_api {
                 self
             }
 
+            /// Makes and keeps room for so many keys, so that no event has to wait while the table grows or shrinks.
+            #[must_use]
+            pub fn with_capacity(mut self, keys: usize) -> Self {
+                self.0.reserve(keys);
+                self
+            }
+
+            #[doc(hidden)]
+            #[must_use]
+            pub fn __with_store(mut self, store: $crate::__private::Store) -> Self {
+                self.0.force(store);
+                self
+            }
+
             $(
-                /// Refuses an event that is more than `span` ahead of the clock, so that one corrupt timestamp cannot
-                /// make all later events late.
+                /// Doubts an event that is more than `span` ahead of the clock, in place of 30 days or 100 times the
+                /// longest span. It is refused unless the events that follow bear it out.
                 #[must_use]
                 pub fn with_max_jump(mut self, span: impl $crate::time::Span<$time>) -> Self {
                     self.0.set_max_jump(span);
@@ -120,7 +137,7 @@ macro_rules! __matcher_api {
         // The `for` keeps a bound that does not hold from being an error.
         impl ::core::clone::Clone for $name
         where
-            for<'a> $crate::__private::Engine<Self>: ::core::clone::Clone,
+            for<'a> $crate::__private::Driver<Self>: ::core::clone::Clone,
         {
             #[inline]
             fn clone(&self) -> Self {
@@ -131,7 +148,7 @@ macro_rules! __matcher_api {
         impl ::core::fmt::Debug for $name {
             #[inline]
             fn fmt(&self, formatter: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
-                self.0.fmt(formatter)
+                ::core::fmt::Debug::fmt(&self.0, formatter)
             }
         }
 
@@ -143,91 +160,61 @@ macro_rules! __matcher_api {
         }
 
         impl $crate::Operator for $name {
-            type Input<'a> = <Self as $crate::__private::Pattern>::Input<'a>;
-            type Output = <Self as $crate::__private::Pattern>::Output;
-            type Time = <Self as $crate::__private::Pattern>::Time;
-            const UNIT: ::core::option::Option<$crate::time::Unit> = <Self as $crate::__private::Pattern>::RULES.unit;
+            type Input<'a> = <Self as $crate::__private::Events>::Input<'a>;
+            type Output = <Self as $crate::__private::Kernel>::Output;
+            type Time = <Self as $crate::__private::Events>::Time;
+            const UNIT: ::core::option::Option<$crate::time::Unit> = <Self as $crate::__private::Kernel>::PROFILE.unit;
             const TAKES_ANY_ORDER: bool = true;
+            const CLOCK_PER_KEY: bool = <Self as $crate::__private::Clocked>::HAS_OWN_CLOCKS;
 
-            #[cfg_attr(not(debug_assertions), inline(always))]
-            fn push_to(
-                &mut self,
-                event: &Self::Input<'_>,
-                sink: &mut impl $crate::Sink<Self::Output>,
-            ) -> $crate::__private::Outcome<()> {
-                self.0.push(event, sink)
-            }
-
-            #[inline]
-            fn push_all_to(
-                &mut self,
-                events: &[Self::Input<'_>],
-                sink: &mut impl $crate::Sink<Self::Output>,
-            ) -> $crate::__private::Outcome<usize> {
-                if <Self as $crate::__private::Pattern>::RULES.unit.is_some() {
-                    return $crate::__private::push_each(self, events, sink);
-                }
-                self.0.push_all(events, sink)
-            }
-
-            #[inline]
-            fn advance_clock_to(
-                &mut self,
-                time: Self::Time,
-                sink: &mut impl $crate::Sink<Self::Output>,
-            ) -> $crate::__private::Outcome<()> {
-                self.0.advance(time, sink)
-            }
-
-            fn punctuate_to(&mut self, sink: &mut impl $crate::Sink<Self::Output>) -> $crate::__private::Outcome<()> {
-                self.0.punctuate(sink)
-            }
-
-            fn finish_to(&mut self, sink: &mut impl $crate::Sink<Self::Output>) -> $crate::__private::Outcome<()> {
-                self.0.finish(sink)
-            }
-
-            #[inline]
-            fn next_deadline(&self) -> ::core::option::Option<Self::Time> {
-                self.0.next_deadline()
-            }
-
-            #[inline]
-            fn time_of(&self, event: &Self::Input<'_>) -> ::core::option::Option<Self::Time> {
-                self.0.time_of(event)
-            }
-
+            #[inline(always)]
             fn push_before<'a>(
                 &mut self,
                 event: &Self::Input<'a>,
-                events: &[&Self::Input<'a>],
+                following: &[&Self::Input<'a>],
                 sink: &mut impl $crate::Sink<Self::Output>,
             ) -> $crate::__private::Outcome<()> {
-                self.0.push_before(event, events, sink)
+                $crate::Operator::push_before(&mut self.0, event, following, sink)
             }
 
-            fn push_at(
-                &mut self,
-                event: &Self::Input<'_>,
-                time: <Self::Time as $crate::time::Time>::Tick,
-                sink: &mut impl $crate::Sink<Self::Output>,
-            ) -> $crate::__private::Outcome<()> {
-                self.0.push_at(event, time, sink)
+            $crate::__to_driver! {
+                push_to(mut event: &Self::Input<'_>, sink: &mut impl $crate::Sink<Self::Output>) -> $crate::__private::Outcome<()>;
+                push_at(mut event: &Self::Input<'_>, tick: $crate::__private::TickOf<Self>, sink: &mut impl $crate::Sink<Self::Output>) -> $crate::__private::Outcome<()>;
+                push_all_to(mut events: &[Self::Input<'_>], sink: &mut impl $crate::Sink<Self::Output>) -> $crate::__private::Outcome<usize>;
+                advance_clock_to(mut time: Self::Time, sink: &mut impl $crate::Sink<Self::Output>) -> $crate::__private::Outcome<()>;
+                punctuate_to(mut sink: &mut impl $crate::Sink<Self::Output>) -> $crate::__private::Outcome<()>;
+                finish_to(mut sink: &mut impl $crate::Sink<Self::Output>) -> $crate::__private::Outcome<()>;
             }
-
-            fn now(&self) -> ::core::option::Option<Self::Time> {
-                self.0.now()
-            }
-
-            fn max_output_age(&self) -> u128 {
-                self.0.max_output_age()
-            }
-
-            fn jump_limit(&self) -> $crate::time::JumpLimit<Self::Time> {
-                self.0.jump_limit()
+            $crate::__to_driver! {
+                next_deadline(ref) -> ::core::option::Option<Self::Time>;
+                time_of(ref event: &Self::Input<'_>) -> ::core::option::Option<Self::Time>;
+                now(ref) -> ::core::option::Option<Self::Time>;
+                max_output_age(ref) -> u128;
+                jump_limit(ref) -> $crate::time::JumpLimit<Self::Time>;
+                shares_clock(ref event: &Self::Input<'_>, other: &Self::Input<'_>) -> bool;
+                hash_clock(ref event: &Self::Input<'_>, hasher: &mut impl ::core::hash::Hasher) -> ();
             }
         }
     };
+}
+
+/// Methods of `Operator` that call the driver's, and take `self` by `mut` or by `ref`.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __to_driver {
+    ($($method:ident(mut $($name:ident: $ty:ty),*) -> $result:ty;)*) => {$(
+        #[inline(always)]
+        fn $method(&mut self, $($name: $ty),*) -> $result {
+            $crate::Operator::$method(&mut self.0, $($name),*)
+        }
+    )*};
+    ($($method:ident(ref $($name:ident: $ty:ty),*) -> $result:ty;)*) => {$(
+        #[inline]
+        #[allow(clippy::unused_unit)]
+        fn $method(&self, $($name: $ty),*) -> $result {
+            $crate::Operator::$method(&self.0, $($name),*)
+        }
+    )*};
 }
 
 /// What generated code names. None of it is public API.
@@ -235,16 +222,19 @@ macro_rules! __matcher_api {
 pub mod __private {
     pub use super::needs;
     pub use crate::aggregate::*;
-    pub use crate::engine::*;
-    pub use crate::operator::push_each;
-    pub use crate::plan::*;
+    pub use crate::driver::{Clocked, Driver, Forced as Store, OwnClock};
+    pub use crate::inspect::{Explanation, Growth};
+    pub use crate::kernel::*;
+    pub use crate::keyed::same_text;
+    pub use crate::processor::seldom;
+    pub use crate::store::*;
     pub use crate::text;
-    pub use crate::time::{NoTime, Time, Unit};
+    pub use crate::time::{NoTime, Tick, Time, Unit};
     pub use matchregex_macros::{define_fragments, expand};
     pub use std::borrow::{Borrow, ToOwned};
     pub use std::hash::{Hash, Hasher};
-    pub use std::prelude::v1::{Clone, Copy, Default, FnOnce, None, Ok, Option, Result, Some, String, Vec};
-    pub use std::{mem::swap, time::Duration, vec};
+    pub use std::prelude::v1::{Clone, Copy, Default, Err, FnMut, FnOnce, None, Ok, Option, Result, Some, String, Vec};
+    pub use std::{collections::VecDeque, hint::select_unpredictable as select, mem::swap, time::Duration, vec};
 
     pub type Outcome<T> = Result<T, crate::Error>;
 }

@@ -240,7 +240,7 @@ pub trait Keyed: Operator {
 
 /// A batch, one event at a time.
 #[inline(always)]
-pub fn push_each<O: Operator + ?Sized>(
+pub(crate) fn push_each<O: Operator + ?Sized>(
     operator: &mut O,
     events: &[O::Input<'_>],
     sink: &mut impl Sink<O::Output>,

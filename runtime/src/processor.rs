@@ -17,3 +17,12 @@ pub fn prefetch<T>(_address: *const T) {
         std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(_address.cast());
     }
 }
+
+/// The sign of each number, as the low four bits.
+#[inline(always)]
+pub fn sign_bits(numbers: [i32; 4]) -> u32 {
+    #[cfg(all(target_arch = "x86_64", target_feature = "sse2", not(matchregex_portable)))]
+    return safe_arch::move_mask_m128(safe_arch::cast_to_m128_from_m128i(numbers.into())) as u32;
+    #[cfg(not(all(target_arch = "x86_64", target_feature = "sse2", not(matchregex_portable))))]
+    numbers.iter().rev().fold(0, |bits, &number| bits << 1 | u32::from(number < 0))
+}

@@ -112,7 +112,7 @@ fn a_matcher_reads_origins_agents_and_settings() {
             params: { rules: UserAgentRules };
             let origin: Option<IpAddr> = origin_ip(forwarded_for);
             let browser: String = rules.browser(agent).family;
-            partition_by: origin;
+            partition_by: origin?;
             pattern: . other;
             predicates: { other = browser != Last(browser) && env::property("watch", true) == Ok(true) };
             output: (String, String) = (First(browser), Last(browser));

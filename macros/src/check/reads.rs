@@ -110,7 +110,6 @@ pub struct Aggregate {
     /// Whether it gives an `Option`, as it may have no value.
     pub is_optional: bool,
     /// Under `rows: each`: whether it covers the match only up to and including the row's event.
-    #[expect(dead_code)]
     pub up_to_row: bool,
 }
 

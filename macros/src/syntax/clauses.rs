@@ -66,7 +66,6 @@ pub struct Matcher {
     /// The options that are on, each with the place that says so.
     pub greedy: Option<Span>,
     /// `None` without a key, where it would change nothing.
-    #[expect(dead_code)]
     pub clock_per_key: Option<Span>,
     pub each_row: Option<Span>,
     pub forward_unmatched: Option<Span>,

@@ -1,7 +1,6 @@
 //! Aggregators: summaries of a run's events, updated one event at a time.
 
 mod collections;
-mod column;
 pub mod missing;
 mod number;
 mod numbers;
@@ -9,7 +8,6 @@ mod values;
 pub mod window;
 
 pub use collections::{Collect, Distinct, FloatBits};
-pub use column::{Column, Cover, ManyLanes, OneLane, Update};
 pub use number::Number;
 pub use numbers::{Count, Difference, Overflow, Sum, Summand};
 pub use values::{First, FromFirst, FromLast, Last, Max, Min, PlainLast, PlainMax, PlainMin, Trail};
@@ -68,6 +66,20 @@ pub trait Aggregate<T: ?Sized>: Default + Clone {
     fn reset(&mut self) {
         *self = Self::default();
     }
+}
+
+/// Starts a state afresh if `resets`, and then adds the value if `adds`. A small state takes no branch for either.
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub fn update<T: ?Sized, A: Aggregate<T>>(state: &mut A, resets: bool, adds: bool, value: Option<&T>) {
+    if A::SPECULATIVE {
+        let old = std::hint::select_unpredictable(resets, A::default(), state.clone());
+        *state = std::hint::select_unpredictable(adds, including(&old, value), old);
+        return;
+    }
+    if resets {
+        state.reset();
+    }
+    value.filter(|_| adds).into_iter().for_each(|value| state.add(value));
 }
 
 /// The aggregate of a few values, in their order.

@@ -2,20 +2,12 @@
 
 use super::Aggregate;
 use crate::time::duration_from_nanos;
-use crate::{Error, Progress};
 use std::hash::Hasher;
 use std::time::Duration;
 
 /// A `Sum` or `Delta`, as the user spelled it, that does not fit its type.
 #[derive(Clone, Copy, Debug)]
 pub struct Overflow(pub &'static str);
-
-impl Overflow {
-    #[cold]
-    pub(crate) fn record(self, first: &mut Option<Error>) {
-        Error::Overflow { aggregator: self.0, progress: Progress::default() }.record(first);
-    }
-}
 
 /// How many events were taken.
 #[derive(Clone, Copy, Default)]
@@ -75,7 +67,7 @@ impl ExactTotal for WideTotal {
 
 /// The running total of `Sum` and `Average`.
 #[derive(Clone, Copy)]
-pub struct Sum<T: Summand>(pub(super) T::Total);
+pub struct Sum<T: Summand>(pub(crate) T::Total);
 
 impl<T: Summand> Default for Sum<T> {
     #[inline(always)]

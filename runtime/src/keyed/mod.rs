@@ -6,6 +6,6 @@ mod index;
 mod table;
 
 pub use deadlines::Deadlines;
-pub use hash::{KeyHash, KeyHasher, same_text};
+pub use hash::{KeyHash, same_text};
 pub use index::Slot;
 pub use table::{Entry, Table};

@@ -110,11 +110,6 @@ impl<K, V> Table<K, V> {
         self.entries.get(slot)
     }
 
-    #[inline(always)]
-    pub fn get_mut(&mut self, slot: Slot) -> Option<&mut Entry<K, V>> {
-        self.entries.get_mut(slot)
-    }
-
     /// Where a slot's entry is or would be, for a prefetch.
     #[inline(always)]
     pub fn address(&self, slot: Slot) -> *const Entry<K, V> {

@@ -1,7 +1,6 @@
 //! Points into a signal: each is left open, then clipped by the next.
 
 use super::{ClipDuration, Interval, clip_duration};
-use crate::plan::prefetch_beyond;
 use crate::time::{Tick, Time};
 use crate::{Error, Keyed, Operator, Sink};
 use std::hash::{Hash, Hasher};
@@ -35,7 +34,6 @@ impl<T: Time, P: Clone, K: Hash + Eq, F: Fn(&P) -> K> Operator for ToSignal<T, P
 
     #[inline(always)]
     fn push_to(&mut self, event: &Interval<T, P>, sink: &mut impl Sink<Self::Output>) -> Result<(), Error> {
-        prefetch_beyond(event);
         self.clip.push_both(Interval { last: Tick::MAX, ..event.clone() }, sink)
     }
 

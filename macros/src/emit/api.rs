@@ -1,0 +1,132 @@
+//! What the user sees: the matcher's struct, its methods and docs, and the output struct.
+
+use super::Generator;
+use crate::machine::Growth;
+use crate::store::Store;
+use crate::syntax::{Declaration, Output, OutputStruct};
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{ToTokens, quote};
+use syn::{Attribute, Type, Visibility};
+
+fn has_doc(attributes: &[Attribute]) -> bool {
+    attributes.iter().any(|attribute| attribute.path().is_ident("doc"))
+}
+
+/// A type without the spaces that printing puts between its tokens.
+fn spelled(ty: &Type) -> String {
+    let joins = [(" <", "<"), ("< ", "<"), (" >", ">"), (" ::", "::"), (":: ", "::"), (" ,", ","), ("& ", "&")];
+    joins.iter().fold(ty.to_token_stream().to_string(), |text, (apart, joined)| text.replace(apart, joined))
+}
+
+impl Generator<'_> {
+    fn docs(&self, declaration: &Declaration) -> String {
+        let (matcher, machine) = (self.matcher, self.machine);
+        let run: usize = machine.storage.columns.iter().map(|column| column.bytes(matcher)).sum();
+        let (kind, runs) = match &self.layout.store {
+            Store::Automaton(automaton) => ("one automaton for each partition", 2 + automaton.registers * run),
+            Store::Lanes(lanes) => ("a lane for each start", 6 + 2 * lanes.states.len()),
+            Store::List => ("a list of runs", 40),
+        };
+        let history = machine.storage.history.iter().map(|(&id, length)| matcher.declared(id).bytes * length);
+        let partition = runs + history.chain(matcher.key.iter().map(|&id| matcher.declared(id).bytes)).sum::<usize>();
+        let growth = match machine.growth {
+            Growth::Constant => "constant: a partition's runs are bounded",
+            Growth::Linear => "linear: each event can add runs",
+            Growth::Polynomial => "polynomial: there can be a run for each pair, triple or such of events",
+            Growth::Exponential => "exponential: there can be a run for each subset of the events",
+        };
+        let output = match &matcher.syntax.output {
+            Output::Struct(declared) => declared.name.to_string(),
+            Output::Value(ty, _) => spelled(ty),
+        };
+        let input = spelled(&matcher.syntax.input.ty());
+        let title =
+            if has_doc(&declaration.attributes) { "\n# Pattern" } else { "Finds a pattern in a stream of events." };
+        format!(
+            "{title}\n\n```text\n{}\n```\n\n\
+             - Input: `{input}`. Output: `{output}`.\n\
+             - Plan: {kind}, because {}.\n\
+             - Growth: {growth}.\n\
+             - Memory: about {} bytes for each partition, and {run} for each run.\n\n\
+             `explain()` gives the exact sizes, and the automaton as a diagram.",
+            matcher.syntax.pattern,
+            self.layout.reason,
+            partition.next_multiple_of(8),
+        )
+    }
+
+    fn output_struct(&self, output: &OutputStruct, declaration: &Declaration) -> TokenStream {
+        let OutputStruct { attributes, name, .. } = output;
+        let or = |given: &Visibility, default: TokenStream| {
+            if matches!(given, Visibility::Inherited) { default } else { given.to_token_stream() }
+        };
+        let fields = output.fields.iter().map(|field| {
+            let (attributes, name, ty, visibility) =
+                (&field.attributes, &field.name, &field.ty, or(&field.visibility, quote!(pub)));
+            let doc = field.value.as_ref().map_or_else(
+                || format!("The attribute `{name}`."),
+                |value| format!("Computed as:\n```text\n{value}\n```"),
+            );
+            let doc = Some(doc).filter(|_| !has_doc(attributes)).into_iter();
+            quote!(#(#[doc = #doc])* #(#attributes)* #visibility #name: #ty)
+        });
+        let doc = Some(format!("An output of `{}`.", self.name)).filter(|_| !has_doc(attributes)).into_iter();
+        let derives_clone = attributes.iter().any(|attribute| {
+            !attribute.path().is_ident("doc") && attribute.to_token_stream().to_string().contains("Clone")
+        });
+        let clone = (self.reads_recent() && !derives_clone).then(|| quote!(#[derive(::core::clone::Clone)]));
+        let visibility = or(&output.visibility, declaration.visibility.to_token_stream());
+        let conditions = super::conditions_of(&declaration.attributes);
+        // Printing a field with `Debug` does not count as reading it.
+        quote!(#conditions #(#[doc = #doc])* #(#attributes)* #clone #[allow(dead_code)] #visibility struct #name { #(#fields,)* })
+    }
+
+    pub(super) fn public_structs(&self, declaration: &Declaration) -> TokenStream {
+        let Declaration { attributes, visibility, name, .. } = declaration;
+        // Doc comments begin with a space, and rustdoc needs all lines to agree.
+        let (runtime, docs) = (self.runtime, self.docs(declaration));
+        let docs = docs.split('\n').map(|line| format!(" {line}"));
+        let output = if let Output::Struct(output) = &self.matcher.syntax.output {
+            Some(self.output_struct(output, declaration))
+        } else {
+            None
+        };
+        quote! {
+            #(#attributes)*
+            #(#[doc = #docs])*
+            #visibility struct #name(#runtime::__private::Driver<#name>);
+            #output
+        }
+    }
+
+    pub(super) fn api(&self) -> TokenStream {
+        let (name, params) = (self.name, &self.matcher.syntax.params);
+        let (names, types): (Vec<_>, Vec<_>) = params.iter().map(|param| (&param.name, &param.ty)).unzip();
+        let default =
+            params.is_empty().then(|| quote!(impl __mr::Default for #name { fn default() -> Self { Self::new() } }));
+        let texts =
+            [self.matcher.syntax.pattern.to_string(), self.layout.reason.clone(), self.graphviz(), self.mermaid()];
+        let growth = Ident::new(&format!("{:?}", self.machine.growth), Span::call_site());
+        let (runtime, key) = (self.runtime, self.written_key_type());
+        let time = self.matcher.time.map(|_| quote!(<Self as #runtime::Operator>::Time)).into_iter();
+        quote! {
+            #[allow(dead_code)]
+            impl #name {
+                /// A matcher that has seen no event.
+                #[must_use]
+                #[allow(clippy::too_many_arguments, clippy::fn_params_excessive_bools)]
+                pub fn new(#(#names: #types),*) -> Self {
+                    Self(__mr::Driver::new((#(#names,)*)))
+                }
+
+                /// How this matcher was compiled, with diagrams of its automaton.
+                #[must_use]
+                pub fn explain() -> __mr::Explanation {
+                    __mr::Driver::<Self>::explain([#(#texts),*], __mr::Growth::#growth)
+                }
+            }
+            #default
+            const _: () = { #runtime::__matcher_api!(#name, #key #(, #time)*); };
+        }
+    }
+}

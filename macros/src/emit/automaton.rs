@@ -1,0 +1,86 @@
+//! The determinised machine as a table, and the step that reads it.
+
+use super::{Generator, inline_always, number};
+use crate::automaton::ORIGIN;
+use crate::store::{Automaton, Place};
+use proc_macro2::{Literal, TokenStream};
+use quote::quote;
+
+impl Generator<'_> {
+    /// The bits of the tests that the event fits.
+    fn class(&self, automaton: &Automaton) -> TokenStream {
+        let of_starts = self.machine.reaction(ORIGIN).tests();
+        let bits = automaton.tests.iter().enumerate().map(|(bit, &test)| {
+            let (starts, call) = (of_starts.contains(&test), self.call_test(test, &quote!({ return false })));
+            let asked = quote!((__MATCHREGEX_ASKED[__state] >> #bit & 1 != 0 || #starts && __may_start) && #call);
+            let holds = self.unasked_or(test, || self.speculate(test), &asked);
+            quote!(| usize::from(#holds) << #bit)
+        });
+        let gate = automaton.has_gate.then_some(automaton.tests.len()).into_iter();
+        quote!(0 #(#bits)* #(| usize::from(__may_start) << #gate)*)
+    }
+
+    /// The packing's type, and its items.
+    pub(super) fn automaton(&self, automaton: &Automaton) -> (TokenStream, TokenStream) {
+        let (name, inline, registers, class) = (self.name, inline_always(), automaton.registers, self.class(automaton));
+        let states = automaton.states.iter().map(|places| {
+            let places = places.iter().map(|&Place { step, open, register, fenced }| {
+                let step = number(step);
+                quote!(__mr::Place { step: #step, open: #open, register: #register, fenced: #fenced })
+            });
+            quote!(&[#(#places),*])
+        });
+        let (table, asked) = (Literal::byte_string(&automaton.transitions), Literal::byte_string(&automaton.asked));
+        let class_bits = automaton.tests.len() + usize::from(automaton.has_gate);
+        let (indexes, note) = (0..registers, self.note_start(&quote!(__transition.start != __mr::NONE)));
+        let matches_at_once = self.machine.states[ORIGIN].takes.iter().any(|take| take.open == 0);
+        let unmatched = self
+            .matcher
+            .syntax
+            .forward_unmatched
+            .map(|_| quote!(else { __matchregex_unmatched(__cx, __memory, __now) }));
+        let items = quote! {
+            #[doc(hidden)]
+            impl __mr::Determinised<#registers> for #name {
+                const STATES: &'static [&'static [__mr::Place]] = &[#(#states),*];
+
+                #inline
+                #[allow(unused_parens, clippy::all, clippy::pedantic)]
+                fn step_registers(
+                    __cx: &mut __mr::Context<'_, Self>,
+                    __memory: &mut Self::Memory,
+                    __head: &mut __mr::Registers<Self::Row, Self::Rest, #registers>,
+                    __now: &__mr::Arrival<'_, Self>,
+                ) -> bool {
+                    #[allow(dead_code)]
+                    const __MATCHREGEX_ASKED: &[u8] = #asked;
+                    let __may_start = __matchregex_may_start(__cx, __memory, __now);
+                    let (__scope, __values) = (&__cx.scope(__memory), &__MatchregexValues::of(__now));
+                    let (__state, __row) = (usize::from(__head.state), &__head.rows[0]);
+                    let __transition = __mr::Transition::<#registers>::at(#table, __state << #class_bits | #class);
+                    if __transition.matched != __mr::NONE {
+                        let __register = usize::from(__transition.matched);
+                        let __is_fresh = #matches_at_once && __register == #registers;
+                        let mut __fresh;
+                        let (__row, __rest) = if __is_fresh {
+                            __fresh = <(Self::Row, Self::Rest) as __mr::Default>::default();
+                            (&mut __fresh.0, &mut __fresh.1)
+                        } else {
+                            (&mut __head.rows[__register % #registers], &mut __head.rests[__register % #registers])
+                        };
+                        __matchregex_take(__row, __rest, __values, __is_fresh, __transition.matched_label);
+                        __matchregex_emit(__cx, __memory, __mr::Some(&__now.event), __row, __rest, __mr::Ending::Matched);
+                    } #unmatched
+                    #(
+                        let __is_fresh = usize::from(__transition.start) == #indexes;
+                        __matchregex_take(&mut __head.rows[#indexes], &mut __head.rests[#indexes], __values, __is_fresh, __transition.labels[#indexes]);
+                    )*
+                    #note
+                    __head.state = __transition.next;
+                    true
+                }
+            }
+        };
+        (quote!(__mr::Automaton<#registers>), items)
+    }
+}

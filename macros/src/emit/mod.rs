@@ -1,0 +1,160 @@
+//! A machine and its layout in, tokens out: types, the user's expressions, and the machine as Rust for each store.
+//!
+//! All but the matcher and its output lies in an anonymous `const`, where `__mr` names the runtime's private module.
+//! Locals have the front macro's hygiene, and items a prefix, so that neither captures a user's name.
+
+mod api;
+mod automaton;
+mod conditions;
+mod describe;
+mod diagram;
+mod event;
+mod fragment;
+mod kernel;
+mod lanes;
+mod list;
+mod memory;
+mod needs;
+mod output;
+mod reads;
+mod report;
+mod rows;
+mod tables;
+
+pub use fragment::{fetch_fragment, fragment};
+
+use crate::check::Matcher;
+use crate::machine::Machine;
+use crate::store::{Layout, Store};
+use crate::syntax::Declaration;
+use crate::syntax::tokens::{flatten, is_word};
+use proc_macro2::{Ident, Literal, Span, TokenStream, TokenTree};
+use quote::{format_ident, quote, quote_spanned};
+use syn::{Attribute, Visibility};
+
+struct Generator<'g> {
+    runtime: &'g TokenTree,
+    name: &'g Ident,
+    matcher: &'g Matcher<'g>,
+    machine: &'g Machine,
+    layout: &'g Layout,
+}
+
+/// A span that points at the user's token, while names in it resolve as the macro's own.
+fn ours_at(at: Span) -> Span {
+    Span::call_site().located_at(at)
+}
+
+fn numbered(prefix: &str, number: usize) -> Ident {
+    Ident::new(&format!("{prefix}{number}"), Span::call_site())
+}
+
+fn number(value: usize) -> Literal {
+    Literal::usize_unsuffixed(value)
+}
+
+fn option(value: Option<impl quote::ToTokens>) -> TokenStream {
+    value.map_or_else(|| quote!(__mr::None), |value| quote!(__mr::Some(#value)))
+}
+
+/// For a function that is part of the path of every event. Debug builds would only grow by it.
+fn inline_always() -> TokenStream {
+    quote!(#[cfg_attr(not(debug_assertions), inline(always))])
+}
+
+pub fn matcher(
+    runtime: &TokenTree,
+    declaration: &Declaration,
+    matcher: &Matcher<'_>,
+    machine: &Machine,
+    layout: &Layout,
+) -> TokenStream {
+    let name = &declaration.name;
+    let generator = Generator { runtime, name, matcher, machine, layout };
+    let run = quote!(__mr::RunOf<Self>);
+    let (store, packed) = match &layout.store {
+        Store::Automaton(automaton) => {
+            let (packing, items) = generator.automaton(automaton);
+            (quote!(__mr::Packed<#packing, #run>), items)
+        }
+        Store::Lanes(lanes) => {
+            let (packing, items) = generator.lanes(lanes);
+            (quote!(__mr::Packed<#packing, #run>), items)
+        }
+        Store::List => (quote!(__mr::List<#run>), TokenStream::new()),
+    };
+    let (structs, api, events) = (generator.public_structs(declaration), generator.api(), generator.event_members());
+    let items = [
+        generator.checked_types(),
+        generator.event_struct(),
+        generator.row_items(),
+        generator.memory_items(),
+        generator.condition_fns(),
+        generator.output_items(),
+        generator.list_items(),
+        generator.report_fn(),
+        generator.kernel(&store),
+        packed,
+    ];
+    let shared = attributes_named(&declaration.attributes, &["cfg", "allow", "warn", "deny"]);
+    let warnings = matcher.warnings.iter().map(|(at, message)| warning(*at, message));
+    quote! {
+        #structs
+        #shared
+        const _: () = {
+            #(#warnings)*
+            use #runtime::__private as __mr;
+            #[doc(hidden)]
+            #[automatically_derived]
+            impl __mr::Events for #name { #events }
+            #(#items)*
+            #api
+        };
+    }
+}
+
+/// A stable compiler lets a macro warn only by using something deprecated.
+fn warning(at: Span, message: &str) -> TokenStream {
+    let used = quote_spanned!(at=> matchregex);
+    quote! {
+        const _: () = {
+            #[deprecated(note = #message)]
+            const fn #used() {}
+            #used()
+        };
+    }
+}
+
+fn attributes_named(attributes: &[Attribute], names: &[&str]) -> TokenStream {
+    let named = attributes.iter().filter(|attribute| names.iter().any(|name| attribute.path().is_ident(name)));
+    quote!(#(#named)*)
+}
+
+/// A declaration's `cfg`s, which hold for every item that it expands to.
+fn conditions_of(attributes: &[Attribute]) -> TokenStream {
+    attributes_named(attributes, &["cfg"])
+}
+
+/// The errors, with a type of which rustc says nothing more, so that one mistake gives one error.
+fn erroneous_type(runtime: &TokenTree, visibility: &Visibility, name: &Ident, errors: &syn::Error) -> TokenStream {
+    let errors = errors.to_compile_error();
+    quote!(#[allow(non_camel_case_types)] #visibility type #name = #runtime::__private::needs::Checked<{ #errors }, ()>;)
+}
+
+/// The errors, in the place of a matcher.
+pub fn stub(runtime: &TokenTree, declaration: &Declaration, errors: &syn::Error) -> TokenStream {
+    let ty = format_ident!("__MatchregexBroken{}", declaration.name, span = Span::call_site());
+    let erroneous = erroneous_type(runtime, &declaration.visibility, &ty, errors);
+    let (conditions, stand_in) = (conditions_of(&declaration.attributes), stand_in(declaration, &quote!(#ty)));
+    quote!(#conditions #erroneous #stand_in)
+}
+
+/// Declares a matcher and its output as names for an erroneous type.
+pub fn stand_in(Declaration { attributes, visibility, name, body, .. }: &Declaration, ty: &TokenStream) -> TokenStream {
+    let (tokens, conditions) = (flatten(body.stream()), conditions_of(attributes));
+    let output = tokens.windows(2).find_map(|pair| match pair {
+        [keyword, TokenTree::Ident(output)] if is_word(keyword, "struct") && output != name => Some(output),
+        _ => None,
+    });
+    std::iter::once(name).chain(output).map(|name| quote!(#conditions #visibility type #name = #ty;)).collect()
+}

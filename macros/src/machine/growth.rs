@@ -1,0 +1,49 @@
+//! How a partition's runs can grow, in the worst case.
+
+use super::Machine;
+use super::storage::Cover;
+use crate::check::{Matcher, Policy};
+use crate::syntax::{Arrow, Start};
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Growth {
+    Constant,
+    Linear,
+    Polynomial,
+    Exponential,
+}
+
+pub fn growth(matcher: &Matcher<'_>, machine: &Machine, is_ambiguous: bool) -> Growth {
+    let storage = &machine.storage;
+    let (automaton, syntax) = (&matcher.automaton, matcher.syntax);
+    let compared = (0..machine.tests.list.len()).flat_map(|test| machine.columns_of(test));
+    let compared: Vec<_> = compared.map(|column| storage.columns[column].cover).collect();
+    let loops = automaton.endless_steps(|_| true)[0];
+    let has_own_deadline = (syntax.max_gap.is_some() || automaton.has_silence()) && !automaton.is_adjacent();
+    // Whether the runs of one start stay apart when they took different events, or the same ones under other labels.
+    let events_matter = matcher.policy == Policy::NoSkip || compared.iter().any(|cover| *cover != Cover::Start);
+    let labels_matter = compared.iter().any(|cover| matches!(cover, Cover::Label(_)));
+    let forks: Vec<_> = automaton
+        .later_edges()
+        .filter(|(_, edge)| automaton.arrow(edge) == Arrow::Any && !automaton.is_final(edge.to))
+        .collect();
+    let recurs =
+        |&(from, edge): &(usize, &crate::automaton::Edge)| automaton.reachable(&[edge.to], |_| true).contains(&from);
+    if loops && (events_matter && forks.iter().take(64).any(recurs) || labels_matter && is_ambiguous) {
+        return Growth::Exponential;
+    }
+    let start_grows = !forks.is_empty() && (events_matter || has_own_deadline);
+    let starts_merge = machine.discard.is_past_last()
+        && syntax.forward_partial.is_none()
+        && compared.is_empty()
+        && !has_own_deadline
+        && (syntax.within.is_none()
+            || syntax.greedy.is_some() && automaton.steps.iter().skip(1).all(|step| step.accepts()));
+    let starts_are_few = syntax.start != Start::Always || starts_merge || automaton.is_adjacent() && !loops;
+    match (start_grows, starts_are_few) {
+        (false, true) => Growth::Constant,
+        (false, false) => Growth::Linear,
+        (true, true) if forks.len() == 1 => Growth::Linear,
+        (true, _) => Growth::Polynomial,
+    }
+}

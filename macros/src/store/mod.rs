@@ -1,0 +1,89 @@
+//! Picks how a machine's runs are kept, from what can be proved of it. Every store can fall back on the list.
+
+mod automaton;
+mod lanes;
+
+pub use automaton::{Automaton, Place};
+pub use lanes::Lanes;
+
+use crate::check::{Kind, Matcher, Value};
+use crate::machine::{ColumnId, Cover, Keeps, Machine, holds_rows_back, kind_of};
+
+pub enum Store {
+    Automaton(Automaton),
+    Lanes(Lanes),
+    List,
+}
+
+/// The struct in which a column lies.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Group {
+    /// Predicates read it, or lanes update it four at a time.
+    Row,
+    Rest,
+    /// It is worked out only when a match is output row by row.
+    Replay,
+}
+
+pub struct Layout {
+    pub store: Store,
+    /// Completes "because …".
+    pub reason: String,
+    /// For each column.
+    pub groups: Vec<Group>,
+}
+
+pub fn choose(matcher: &Matcher<'_>, machine: &Machine) -> Layout {
+    let tested: Vec<_> = (0..machine.tests.list.len()).flat_map(|test| machine.columns_of(test)).collect();
+    let (store, reason) = pick(matcher, machine, &tested);
+    let (storage, has_lanes) = (&machine.storage, matches!(store, Store::Lanes(_)));
+    let is_vector =
+        |id: ColumnId| has_lanes && storage.columns[id].cover != Cover::Start && fits_a_lane(matcher, machine, id);
+    // Atoms of predicates that no step uses are compiled too.
+    let is_read = |id| machine.needs.iter().any(|needs| needs.columns.contains(&id));
+    let group = |id| match storage.is_replayed[id] {
+        true => Group::Replay,
+        false if is_read(id) || is_vector(id) => Group::Row,
+        false => Group::Rest,
+    };
+    Layout { groups: (0..storage.columns.len()).map(group).collect(), store, reason }
+}
+
+fn pick(matcher: &Matcher<'_>, machine: &Machine, tested: &[ColumnId]) -> (Store, String) {
+    let syntax = matcher.syntax;
+    if syntax.forward_partial.is_some() || holds_rows_back(matcher) {
+        return (Store::List, "the end of any run can bring an output".to_owned());
+    } else if syntax.max_gap.is_some() {
+        return (Store::List, "each step gives its run a new deadline".to_owned());
+    }
+    let no_automaton = match automaton::determinise(matcher, machine, !tested.is_empty()) {
+        Ok(automaton) => return (Store::Automaton(automaton), "its runs are few, and have no spans".to_owned()),
+        Err(reason) => reason,
+    };
+    match lanes::lay_out(matcher, machine) {
+        Ok(lanes) => (Store::Lanes(lanes), format!("{no_automaton}, but each start needs only one set of aggregates")),
+        Err(no_lanes) if no_lanes == no_automaton => (Store::List, no_lanes.to_owned()),
+        Err(no_lanes) => (Store::List, format!("{no_automaton}, and {no_lanes}")),
+    }
+}
+
+/// Whether a column is a plain number, of which lanes can hold and update four at once.
+fn fits_a_lane(matcher: &Matcher<'_>, machine: &Machine, id: ColumnId) -> bool {
+    let column = machine.storage.columns[id];
+    match (column.keeps, column.value) {
+        // The machine's own are written when a silence begins, if at all.
+        (_, Value::Tick | Value::Position) => false,
+        (Keeps::Count, _) => true,
+        (Keeps::Sum, Value::Attribute(attribute)) => {
+            matches!(kind_of(matcher, column.value), Kind::Integer | Kind::Float)
+                && matcher.declared(attribute).bytes <= 8
+        }
+        _ => column.is_plain(matcher),
+    }
+}
+
+/// Whether a run keeps the label of its last event.
+pub fn reads_label(matcher: &Matcher<'_>) -> bool {
+    matcher.syntax.each_row.is_none()
+        && crate::machine::reads(matcher, |read| matches!(read, crate::check::Read::Label))
+}

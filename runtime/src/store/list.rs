@@ -1,0 +1,130 @@
+//! The store that suits every pattern: a vector of runs for each partition.
+
+use super::Store;
+use super::merge::Merger;
+use crate::inspect::Plan;
+use crate::kernel::{Arrival, Context, Kernel, Open, RunOf, Runs, RunsOf, Settings, StepId, TickOf, has_lapsed, trace};
+use crate::keyed::Slot;
+use crate::processor::prefetch;
+use crate::{Error, Progress};
+
+/// A list keeps room for this many runs, however few it has.
+const KEPT_ROOM: usize = 64;
+
+/// The buffers that all of a matcher's lists share.
+#[derive(Clone)]
+pub struct List<R> {
+    spare: Vec<R>,
+    merger: Merger,
+}
+
+impl<R> Default for List<R> {
+    fn default() -> Self {
+        Self { spare: Vec::new(), merger: Merger::default() }
+    }
+}
+
+impl<K: Kernel> Store<K> for List<RunOf<K>> {
+    type Head = RunsOf<K>;
+
+    const PLAN: Plan = Plan::List;
+
+    #[inline]
+    fn open(&mut self, _: &Settings<K>, _: Slot, runs: &mut RunsOf<K>) {
+        runs.list.clear();
+        runs.list.shrink_to(KEPT_ROOM);
+        (runs.asks, runs.tidy_at) = (0, 0);
+    }
+
+    #[inline(always)]
+    fn step(&mut self, cx: &mut Context<'_, K>, memory: &mut K::Memory, runs: &mut RunsOf<K>, now: &Arrival<'_, K>) {
+        let _partition = trace::enter::<K>(cx.key);
+        K::step(cx, memory, runs, &mut self.spare, now);
+        self.watch(cx, memory, runs);
+    }
+
+    #[inline]
+    fn expire(&mut self, cx: &mut Context<'_, K>, memory: &mut K::Memory, runs: &mut RunsOf<K>) {
+        let _partition = trace::enter::<K>(cx.key);
+        K::expire(cx, memory, runs, &mut self.spare);
+        self.watch(cx, memory, runs);
+    }
+
+    #[inline]
+    fn visit(&self, _: Slot, runs: &RunsOf<K>, mut visit: impl FnMut(StepId, Open, &K::Rest)) {
+        runs.list.iter().for_each(|run| visit(run.step, run.open, &run.rest));
+    }
+
+    #[inline]
+    fn oldest<T>(&self, _: Slot, runs: &RunsOf<K>, answer: impl Fn(&K::Rest) -> Option<T>) -> Option<T> {
+        runs.list.iter().find_map(|run| answer(&run.rest))
+    }
+
+    #[inline]
+    fn end(&self, spans: &K::Spans, _: Slot, runs: &RunsOf<K>) -> Option<TickOf<K>> {
+        runs.list.iter().map(|run| K::run_end(spans, &run.rest)).max()
+    }
+
+    fn export(&self, _: Slot, runs: &RunsOf<K>) -> Vec<RunOf<K>> {
+        runs.list.clone()
+    }
+
+    fn import(&mut self, _: &Settings<K>, _: Slot, head: &mut RunsOf<K>, runs: Vec<RunOf<K>>) {
+        *head = runs.into();
+    }
+
+    fn relocate(&mut self, _: Slot, _: Slot) {}
+
+    fn resize(&mut self, _: usize, _: usize) {
+        *self = Self::default();
+    }
+
+    #[inline(always)]
+    fn prefetch(&self, _: Slot, runs: &RunsOf<K>) {
+        prefetch(runs.list.as_ptr());
+    }
+
+    fn review(&mut self) {
+        self.spare.shrink_to(KEPT_ROOM);
+        self.merger.shrink();
+    }
+}
+
+impl<R> List<R> {
+    /// Tidies a list whenever its length has doubled, or has fallen far, so that each run pays a constant for it.
+    #[inline(always)]
+    fn watch<K: Kernel>(&mut self, cx: &mut Context<'_, K>, memory: &mut K::Memory, runs: &mut RunsOf<K>) {
+        if runs.list.len() > runs.tidy_at || runs.tidy_at > KEPT_ROOM + 8 * runs.list.len() {
+            self.tidy(cx.reborrow(), memory, runs);
+        }
+    }
+
+    #[inline(never)]
+    fn tidy<K: Kernel>(&mut self, mut cx: Context<'_, K>, memory: &mut K::Memory, runs: &mut RunsOf<K>) {
+        let Settings { spans, max_runs, .. } = cx.settings;
+        runs.list.retain(|run| !has_lapsed::<K>(spans, run, cx.tick));
+        if K::PROFILE.merges {
+            self.merger.merge::<K>(&mut runs.list);
+        }
+        if runs.list.len() > *max_runs {
+            end_oldest_starts(&mut cx, runs);
+            K::resume(&mut cx, memory, runs);
+        }
+        let Runs { list, tidy_at, .. } = runs;
+        *tidy_at = (2 * list.len() + 8).min(*max_runs);
+        if list.capacity() > KEPT_ROOM + 8 * list.len() {
+            list.shrink_to(2 * list.len());
+        }
+    }
+}
+
+#[cold]
+fn end_oldest_starts<K: Kernel>(cx: &mut Context<'_, K>, runs: &mut RunsOf<K>) {
+    let limit = cx.settings.max_runs;
+    let (excess, start) = (runs.list.len() - limit, |run: &RunOf<K>| K::start(&run.rest));
+    let last = start(&runs.list[excess - 1]);
+    let ended = excess + runs.list[excess..].iter().take_while(|run| last.is_some() && start(run) == last).count();
+    trace::end_all::<K>(&runs.list[..ended], "limit");
+    runs.list.drain(..ended);
+    cx.errors.record(Error::TooManyRuns { limit, ended, progress: Progress::default() });
+}

@@ -1,0 +1,82 @@
+//! Containers for runs. They hold no policy: what an event does is the kernel's to say.
+//!
+//! Every partition can be a [`List`]. A [`Packed`] store keeps it in a form that steps without a branch, and moves it
+//! to a list and back whenever that form will not do.
+
+mod automaton;
+mod lanes;
+mod list;
+mod merge;
+mod packed;
+mod vector;
+mod wrapping;
+
+pub use automaton::{Automaton, Determinised, NONE, Place, Registers, Transition};
+pub use lanes::{Block, Laned, Lanes, MAX_WIDTH, Masks, Ring, bits};
+pub use list::List;
+pub use packed::Packed;
+pub use vector::{LaneSum, all_if, lanes_where, quad, update_lanes};
+pub use wrapping::Wraps;
+
+use crate::inspect::Plan;
+use crate::kernel::{Arrival, Context, Kernel, Open, RunOf, Settings, StepId, TickOf};
+use crate::keyed::Slot;
+use crate::time::Tick;
+
+/// A kernel, with the store that the compiler chose for it.
+pub trait Stored: Kernel {
+    type Store: Store<Self>;
+}
+
+/// The part of a matcher's store that lies in each partition.
+pub type HeadOf<K> = <<K as Stored>::Store as Store<K>>::Head;
+
+/// The runs of all partitions. Each has a slot, and a head that lies beside its key.
+pub trait Store<K: Kernel>: Default + Clone {
+    type Head: Default + Clone;
+
+    const PLAN: Plan;
+
+    /// Makes a slot ready for a partition with no runs, whether it is new or was another's.
+    fn open(&mut self, settings: &Settings<K>, slot: Slot, head: &mut Self::Head);
+
+    fn step(&mut self, cx: &mut Context<'_, K>, memory: &mut K::Memory, head: &mut Self::Head, now: &Arrival<'_, K>);
+
+    fn expire(&mut self, cx: &mut Context<'_, K>, memory: &mut K::Memory, head: &mut Self::Head);
+
+    /// Visits the runs in order, those past their [end](Kernel::run_end) included.
+    fn visit(&self, slot: Slot, head: &Self::Head, visit: impl FnMut(StepId, Open, &K::Rest));
+
+    /// The first answer that a run gives, in order.
+    fn oldest<T>(&self, slot: Slot, head: &Self::Head, answer: impl Fn(&K::Rest) -> Option<T>) -> Option<T>;
+
+    /// The first deadline from `now` on, or the last tick.
+    fn first_deadline(&self, spans: &K::Spans, slot: Slot, head: &Self::Head, now: TickOf<K>) -> TickOf<K> {
+        let mut first = TickOf::<K>::MAX;
+        self.visit(slot, head, |_, open, rest| {
+            K::deadlines(spans, open, rest, |due| first = if due >= now { first.min(due) } else { first });
+        });
+        first
+    }
+
+    /// The last instant at which there is a run.
+    fn end(&self, spans: &K::Spans, slot: Slot, head: &Self::Head) -> Option<TickOf<K>>;
+
+    /// A copy of the runs, in order.
+    fn export(&self, slot: Slot, head: &Self::Head) -> Vec<RunOf<K>>;
+
+    /// Gives an empty partition these runs.
+    fn import(&mut self, settings: &Settings<K>, slot: Slot, head: &mut Self::Head, runs: Vec<RunOf<K>>);
+
+    /// Moves a partition to a lower slot. Every slot between is free.
+    fn relocate(&mut self, from: Slot, to: Slot);
+
+    /// Frees all slots from `slots` on, and leaves room for `reserved` in all.
+    fn resize(&mut self, slots: usize, reserved: usize);
+
+    /// Starts to load what a step needs besides the head.
+    fn prefetch(&self, slot: Slot, head: &Self::Head);
+
+    /// Adapts to the load, every few thousand events.
+    fn review(&mut self);
+}

@@ -1,0 +1,221 @@
+//! Aggregates four lanes at a time, written so that rustc makes vector instructions of it on any target.
+
+use crate::aggregate::{Aggregate, Count, PlainLast, PlainMax, PlainMin, Sum};
+use crate::processor::sign_bits;
+use std::hint::select_unpredictable;
+
+/// All ones for each of four lanes that is chosen.
+pub type Quad = [i32; 4];
+
+static QUADS: [Quad; 16] = {
+    let (mut quads, mut cell) = ([[0; 4]; 16], 0);
+    while cell < 64 {
+        quads[cell / 4][cell % 4] = -(((cell / 4) >> (cell % 4)) as i32 & 1);
+        cell += 1;
+    }
+    quads
+};
+
+/// All lanes, or none.
+#[inline(always)]
+pub fn all_if(condition: bool) -> u32 {
+    u32::from(condition).wrapping_neg()
+}
+
+/// The lanes of a chunk that are in the mask.
+#[inline(always)]
+pub fn quad(lanes: u32, chunk: usize) -> Quad {
+    QUADS[lanes.wrapping_shr(4 * chunk as u32) as usize & 15]
+}
+
+/// The mask of the lanes for which a condition holds.
+#[inline(always)]
+pub fn lanes_where<Chunk>(chunks: &[Chunk], holds: impl Fn(&Chunk, usize) -> bool) -> u32 {
+    let mut lanes = 0;
+    for chunk in chunks.iter().rev() {
+        let sign = |lane| -i32::from(holds(chunk, lane));
+        lanes = lanes << 4 | sign_bits([sign(0), sign(1), sign(2), sign(3)]);
+    }
+    lanes
+}
+
+/// Starts a column afresh in some lanes, and then adds a value in some.
+#[inline(always)]
+pub fn update_lanes<T, A: Aggregate<T> + Blend>(column: &mut [A; 4], resets: Quad, adds: Quad, value: Option<&T>) {
+    let updated = |lane: usize| {
+        let old = A::blend(resets[lane], A::default(), column[lane]);
+        let mut new = old;
+        value.into_iter().for_each(|value| new.add(value));
+        A::blend(adds[lane], new, old)
+    };
+    *column = [updated(0), updated(1), updated(2), updated(3)];
+}
+
+/// A choice between two values that is made on their bits.
+pub trait Blend: Copy {
+    /// `chosen` if the mask is all ones, and `other` if it is zero.
+    fn blend(mask: i32, chosen: Self, other: Self) -> Self;
+}
+
+macro_rules! blend {
+    ($($ty:ty)*: |$mask:ident, $chosen:ident, $other:ident| $blend:expr) => {$(
+        impl Blend for $ty {
+            #[inline(always)]
+            fn blend($mask: i32, $chosen: Self, $other: Self) -> Self {
+                $blend
+            }
+        }
+    )*};
+}
+
+blend!(u8 u16 u32 u64 u128 usize i8 i16 i64 i128 isize: |mask, chosen, other| other ^ ((chosen ^ other) & mask as Self));
+blend!(i32: |mask, chosen, other| other ^ ((chosen ^ other) & mask));
+blend!(f32 f64: |mask, chosen, other| Self::from_bits(Blend::blend(mask, chosen.to_bits(), other.to_bits())));
+blend!(bool char: |mask, chosen, other| select_unpredictable(mask != 0, chosen, other));
+blend!(Count: |mask, chosen, other| Self(Blend::blend(mask, chosen.0, other.0)));
+
+macro_rules! blend_inside {
+    ($($state:ident)*) => {$(
+        impl<T: Blend> Blend for $state<T> {
+            #[inline(always)]
+            fn blend(mask: i32, chosen: Self, other: Self) -> Self {
+                Self(T::blend(mask, chosen.0, other.0))
+            }
+        }
+    )*};
+}
+
+blend_inside!(PlainLast PlainMin PlainMax);
+
+/// A number whose sum a lane can keep.
+pub trait LaneAddend: crate::aggregate::Summand {
+    type Lane: Blend + Default;
+
+    fn add_to_lane(self, sum: Self::Lane) -> Self::Lane;
+
+    /// By how much adding it raises the load.
+    fn load(self) -> u64;
+
+    fn widened(sum: Self::Lane) -> Self::Total;
+
+    /// The total in a lane, and its load.
+    fn narrowed(total: Self::Total) -> Option<(Self::Lane, u32)>;
+}
+
+/// A `Sum` in a lane. An integer one is too narrow to be safe by itself, so its partition counts a *load*: a bound on
+/// the magnitude of its sums, in units of 2^-32 of the lane's range. An event that would overflow the load goes to the
+/// list, which adds wide, and packing the runs again measures the load afresh.
+#[derive(Clone, Copy)]
+pub struct LaneSum<T: LaneAddend>(T::Lane);
+
+impl<T: LaneAddend> LaneSum<T> {
+    #[inline(always)]
+    pub fn load(value: Option<&T>) -> u64 {
+        value.map_or(0, |value| value.load())
+    }
+
+    #[inline(always)]
+    pub fn widened(self) -> Sum<T> {
+        Sum(T::widened(self.0))
+    }
+
+    #[inline]
+    pub fn narrowed(sum: Sum<T>) -> Option<(Self, u32)> {
+        T::narrowed(sum.0).map(|(lane, load)| (Self(lane), load))
+    }
+}
+
+impl<T: LaneAddend> Default for LaneSum<T> {
+    #[inline(always)]
+    fn default() -> Self {
+        Self(Default::default())
+    }
+}
+
+impl<T: LaneAddend> Blend for LaneSum<T> {
+    #[inline(always)]
+    fn blend(mask: i32, chosen: Self, other: Self) -> Self {
+        Self(Blend::blend(mask, chosen.0, other.0))
+    }
+}
+
+impl<T: LaneAddend> Aggregate<T> for LaneSum<T> {
+    type Output = Sum<T>;
+
+    #[inline(always)]
+    fn add(&mut self, value: &T) {
+        self.0 = value.add_to_lane(self.0);
+    }
+
+    fn value(&self) -> Sum<T> {
+        self.widened()
+    }
+}
+
+/// The load of a magnitude in a lane of so many bits. It rounds up.
+#[inline(always)]
+fn load_of(magnitude: u128, bits: u32) -> u64 {
+    (if bits == 32 { 2 * magnitude } else { (magnitude >> 31) + 1 }).try_into().unwrap_or(u64::MAX)
+}
+
+macro_rules! integer_addends {
+    ($lane:ty: $($integer:ty)*) => {$(
+        impl LaneAddend for $integer {
+            type Lane = $lane;
+
+            #[inline(always)]
+            fn add_to_lane(self, sum: $lane) -> $lane {
+                sum.wrapping_add(self as $lane)
+            }
+
+            #[inline(always)]
+            fn load(self) -> u64 {
+                load_of(self.abs_diff(0) as u128, <$lane>::BITS)
+            }
+
+            #[inline(always)]
+            fn widened(sum: $lane) -> i128 {
+                sum.into()
+            }
+
+            #[inline]
+            fn narrowed(total: i128) -> Option<($lane, u32)> {
+                let sum = <$lane>::try_from(total).ok()?;
+                Some((sum, load_of(sum.unsigned_abs().into(), <$lane>::BITS).try_into().ok()?))
+            }
+        }
+    )*};
+}
+
+integer_addends!(i32: u8 u16 i8 i16 i32);
+integer_addends!(i64: u32 u64 usize i64 isize);
+
+macro_rules! float_addends {
+    ($($float:ty)*) => {$(
+        impl LaneAddend for $float {
+            type Lane = Self;
+
+            #[inline(always)]
+            fn add_to_lane(self, sum: Self) -> Self {
+                sum + self
+            }
+
+            #[inline(always)]
+            fn load(self) -> u64 {
+                0
+            }
+
+            #[inline(always)]
+            fn widened(sum: Self) -> Self {
+                sum
+            }
+
+            #[inline]
+            fn narrowed(total: Self) -> Option<(Self, u32)> {
+                Some((total, 0))
+            }
+        }
+    )*};
+}
+
+float_addends!(f32 f64);
