@@ -43,8 +43,8 @@ impl Generator<'_> {
             .then(|| quote!(if #is_last & (__ending == __mr::Ending::Matched) { __memory.recent.push(&__output) }));
         quote! {
             match __matchregex_output(__cx, __memory, __current, (__row, __rest, &__replay), __ending, __label) {
-                __mr::Ok(__output) => { #recent __cx.emit(__output); __has_emitted = true; }
-                __mr::Err(__overflow) => __cx.overflow(__overflow),
+                __mr::Ok(__output) => { #recent __cx.emit(__output); true }
+                __mr::Err(__overflow) => { __cx.overflow(__overflow); false }
             }
         }
     }
@@ -55,7 +55,7 @@ impl Generator<'_> {
                 if reads_label(self.matcher) { quote!(__rest.label) } else { quote!(0) },
                 self.one_output(&quote!(true)),
             );
-            return quote!(let (__replay, __label) = (__MatchregexReplay {}, #label); #output);
+            return quote!(let (__replay, __label) = (__MatchregexReplay {}, #label); __has_emitted |= #output;);
         }
         let (updates, output) = (
             self.updates(self.columns_in(Group::Replay)),
@@ -75,7 +75,7 @@ impl Generator<'_> {
                 #passed_over
                 let (__event, __is_fresh) = (&__record.values(), __index == 0);
                 #updates
-                #output
+                __has_emitted |= #output;
             }
         }
     }
@@ -96,9 +96,7 @@ impl Generator<'_> {
                         let (mut __run, mut __replay) = <(__mr::RunOf<#name>, __MatchregexReplay) as __mr::Default>::default();
                         let (__row, __rest, __event) = (&mut __run.row, &mut __run.rest, &__record.values());
                         let (__now, __is_fresh, __label, __ending, __current) = (__event, true, #UNMATCHED, __mr::Ending::Broken, __mr::None);
-                        let mut __has_emitted = false;
-                        #whole #updates #output
-                        if __has_emitted { __cx.punctuate() }
+                        #whole #updates #output;
                     }
                 }
             }
@@ -156,7 +154,7 @@ impl Generator<'_> {
                 if __ending == __mr::Ending::Matched { #(#effects)* }
                 let mut __has_emitted = false;
                 #outputs
-                if __has_emitted { __cx.punctuate() }
+                if __has_emitted & (__ending == __mr::Ending::Matched) { __cx.punctuate() }
             }
 
             #unmatched

@@ -175,7 +175,7 @@ pub fn forks(states: &[State], reactions: &[Reaction], logic: &Logic) -> (Forks,
         for take in &state.takes {
             let first = *first_edges.entry(take.answer).or_insert(take);
             is_ambiguous |= first.edge != take.edge;
-            let waits_on = state.lasting >> take.edge.passage & 1 != 0;
+            let waits_on = state.lasting != 0;
             forks = forks.max(match take {
                 _ if !std::ptr::eq(first, take) => Forks::Freely,
                 Take { outranks: true, .. } => Forks::Never,

@@ -98,6 +98,18 @@ impl<K: Clocked> Core<K> {
         store.expire(&mut cx, &mut partition.memory, &mut partition.head);
     }
 
+    /// The first deadline that some run still has, or one a little earlier if many in a row are needless.
+    #[inline]
+    pub fn first_needed_deadline(&self, settings: &Settings<K>) -> TickOf<K> {
+        if self.deadlines.is_empty() {
+            return Tick::MAX;
+        }
+        self.deadlines.first_where(|due, &slot| {
+            let (slot, tick) = (slot as Slot, self.own_tick(slot as Slot, due));
+            self.state.store.first_deadline(&settings.spans, slot, &self.state.table[slot].value.head, tick) == tick
+        })
+    }
+
     /// Fills the queue afresh from the runs.
     pub fn rebuild_deadlines(&mut self, settings: &Settings<K>) {
         if !K::PROFILE.has_deadlines {

@@ -99,7 +99,8 @@ impl<K: Clocked> Operator for Driver<K> {
 
     fn next_deadline(&self) -> Option<K::Time> {
         let quiet_after = self.core.quiet_after(&self.settings).unwrap_or(Tick::MAX);
-        let last_instant = Some(self.core.deadlines.first().min(quiet_after)).filter(|&tick| tick != Tick::MAX)?;
+        let last_instant =
+            Some(self.core.first_needed_deadline(&self.settings).min(quiet_after)).filter(|&tick| tick != Tick::MAX)?;
         self.core.state.clock.time_at(last_instant.plus(Tick::ONE))
     }
 

@@ -6,6 +6,7 @@ use crate::time::Tick;
 use std::collections::{BTreeMap, VecDeque};
 
 const QUEUES: usize = 4;
+const LOOKED_AT: usize = 8;
 
 /// An item goes into the first queue that it keeps sorted. So of two with one time, the later is never in an earlier queue.
 #[derive(Clone)]
@@ -94,6 +95,18 @@ impl<T: Tick, V> Deadlines<T, V> {
     #[inline(always)]
     pub fn pop_before(&mut self, now: T) -> Option<(T, V)> {
         if self.first < now { self.pop() } else { None }
+    }
+
+    /// The earliest time of an item that `counts`. It looks at only a few, so it may give that of one that does not.
+    pub fn first_where(&self, counts: impl Fn(T, &V) -> bool) -> T {
+        let first = |items: &mut dyn Iterator<Item = (T, &V)>| {
+            items
+                .enumerate()
+                .find(|&(index, (due, item))| index == LOOKED_AT || counts(due, item))
+                .map(|(_, (due, _))| due)
+        };
+        let queues = self.queues.iter().map(|queue| first(&mut queue.iter().map(|(due, item)| (*due, item))));
+        queues.chain([first(&mut self.tree.iter().map(|(key, item)| (key.0, item)))]).flatten().min().unwrap_or(T::MAX)
     }
 
     /// An item that has about so many before it, for a prefetch.

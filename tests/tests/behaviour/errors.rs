@@ -67,14 +67,14 @@ fn a_corrupt_timestamp_can_be_kept_from_moving_the_clock() {
 }
 
 #[test]
-fn exponential_growth_is_refused_at_the_default_run_limit() {
+fn exponential_growth_ends_the_oldest_start_at_the_default_run_limit() {
     let mut matcher = spelling!(a b; pattern: a ~> a* ~> b; after_match: no_skip;);
     let many: Vec<(u64, char)> = (0..10_000).map(|position| (position, 'a')).collect();
     let (_, error) = failure(&mut matcher, &many);
-    assert!(matches!(error, Error::TooManyRuns { limit: 100_000, .. }), "{error:?}");
+    // Every subset of 16 events fits the limit. Of those of 17, half have the first.
+    assert!(matches!(error, Error::TooManyRuns { limit: 100_000, ended: 65_536, .. }), "{error:?}");
     assert!(["100000", "within", "->", "with_max_runs"].iter().all(|word| error.to_string().contains(word)), "{error}");
-    // Every subset of 16 events fits the limit, and every subset of 17 does not.
-    assert_eq!(error.consumed(), 16);
+    assert_eq!(error.consumed(), 17);
     assert_eq!(pushed(&mut matcher, &(17, 'b')).len(), (1 << 16) - 1);
     finished(&mut matcher);
     assert_eq!(outputs(matcher, &[(0, 'a'), (1, 'b')]), [[0, 1]]);
@@ -84,8 +84,24 @@ fn exponential_growth_is_refused_at_the_default_run_limit() {
 fn the_run_limit_is_for_each_partition_and_counts_only_what_has_not_expired() {
     let mut matcher = Answered::new().with_max_runs(2);
     let (_, error) = failure(&mut matcher, &[(1, 0, 'q'), (1, 5, 'q'), (2, 5, 'q'), (2, 5, 'q'), (1, 10, 'q')]);
-    assert!(matches!(error, Error::TooManyRuns { limit: 2, .. }) && error.consumed() == 4, "{error:?}");
-    assert_eq!(outputs(matcher, &[(1, 11, 'q'), (1, 12, 'a')]), [(1, 5, 12), (1, 11, 12)]);
+    assert!(matches!(error, Error::TooManyRuns { limit: 2, ended: 1, .. }) && error.consumed() == 5, "{error:?}");
+    assert_eq!(outputs(matcher, &[(1, 16, 'q'), (1, 17, 'a')]), [(1, 10, 17), (1, 16, 17)]);
+}
+
+#[test]
+fn a_key_at_the_run_limit_goes_on_matching() {
+    matchregex! {
+        struct Thrice {
+            input: id: u32;
+            pattern: . -> same -> same;
+            predicates: { same = id == First(id) };
+            after_match: skip_to_next;
+            output: u32 = id;
+        }
+    }
+    let results: Vec<_> = (0..100).chain([99, 99]).matches(Thrice::new().with_max_runs(50)).collect();
+    assert_eq!(results.iter().flatten().collect::<Vec<_>>(), [&99]);
+    assert!(results.iter().all(|result| matches!(result, Ok(_) | Err(Error::TooManyRuns { ended: 1, .. }))));
 }
 
 #[test]
