@@ -44,7 +44,7 @@ pub fn follow(scopes: &[Scope], name: &Ident, mut scope: usize) -> (TokenStream,
 }
 
 /// The tokens, with every parameter replaced by what the matcher gave for it.
-fn written_out(scopes: &[Scope], tokens: TokenStream, scope: usize) -> TokenStream {
+pub fn written_out(scopes: &[Scope], tokens: TokenStream, scope: usize) -> TokenStream {
     let mut is_member = false;
     let write_out = |token: TokenTree| {
         let is_member = std::mem::replace(&mut is_member, is_punct(&token, '.'));

@@ -9,7 +9,8 @@ const WORDS: &str = r#"
     a b c x y t k f A B peak event not for in let struct pub crate self fn _ r#a r#fn é 'a '_ true false if match
     input params partition_by time pattern predicates output within max_gap require halt start after_match matching
     forward_unmatched forward_partial flush_on_punct recent once when_idle greedy no_skip skip_until skip_to_first
-    First Last Min Max Sum Average Collect CountDistinct Delta Count Fold IsMatch AsIs Prev Recent format matches
+    rows each clock per_key skip_for else as None Option
+    First Last Min Max Sum Average Collect CountDistinct Delta Count Fold IsMatch AsIs Prev Recent Over Running Label Now format matches
     u8 f64 bool str String s ms 0 1 2 7 1.5 1e400 5s 99999999999999999999999 'c' b"a" "" "a{2}" "((" "{x:y$}" "{}"
     . , ; : :: = == -> ~> | & * + ? ! < > - # $ @ .. () {} [] {0} {2,} {1,3} (a|) (a&b) a.x __matchregex_read_9
 "#;
@@ -18,7 +19,7 @@ const FRAGMENT: &str = "
     peak(v, n, d) { pattern: up{1,n} -> not up for d; predicates: { up = v > Last(v) }; halt: v == Prev(v, n); }
 ";
 
-const MATCHERS: [&str; 5] = [
+const MATCHERS: [&str; 6] = [
     r#"pub struct M {
         input: Trade<'_> { k: &str, x: f64, y: u8 }; partition_by: k, y; pattern: . a+ b* (c | a{2,3});
         predicates: { a = x > First(x) && !(y == 1), b = Count(a) < 3 || IsMatch(), c = matches!(y, 1 | 2 if x > Sum(x)) };
@@ -37,6 +38,11 @@ const MATCHERS: [&str; 5] = [
     "struct M {
         input: (t: u64, x: u8); time: t in s; max_gap: T; pattern: a peak!(x, 2, 5 s) a; predicates: { a = x == 0 };
         after_match: skip_to_next; forward_partial: true; start: when_idle; output: u8 = Average(x);
+    }",
+    "struct M {
+        input: (t: u64, k: Option<u8>, x: Option<u8>); time: t in d; partition_by: k?; let y: u8 = Over(2 h, Sum(b.x));
+        pattern: a (peak!(y, 2, 5 d) as f); predicates: { a = Running(Max(x)) > Over(3, Min(y)), b = x == k };
+        after_match: skip_to_last(f.up) else skip_to_next; output: Option<u8> = Last(f.up.y, 1);
     }",
     "struct M { input: x: u8; pattern: (a | b)* a (. b?){2}; predicates: { a = x == 1, b = x > 0 }; output: u8 = x; }",
 ];

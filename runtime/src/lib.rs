@@ -70,7 +70,8 @@
 //!
 //! Expressions read a run's events through `First`, `Last`, `Min`, `Max`, `Sum`, `Average`, `Delta`, `Count`,
 //! `CountDistinct`, `Collect` and [`Fold`](Aggregate). `Max(a.price)` covers only the events taken as `a`. In a
-//! predicate, only the counts and `Delta` include the event being tested.
+//! predicate, only the counts and `Delta` include the event being tested, as does anything in
+//! `Running(…)`. `Over(1 h, Sum(amount))` and `Over(20, Max(price))` are sliding windows over a partition.
 //!
 //! # API
 //!

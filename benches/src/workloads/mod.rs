@@ -12,6 +12,7 @@ mod keys;
 mod overheads;
 mod policies;
 mod reporting;
+mod sliding;
 mod temporal;
 mod windows;
 
@@ -31,6 +32,7 @@ pub fn wide(bench: &mut Bench) {
     keys::run(bench);
     attributes::run(bench);
     windows::run(bench);
+    sliding::run(bench);
     aggregates::run(bench);
     reporting::run(bench);
     policies::run(bench);

@@ -41,6 +41,7 @@ impl Site<'_> {
                 _ => refuse("`Running` takes an aggregator, as in `Running(Sum(price))`"),
             },
             Builtin::Prev => self.prev(name.span(), arguments).map(Some),
+            Builtin::Over => unreachable!("a window is an attribute, which lowering declares"),
             Builtin::AsIs => refuse("`AsIs` is written `AsIs(x)`"),
             Builtin::IsMatch | Builtin::Recent if !arguments.is_empty() => {
                 refuse(&format!("`{name}` is written `{name}()`"))

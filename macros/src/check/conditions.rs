@@ -5,6 +5,7 @@ use super::lower::{Lowering, ReadingId, parsed, reading_of};
 use super::names::{Names, VariantId};
 use super::reads::{Reading, Role, Usage, plain_name, unwrapped};
 use super::site::Site;
+use super::windows::Window;
 use crate::syntax::tokens::{Errors, flatten, suggestion};
 use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::ToTokens;
@@ -62,6 +63,8 @@ impl Condition {
 pub struct Expressions {
     pub readings: Vec<Reading>,
     pub atoms: Vec<Expression>,
+    /// The windows that have no attribute yet.
+    pub windows: Vec<Window>,
     pub errors: Errors,
 }
 
@@ -109,7 +112,8 @@ impl Expressions {
         let first = self.readings.len();
         let mut lowering = Lowering::new(site, &mut self.readings, &mut self.errors);
         lowering.lower(&mut expr, usage);
-        let (Lowering { captures, near_misses, reach, .. }, tokens) = (lowering, expr.to_token_stream());
+        let (Lowering { captures, near_misses, reach, windows, .. }, tokens) = (lowering, expr.to_token_stream());
+        self.windows.extend(windows);
         let tree = Some(expr).filter(|expr| !matches!(expr, Expr::Verbatim(_)));
         let appraiser = Appraiser { names: site.names, readings: &self.readings };
         let cost = tree.as_ref().map_or(Cost::Costly, |tree| appraiser.appraise(tree).0);
@@ -141,6 +145,7 @@ impl Expressions {
 
     /// A part of a condition that has no `&&`, `||` or `!` at its top.
     fn operand(&mut self, site: Site<'_>, expr: Expr) -> Condition {
+        let is_equality = matches!(&expr, Expr::Binary(binary) if matches!(binary.op, BinOp::Eq(_)));
         let whole = self.lower(site, expr, Usage::Place);
         let follows = Some(Condition::Follows(whole.reach)).filter(|_| whole.reach > 0);
         let (first, part) = (self.atoms.len(), |tree: &Expr, readings| Expression {
@@ -149,10 +154,11 @@ impl Expressions {
             readings,
             ..whole.clone()
         });
-        match whole.tree.as_ref().map(unwrapped) {
+        match whole.tree.as_ref().filter(|_| is_equality).map(unwrapped) {
             // An `==` of two optional reads has gained a test for `None`. Apart from it, it is a plain equality.
             Some(Expr::Binary(syn::ExprBinary { left, op: BinOp::And(_), right, .. })) => {
-                let tested = tested_for_none(right).map_or(whole.readings.clone(), |id| id..id + 1);
+                let tested = tested_for_none(right)
+                    .map_or(whole.readings.clone(), |id| id - usize::from(self.readings[id].is_checked)..id + 1);
                 self.atoms.extend([part(right, tested), part(left, whole.readings.clone())]);
             }
             _ => self.atoms.push(whole),

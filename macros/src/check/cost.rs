@@ -70,9 +70,10 @@ impl Appraiser<'_> {
                     _ => Kind::Unknown,
                 },
             ),
-            Expr::Path(_) => plain_name(expr)
-                .and_then(placeholder)
-                .map_or((Cost::Harmless, Kind::Unknown), |id| self.read(&self.readings[id].read)),
+            Expr::Path(_) => plain_name(expr).and_then(placeholder).map_or((Cost::Harmless, Kind::Unknown), |id| {
+                let (cost, kind) = self.read(&self.readings[id].read);
+                (if self.readings[id].is_checked { Cost::Costly } else { cost }, kind)
+            }),
             Expr::Paren(syn::ExprParen { expr, .. }) | Expr::Group(syn::ExprGroup { expr, .. }) => self.appraise(expr),
             Expr::Reference(reference) => (self.appraise(&reference.expr).0, Kind::Unknown),
             Expr::Field(field) => (self.appraise(&field.base).0, Kind::Unknown),

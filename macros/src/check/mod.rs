@@ -11,6 +11,7 @@ mod site;
 mod types;
 mod uses;
 mod warnings;
+mod windows;
 
 pub use conditions::{AtomId, Condition, Expression};
 pub use cost::Cost;
@@ -19,6 +20,8 @@ pub use names::{AttributeId, Hidden, Names};
 pub use options::Policy;
 pub use reads::{Aggregate, Function, Read, Reading, Role, Usage, Value, plain_name};
 pub use types::{Declared, Kind, starts_signature};
+
+pub use windows::{Window, WindowLength};
 
 use crate::automaton::{self, Automaton, ORIGIN, PredicateId, StepId};
 use crate::syntax::tokens::Errors;
@@ -54,6 +57,8 @@ pub struct Spans {
     pub max_gap: Option<Duration>,
     pub rearm: Option<Duration>,
     pub silences: Vec<Duration>,
+    /// For each window, its span or its count.
+    pub windows: Vec<Duration>,
 }
 
 pub enum Duration {
@@ -98,7 +103,7 @@ pub fn steps_of(automaton: &Automaton, role: Role) -> Vec<StepId> {
 }
 
 pub fn check(syntax: &syntax::Matcher) -> syn::Result<Matcher<'_>> {
-    let names = Names::new(syntax)?;
+    let mut names = Names::new(syntax)?;
     names.check_calls()?;
     let mut errors = Errors::default();
     let mentioned = syntax.pattern.walk().into_iter().flat_map(syntax::Node::names);
@@ -123,42 +128,20 @@ pub fn check(syntax: &syntax::Matcher) -> syn::Result<Matcher<'_>> {
     options::check_skip_to(&names, policy, &automaton, &pruned)?;
     let rearms = if let Policy::SkipUntil { rearms, .. } = policy { rearms } else { None };
 
-    let variants: Vec<_> = syntax
-        .predicates
-        .iter()
-        .map(|it| conditions::required_variant(&names, &parsed(&it.body), it.name.scope))
-        .collect();
-    let no_run = "a `let` or a span has no run, so it cannot read an aggregator or a label";
-    let base = Site {
-        names: &names,
-        automaton: &automaton,
-        variants: &variants,
-        role: Role::Span,
-        steps: &[],
-        has_no_run: Some(no_run),
-        variant: None,
-        scope: 0,
+    let lowered = loop {
+        let lowered = Lowered::new(&names, &automaton, rearms);
+        if !names.declare(&lowered.expressions.windows, &lowered.lets, &lowered.expressions.readings) {
+            break lowered;
+        }
     };
-    let mut expressions = Expressions::default();
-    let predicates = (0..variants.len()).map(|id| predicate(&mut expressions, base, id, rearms == Some(id))).collect();
-    let halt = halt(&mut expressions, base);
-    let lets = syntax.lets.iter().enumerate();
-    let lets = lets
-        .map(|(index, it)| expressions.value(Site { role: Role::Let(index), ..base }, &it.value, Usage::Place))
-        .collect();
-    let output = output(&mut expressions, base);
-    let mut duration = |span: &TimeSpan| match &span.length {
-        Length::Nanos(nanos) => Duration::Nanos(*nanos),
-        Length::Expression(tokens) => Duration::Computed(Box::new(expressions.value(base, tokens, Usage::Place))),
-    };
-    let rearm = if let Some((AfterMatch::SkipUntil(_, span), _)) = &syntax.after_match { span.as_ref() } else { None };
-    let [within, max_gap, rearm] =
-        [syntax.within.as_ref(), syntax.max_gap.as_ref(), rearm].map(|span| span.map(&mut duration));
-    let spans = Spans { within, max_gap, rearm, silences: automaton.spans.iter().map(duration).collect() };
-    let Expressions { readings, atoms, errors } = expressions;
+    let Lowered { expressions, predicates, halt, lets, output, spans } = lowered;
+    let Expressions { readings, atoms, mut errors, .. } = expressions;
+    windows::check_order(&names, &predicates, &atoms, &readings, &mut errors);
     errors.finish()?;
 
-    let warnings = warnings::warnings(&names, policy, &automaton, |id| mentioned.contains(&id) || rearms == Some(id));
+    let labels_window = |id| names.windows.iter().any(|window| window.summary.label == Some(id));
+    let is_used = |id| mentioned.contains(&id) || rearms == Some(id) || labels_window(id);
+    let warnings = warnings::warnings(&names, policy, &automaton, is_used);
     let policy = options::simplest(policy, syntax, &pruned);
     Ok(Matcher {
         syntax,
@@ -176,6 +159,61 @@ pub fn check(syntax: &syntax::Matcher) -> syn::Result<Matcher<'_>> {
         spans,
         warnings,
     })
+}
+
+/// Every expression of a matcher.
+struct Lowered {
+    expressions: Expressions,
+    predicates: Vec<Condition>,
+    halt: Option<Condition>,
+    lets: Vec<Expression>,
+    output: Expression,
+    spans: Spans,
+}
+
+impl Lowered {
+    fn new(names: &Names<'_>, automaton: &Automaton, rearms: Option<PredicateId>) -> Self {
+        let syntax = names.syntax;
+        let variant_of = |it: &syntax::Predicate| conditions::required_variant(names, &parsed(&it.body), it.name.scope);
+        let variants: Vec<_> = syntax.predicates.iter().map(variant_of).collect();
+        let has_no_run = Some("a `let` or a span has no run, so it cannot read an aggregator or a label");
+        let base = Site {
+            names,
+            automaton,
+            variants: &variants,
+            role: Role::Span,
+            steps: &[],
+            has_no_run,
+            variant: None,
+            scope: 0,
+        };
+        let mut expressions = Expressions::default();
+        let predicates =
+            (0..variants.len()).map(|id| predicate(&mut expressions, base, id, rearms == Some(id))).collect();
+        let halt = halt(&mut expressions, base);
+        let lets = syntax.lets.iter().enumerate();
+        let lets = lets
+            .map(|(index, it)| expressions.value(Site { role: Role::Let(index), ..base }, &it.value, Usage::Place))
+            .collect();
+        let output = output(&mut expressions, base);
+        let spans = spans(&mut expressions, base);
+        Self { expressions, predicates, halt, lets, output, spans }
+    }
+}
+
+fn spans(expressions: &mut Expressions, base: Site<'_>) -> Spans {
+    let syntax = base.names.syntax;
+    let mut duration = |span: &TimeSpan| match &span.length {
+        Length::Nanos(nanos) => Duration::Nanos(*nanos),
+        Length::Expression(tokens) => Duration::Computed(Box::new(expressions.value(base, tokens, Usage::Place))),
+    };
+    let rearm = if let Some((AfterMatch::SkipUntil(_, span), _)) = &syntax.after_match { span.as_ref() } else { None };
+    let [within, max_gap, rearm] =
+        [syntax.within.as_ref(), syntax.max_gap.as_ref(), rearm].map(|span| span.map(&mut duration));
+    let lengths =
+        base.names.windows.iter().map(|Window { length: WindowLength::Span(it) | WindowLength::Count(it), .. }| it);
+    let windows = lengths.map(&mut duration).collect();
+    Spans { within, max_gap, rearm, silences: base.automaton.spans.iter().map(duration).collect(), windows }
 }
 
 fn predicate(expressions: &mut Expressions, base: Site<'_>, id: PredicateId, rearms: bool) -> Condition {

@@ -1,6 +1,8 @@
 //! What each name in a matcher refers to.
 
+use super::reads::Value;
 use super::types::Declared;
+use super::windows::Window;
 use crate::automaton::PredicateId;
 use crate::fragments::follow;
 use crate::syntax::tokens::{flatten, suggestion, text_of};
@@ -24,12 +26,18 @@ pub struct Attribute {
     pub computed: Option<usize>,
     /// What it is, if the user cannot name it.
     pub hidden: Option<Hidden>,
+    /// Whether it depends on a window, and so is known only once the partition is.
+    pub is_late: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Hidden {
     /// What an attribute that is an `Option` holds. An event with `None` lacks it.
     Content(AttributeId),
+    /// The value of this one of [`Names::windows`].
+    Window(usize),
+    /// Whether this attribute has no true value, as a window's sum did not fit.
+    Overflowed(AttributeId),
 }
 
 impl Attribute {
@@ -44,6 +52,7 @@ pub struct Names<'s> {
     pub attributes: Vec<Attribute>,
     pub params: Vec<Declared>,
     pub variants: Vec<&'s Ident>,
+    pub windows: Vec<Window>,
 }
 
 pub fn same(one: &Ident, other: &Ident) -> bool {
@@ -81,6 +90,7 @@ impl<'s> Names<'s> {
                         only_in: Some(vec![variant]),
                         computed: None,
                         hidden: None,
+                        is_late: false,
                     }),
                 }
             }
@@ -95,6 +105,7 @@ impl<'s> Names<'s> {
                 only_in: None,
                 computed: Some(index),
                 hidden: None,
+                is_late: false,
             });
         }
         for id in 0..attributes.len() {
@@ -105,6 +116,7 @@ impl<'s> Names<'s> {
                 only_in: Some(Vec::new()),
                 computed: None,
                 hidden: Some(Hidden::Content(id)),
+                is_late: false,
             });
             attributes.extend(content);
         }
@@ -119,7 +131,7 @@ impl<'s> Names<'s> {
             return Err(Error::new(syntax.pattern_at, message));
         }
         let params = syntax.params.iter().map(|param| Declared::new(&param.ty)).collect();
-        let names = Self { syntax, attributes, params, variants };
+        let names = Self { syntax, attributes, params, variants, windows: Vec::new() };
         names.check_uses().map(|()| names)
     }
 
@@ -127,8 +139,23 @@ impl<'s> Names<'s> {
         name == "event" || self.param(name).is_some() || !self.attributes_named(name).is_empty()
     }
 
-    pub fn content_of(&self, id: AttributeId) -> Option<AttributeId> {
-        self.attributes.iter().position(|attribute| attribute.hidden == Some(Hidden::Content(id)))
+    pub fn find_hidden(&self, hidden: Hidden) -> Option<AttributeId> {
+        self.attributes.iter().position(|attribute| attribute.hidden == Some(hidden))
+    }
+
+    /// The attribute itself, or the `Option` whose content it is.
+    pub fn whole(&self, id: AttributeId) -> AttributeId {
+        if let Some(Hidden::Content(whole)) = self.attributes[id].hidden { whole } else { id }
+    }
+
+    /// The attribute that tells whether a sum behind this value overflowed, if one can.
+    pub fn overflow_of(&self, value: Value) -> Option<AttributeId> {
+        let Value::Attribute(id) = value else { return None };
+        self.find_hidden(Hidden::Overflowed(self.whole(id)))
+    }
+
+    pub fn is_late(&self, value: Value) -> bool {
+        matches!(value, Value::Attribute(id) if self.attributes[self.whole(id)].is_late)
     }
 
     /// Every attribute of this name. There are several if variants give it different types.
@@ -234,6 +261,7 @@ impl<'s> Names<'s> {
                 None => follow(&self.syntax.scopes, &name, scope).0.to_string(),
             },
             TokenTree::Group(arguments) => format!("({})", self.shown(arguments.stream(), scope)),
+            TokenTree::Punct(comma) if comma.as_char() == ',' => ", ".to_owned(),
             token => token.to_string(),
         };
         flatten(read).into_iter().map(show).collect()

@@ -28,6 +28,8 @@ pub enum Policy {
     NoSkip,
 }
 
+pub const NO_TIME: &str = "a span needs event time; name the attribute that gives it, as in `time: ts in ms;`";
+
 const NO_DEFAULT: &str = "a pattern with an arrow needs an `after_match` clause, to say what becomes of the other attempts when one matches. Add one of:
   `after_match: skip_past_last;`  matches never overlap: one alert for each burst
   `after_match: skip_to_next;`    one alert for each starting event
@@ -69,11 +71,7 @@ pub fn check_combination(syntax: &syntax::Matcher, policy: Policy, errors: &mut 
     let mut refuse = |at: Option<Span>, applies: bool, message: &str| {
         at.filter(|_| applies).into_iter().for_each(|at| errors.push(Error::new(at, message)));
     };
-    refuse(
-        any_span,
-        syntax.time.is_none(),
-        "a span needs event time; name the attribute that gives it, as in `time: ts in ms;`",
-    );
+    refuse(any_span, syntax.time.is_none(), NO_TIME);
     refuse(
         reluctant,
         !is_greedy,

@@ -36,6 +36,10 @@ impl Function {
         matches!(self, Self::Min | Self::Max | Self::Sum | Self::Average | Self::CountDistinct)
     }
 
+    pub fn is_end(self) -> bool {
+        matches!(self, Self::First | Self::Last)
+    }
+
     /// Whether it gives one of the values that it covers.
     pub fn picks(self) -> bool {
         matches!(self, Self::First | Self::Last | Self::Min | Self::Max)
@@ -51,13 +55,14 @@ pub enum Builtin {
     Prev,
     Recent,
     Running,
+    Over,
     Label,
     MatchNumber,
     Ending,
     Now,
 }
 
-pub const BUILTINS: [(&str, Builtin); 21] = [
+pub const BUILTINS: [(&str, Builtin); 22] = [
     ("First", Builtin::Aggregator(Function::First)),
     ("Any", Builtin::Aggregator(Function::First)),
     ("Last", Builtin::Aggregator(Function::Last)),
@@ -75,6 +80,7 @@ pub const BUILTINS: [(&str, Builtin); 21] = [
     ("Prev", Builtin::Prev),
     ("Recent", Builtin::Recent),
     ("Running", Builtin::Running),
+    ("Over", Builtin::Over),
     ("Label", Builtin::Label),
     ("MatchNumber", Builtin::MatchNumber),
     ("Ending", Builtin::Ending),
@@ -172,6 +178,8 @@ pub struct Reading {
     pub is_in_closure: bool,
     /// Whether it is an operand whose `None` would count as a missing value.
     pub is_compared: bool,
+    /// Whether its value comes from a window's sum. The reading before it then tells whether that overflowed.
+    pub is_checked: bool,
     pub at: Span,
     /// As the user wrote it.
     pub text: String,

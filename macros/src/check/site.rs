@@ -1,6 +1,6 @@
 //! What a name or a label means at some place in an expression, and what an aggregator covers there.
 
-use super::names::{AttributeId, Names, VariantId};
+use super::names::{AttributeId, Hidden, Names, VariantId};
 use super::reads::{Aggregate, Function, Read, Role, Value};
 use super::types::Kind;
 use crate::automaton::{Automaton, Edge, ORIGIN, PredicateId, StepId, Takes};
@@ -59,7 +59,7 @@ impl Site<'_> {
 
     /// Whether this is a `let`, and the attribute is it or a later one.
     pub fn is_yet_to_compute(&self, id: AttributeId) -> bool {
-        matches!((self.role, self.names.attributes[id].computed), (Role::Let(own), Some(other)) if other >= own)
+        matches!((self.role, self.names.attributes[self.names.whole(id)].computed), (Role::Let(own), Some(other)) if other >= own)
     }
 
     /// The read of a value with no aggregator around it.
@@ -128,7 +128,7 @@ impl Site<'_> {
             _ => self.value(&name, variant)?,
         };
         let Value::Attribute(id) = value else { return Ok(value) };
-        let id = self.names.content_of(id).filter(|_| function.passes_over_none()).unwrap_or(id);
+        let id = self.names.find_hidden(Hidden::Content(id)).filter(|_| function.passes_over_none()).unwrap_or(id);
         let declared = &self.names.attributes[id].declared;
         let adds = matches!(function, Function::Sum | Function::Average | Function::Delta);
         if adds && matches!(declared.kind, Kind::Text | Kind::Symbol) {

@@ -63,7 +63,7 @@ impl Declared {
             "f64" => (Kind::Float, 8),
             "bool" => (Kind::Symbol, 1),
             "char" => (Kind::Symbol, 4),
-            "String" | "&str" | "&'_str" | "&'staticstr" => (Kind::Text, 24),
+            "String" | "__mr::String" | "&str" | "&'_str" | "&'staticstr" => (Kind::Text, 24),
             _ => (Kind::Unknown, 16),
         };
         let is_fleeting = borrows(referent.as_ref().unwrap_or(ty).to_token_stream());

@@ -38,7 +38,10 @@ impl Generator<'_> {
         own_names(atom.tokens.clone(), &mut own);
         let attributes = self.matcher.names.attributes.iter().enumerate();
         let in_reach = attributes.filter(|(_, attribute)| {
-            !own.is_empty() && attribute.is_in(atom.variant) && !own.contains(&attribute.name.to_string())
+            !own.is_empty()
+                && !attribute.is_late
+                && attribute.is_in(atom.variant)
+                && !own.contains(&attribute.name.to_string())
         });
         let locals = in_reach.map(|(id, attribute)| {
             let (local, value) = (&attribute.name, self.field(crate::check::Value::Attribute(id), atom.role));
@@ -100,6 +103,7 @@ impl Generator<'_> {
             let needs = &self.machine.needs[*id];
             needs.cost == Cost::Costly
                 && needs.columns.is_empty()
+                && !needs.can_overflow
                 && !readings.iter().any(|reading| matches!(reading.read, Read::IsMatch))
         };
         let index = (0..id).filter(is_same_for_all).count() as u32;
@@ -234,7 +238,11 @@ impl Generator<'_> {
 
     /// False if the test cannot hold, by what is cheap and reads only `__params` and `__event`. `None` is always true.
     pub(super) fn may_hold(&self, test: TestId) -> Option<TokenStream> {
-        match self.known(&self.machine.tests.list[test].condition, true) {
+        self.may_be_true(&self.machine.tests.list[test].condition)
+    }
+
+    pub(super) fn may_be_true(&self, condition: &Condition) -> Option<TokenStream> {
+        match self.known(condition, true) {
             Known::Always(true) => None,
             Known::Always(false) => Some(quote!(false)),
             Known::If(condition) => Some(condition),

@@ -1,7 +1,7 @@
 //! How a matcher sees an event: its attributes, its key and its time.
 
 use super::{Generator, number, numbered, option, ours_at};
-use crate::check::{AttributeId, Duration, Hidden, Kind, Read, Role, Value, starts_signature};
+use crate::check::{AttributeId, Duration, Kind, Role, Value, starts_signature};
 use crate::syntax::tokens::{is_punct, regrouped};
 use crate::syntax::{Field, IfNone, Input, Shape};
 use proc_macro2::{TokenStream, TokenTree};
@@ -94,6 +94,28 @@ impl Generator<'_> {
         self.matcher.names.attributes[id].only_in.is_none()
     }
 
+    /// Whether the view holds it in an `Option`: as some events lack it, or as a reference to it comes only later.
+    fn is_wrapped(&self, id: AttributeId) -> bool {
+        let value = Value::Attribute(id);
+        !self.is_shared(id) || self.matcher.names.is_late(value) && !self.is_primitive(value)
+    }
+
+    /// Makes the local of a computed attribute what the view's field is.
+    pub(super) fn borrow_local(&self, id: AttributeId) -> Option<TokenStream> {
+        let (local, declared) = (numbered("__attribute", id), self.matcher.declared(id));
+        (!declared.kind.is_primitive() && declared.referent.is_none()).then(|| quote!(let #local = &#local;))
+    }
+
+    /// The view's field for the content of an `Option`, from the local of that `Option`.
+    pub(super) fn content(&self, id: AttributeId) -> TokenStream {
+        let (option, declared) = (self.matcher.names.whole(id), self.matcher.declared(id));
+        let (whole, is_copied) =
+            (numbered("__attribute", option), declared.kind.is_primitive() || declared.referent.is_some());
+        let whole = if self.is_shared(option) { quote!(__mr::Some(#whole)) } else { quote!(#whole) };
+        let content = if is_copied { quote!(*__option) } else { quote!(__option.as_ref()) };
+        quote!(#whole.and_then(|__option| #content))
+    }
+
     /// The view's field: the value itself if it is primitive, else a reference.
     pub(super) fn field(&self, value: Value, role: Role) -> TokenStream {
         match (value, role) {
@@ -101,7 +123,7 @@ impl Generator<'_> {
             (Value::Event, Role::Let(_)) => quote!(__input),
             (Value::Attribute(id), _) => {
                 let field = numbered("attribute", id);
-                if self.is_shared(id) { quote!(__event.#field) } else { quote!(__event.#field.unwrap()) }
+                if self.is_wrapped(id) { quote!(__event.#field.unwrap()) } else { quote!(__event.#field) }
             }
             (Value::Event, _) => quote!(__event.input),
             (Value::Position, _) => quote!(__now.position),
@@ -127,18 +149,17 @@ impl Generator<'_> {
     }
 
     fn views_whole_event(&self) -> bool {
-        self.matcher.readings.iter().any(|reading| match &reading.read {
-            Read::Current(value) => *value == Value::Event && !matches!(reading.role, Role::Let(_)),
-            Read::Aggregate(aggregate) => aggregate.value == Value::Event,
-            _ => false,
-        })
+        let names = &self.matcher.names;
+        let is_early = |role| names.attributes.iter().any(|it| it.computed.map(Role::Let) == Some(role) && !it.is_late);
+        self.matcher.readings.iter().any(|reading| reading.read.value() == Value::Event && !is_early(reading.role))
+            || names.windows.iter().any(|window| window.summary.value == Value::Event)
     }
 
     pub(super) fn event_struct(&self) -> TokenStream {
         let lifetime = quote!('__e);
         let fields = (0..self.matcher.names.attributes.len()).map(|id| {
             let (field, ty) = (numbered("attribute", id), self.field_type(id, &lifetime));
-            if self.is_shared(id) { quote!(#field: #ty) } else { quote!(#field: __mr::Option<#ty>) }
+            if self.is_wrapped(id) { quote!(#field: __mr::Option<#ty>) } else { quote!(#field: #ty) }
         });
         let input = if self.copies_whole_event() {
             self.viewed_type(Value::Event)
@@ -231,20 +252,17 @@ impl Generator<'_> {
         let mut body = self.destructure(false);
         for (id, attribute) in attributes.iter().enumerate() {
             let local = numbered("__attribute", id);
-            if let Some(index) = attribute.computed {
+            if self.matcher.names.is_late(Value::Attribute(id)) {
+                let blank = if self.is_wrapped(id) { quote!(__mr::None) } else { quote!(__mr::Default::default()) };
+                body.extend(quote!(let #local = #blank;));
+            } else if let Some(index) = attribute.computed {
                 let (ty, value) =
                     (with_lifetime(&attribute.declared.ty, &quote!('_)), self.expression(&self.matcher.lets[index]));
-                body.extend(quote!(let #local: #ty = #value;));
-                if !attribute.declared.kind.is_primitive() && attribute.declared.referent.is_none() {
-                    body.extend(quote!(let #local = &#local;));
-                }
-            }
-            if let Some(Hidden::Content(option)) = attribute.hidden {
-                let (whole, declared) = (numbered("__attribute", option), &attribute.declared);
-                let is_copied = declared.kind.is_primitive() || declared.referent.is_some();
-                let whole = if self.is_shared(option) { quote!(__mr::Some(#whole)) } else { quote!(#whole) };
-                let content = if is_copied { quote!(*__option) } else { quote!(__option.as_ref()) };
-                body.extend(quote!(let #local = #whole.and_then(|__option| #content);));
+                let borrow = self.borrow_local(id);
+                body.extend(quote!(let #local: #ty = #value; #borrow));
+            } else if attribute.hidden.is_some() {
+                let content = self.content(id);
+                body.extend(quote!(let #local = #content;));
             }
             if self.matcher.time == Some(id) {
                 let time = if attribute.declared.kind == Kind::Integer { quote!(#local) } else { quote!(*#local) };

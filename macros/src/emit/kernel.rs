@@ -85,7 +85,9 @@ impl Generator<'_> {
         let (is_keyed, has_deadlines) = (!matcher.key.is_empty(), machine.has_deadlines());
         let has_final_outputs =
             matcher.syntax.greedy.or(matcher.syntax.forward_partial).is_some() || holds_rows_back(matcher);
-        let can_peek = matcher.lets.iter().all(|value| value.cost == Cost::Harmless);
+        let early = matcher.names.attributes.iter().filter(|attribute| !attribute.is_late);
+        let can_peek =
+            early.filter_map(|attribute| attribute.computed).all(|index| matcher.lets[index].cost == Cost::Harmless);
         let (forks, merges, flushes) =
             (machine.forks == Forks::Freely, machine.merge.is_some(), matcher.syntax.flush_on_punct.is_some());
         quote!(__mr::Profile {
@@ -131,8 +133,9 @@ impl Generator<'_> {
 
     fn span_members(&self) -> TokenStream {
         let (spans, tick) = (&self.matcher.spans, self.tick_type());
-        let all: Vec<&Duration> =
-            spans.silences.iter().chain([&spans.within, &spans.max_gap, &spans.rearm].into_iter().flatten()).collect();
+        let clauses = [&spans.within, &spans.max_gap, &spans.rearm].into_iter().flatten();
+        let sliding = spans.windows.iter().zip(&self.machine.spans.sliding).filter_map(|(span, id)| id.and(Some(span)));
+        let all: Vec<&Duration> = spans.silences.iter().chain(clauses).chain(sliding).collect();
         let lengths = all.iter().enumerate().map(|(id, span)| {
             let (duration, recurs) = (self.duration(span), id < spans.silences.len() && self.recurs(id));
             quote!(__mr::span_ticks::<Self>(#duration, #recurs))
@@ -188,12 +191,13 @@ impl Generator<'_> {
             self.may_any_hold(every(keeps_every_event || takes_any || machine.has_adjacent_steps()).chain(all));
         let opens = self
             .may_any_hold(every(keeps_every_event).chain(machine.reaction(ORIGIN).questions.iter().map(|it| it.test)));
+        let enters_window = self.may_enter_a_window();
         quote! {
             #inline
-            fn is_relevant(__params: &Self::Params, __event: &Self::Event<'_>) -> bool { #is_relevant }
+            fn is_relevant(__params: &Self::Params, __event: &Self::Event<'_>) -> bool { #is_relevant #(| #enters_window)* }
 
             #inline
-            fn opens(__params: &Self::Params, __event: &Self::Event<'_>) -> bool { #opens }
+            fn opens(__params: &Self::Params, __event: &Self::Event<'_>) -> bool { #opens #(| #enters_window)* }
         }
     }
 
@@ -262,6 +266,7 @@ impl Generator<'_> {
             self.span_members(),
             self.relevance_members(),
             self.memory_members(),
+            self.windows_members(),
             self.list_members(),
             self.run_members(),
             self.describing_members(),

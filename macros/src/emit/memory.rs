@@ -111,21 +111,9 @@ impl Generator<'_> {
             None if self.mutes() => quote!(__memory.muted_at.map(|_| __mr::Tick::MAX)),
             None => quote!(__mr::None),
         };
-        let tick = self.tick_type();
+        let (tick, ends) = (self.tick_type(), self.sliding_ends());
         quote! {
             type Memory = __MatchregexMemory;
-            type Windows = ();
-
-            #[inline(always)]
-            fn with_windows(
-                __params: &Self::Params,
-                __windows: &mut Self::Windows,
-                __event: Self::Event<'_>,
-                __tick: #tick,
-                __visit: impl __mr::FnOnce(Self::Event<'_>),
-            ) {
-                __visit(__event)
-            }
 
             #[inline(always)]
             fn remember(__memory: &mut Self::Memory, __now: &__mr::Arrival<'_, Self>) {
@@ -137,7 +125,7 @@ impl Generator<'_> {
             #[inline]
             fn memory_end(__settings: &__mr::Settings<Self>, __memory: &Self::Memory, __windows: &Self::Windows) -> __mr::Option<#tick> {
                 let __spans = &__settings.spans;
-                if false #(#lasting)* { __mr::Some(__mr::Tick::MAX) } else { #muted_until }
+                if false #(#lasting)* { __mr::Some(__mr::Tick::MAX) } else { #muted_until #(.max(#ends))* }
             }
         }
     }

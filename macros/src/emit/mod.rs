@@ -20,6 +20,7 @@ mod reads;
 mod report;
 mod rows;
 mod tables;
+mod windows;
 
 pub use fragment::{fetch_fragment, fragment};
 
@@ -89,6 +90,7 @@ pub fn matcher(
         generator.event_struct(),
         generator.row_items(),
         generator.memory_items(),
+        generator.windows_struct(),
         generator.condition_fns(),
         generator.output_items(),
         generator.list_items(),

@@ -57,6 +57,18 @@ fn checked_alias(name: &Ident, mut ty: TokenStream, needs: impl IntoIterator<Ite
     quote!(#aliases pub type #name = #ty;)
 }
 
+/// The trait that an aggregator needs of its values.
+fn need_of_function(function: Function) -> Option<TokenStream> {
+    Some(match function {
+        Function::Sum | Function::Average => quote!(Addend),
+        Function::Delta => quote!(Subtrahend),
+        Function::Min | Function::Max => quote!(Ordered),
+        Function::CountDistinct => quote!(Distinguishable),
+        Function::First | Function::Last | Function::Collect => quote!(Storable),
+        Function::Fold | Function::Count => return None,
+    })
+}
+
 impl Generator<'_> {
     /// An attribute's type as declared, or the `T` of a `&T`.
     pub(super) fn written_type(&self, id: AttributeId, lifetime: &TokenStream) -> TokenStream {
@@ -82,11 +94,7 @@ impl Generator<'_> {
         let function = if let Read::Aggregate(aggregate) = &reading.read { Some(aggregate.function) } else { None };
         let is_passed_on = reading.usage == Usage::Argument;
         Some(match (function, access) {
-            (Some(Function::Sum | Function::Average), _) => quote!(Addend),
-            (Some(Function::Delta), _) => quote!(Subtrahend),
-            (Some(Function::Min | Function::Max), _) => quote!(Ordered),
-            (Some(Function::CountDistinct), _) => quote!(Distinguishable),
-            (Some(Function::Fold | Function::Count), _) => return None,
+            (Some(function), _) if !function.is_end() => return need_of_function(function),
             (_, Access::Value { source: Source::Current(value), .. })
                 if reading.usage == Usage::Place
                     || is_passed_on && (self.is_borrowed(value) || value == Value::Event) =>
@@ -107,7 +115,9 @@ impl Generator<'_> {
             _ => reading.is_compared,
         };
         let part = matcher.key.iter().position(|&part| part == id).map(|part| matcher.syntax.partition_by[part].span());
-        let place = part.or_else(|| matcher.readings.iter().find(minds).map(|reading| reading.at));
+        let mut windows = matcher.names.windows.iter().filter(|it| it.summary.value == Value::Attribute(id));
+        let window = windows.find(|it| it.summary.function.passes_over_none()).map(|it| it.at);
+        let place = part.or(window).or_else(|| matcher.readings.iter().find(minds).map(|reading| reading.at));
         place.filter(|_| declared.kind == Kind::Unknown && declared.content.is_none())
     }
 
@@ -126,11 +136,14 @@ impl Generator<'_> {
             let attribute = matcher.names.attributes[id].name.clone();
             needs.extend(self.would_miss_none(id).map(|at| Need::NoOption { attribute, at }));
         }
+        let readings =
+            matcher.readings.iter().zip(&self.machine.storage.accesses).filter(|(it, _)| it.read.value() == value);
+        let of_readings = readings.filter_map(|(reading, &access)| Some((self.need_of(reading, access)?, reading.at)));
+        let windows = matcher.names.windows.iter().filter(|window| window.summary.value == value);
+        let of_windows = windows.filter_map(|window| Some((need_of_function(window.summary.function)?, window.at)));
         let mut known = std::collections::HashSet::new();
-        for (reading, &access) in matcher.readings.iter().zip(&self.machine.storage.accesses) {
-            let need = self.need_of(reading, access).filter(|_| reading.read.value() == value);
-            needs.extend(need.filter(|need| known.insert(need.to_string())).map(|need| Need::Trait(need, reading.at)));
-        }
+        let distinct = of_readings.chain(of_windows).filter(|(need, _)| known.insert(need.to_string()));
+        needs.extend(distinct.map(|(need, at)| Need::Trait(need, at)));
         needs
     }
 

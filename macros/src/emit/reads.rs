@@ -208,14 +208,30 @@ impl Generator<'_> {
     }
 
     pub(super) fn expression(&self, expression: &Expression) -> TokenStream {
-        // `?` cannot leave a closure, so what may overflow inside one is read beforehand.
-        let is_hoisted = |id: ReadingId| {
-            self.matcher.readings[id].is_in_closure
-                && can_overflow(&self.machine.storage.accesses[id], self.matcher, &self.machine.storage)
+        let readings = &self.matcher.readings;
+        // A `let` has no run to end, so it passes an overflow on.
+        let fails = |id: ReadingId| {
+            can_overflow(&self.machine.storage.accesses[id], self.matcher, &self.machine.storage)
+                && !matches!(expression.role, Role::Let(_))
         };
-        let read = |id| if is_hoisted(id) { numbered("__early", id).into_token_stream() } else { self.read(id) };
+        let fallible = |id: ReadingId| {
+            let (read, text) = (self.read(id), &readings[id].text);
+            match readings.get(id + 1).is_some_and(|next| next.is_checked) {
+                true => quote!(__mr::Overflow(#text).unless(!__mr::missing::is_true(&(#read)))?),
+                false => read,
+            }
+        };
+        // `?` cannot leave a closure, so what may overflow inside one is read beforehand.
+        let is_hoisted = |id: ReadingId| readings[id].is_in_closure && fails(id);
+        let alone = |id| if is_hoisted(id) { numbered("__early", id).into_token_stream() } else { fallible(id) };
+        let read = |id: ReadingId| match (readings[id].is_checked && fails(id - 1)).then(|| (alone(id - 1), alone(id)))
+        {
+            Some((check, read)) if readings[id].usage == Usage::Place => quote!(*(#check, &(#read)).1),
+            Some((check, read)) => quote!((#check, #read).1),
+            None => alone(id),
+        };
         let hoisted =
-            expression.readings.clone().filter(|&id| is_hoisted(id)).map(|id| (numbered("__early", id), self.read(id)));
+            expression.readings.clone().filter(|&id| is_hoisted(id)).map(|id| (numbered("__early", id), fallible(id)));
         let captures = expression.captures.iter().map(|(name, value)| {
             let value = fill_in(value.clone(), &read);
             (name.clone(), quote!(&#value))

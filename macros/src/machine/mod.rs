@@ -17,11 +17,11 @@ pub use storage::{Access, Column, ColumnId, Cover, Folder, Keeps, Source, Storag
 pub use tests::{ANY_EVENT, Needs, Test, TestId, Tests, bit_of};
 
 use crate::automaton::{ORIGIN, StepId};
-use crate::check::{Cost, Matcher, Policy, Read};
+use crate::check::{Cost, Matcher, Policy, Read, Window, WindowLength};
 use exclusion::Logic;
 use std::collections::{BTreeMap, BTreeSet};
 
-/// An index into a matcher's spans: those of the silences, and then those of the clauses.
+/// An index into a matcher's spans: those of the silences, then those of the clauses, then those of `Over`.
 pub type SpanId = usize;
 
 pub struct Machine {
@@ -46,6 +46,8 @@ pub struct Spans {
     pub within: Option<SpanId>,
     pub max_gap: Option<SpanId>,
     pub rearm: Option<SpanId>,
+    /// For each sliding window that goes by time.
+    pub sliding: Vec<Option<SpanId>>,
     /// Whether the end of a window can bring an output. If not, a run may stay stored until something looks at it.
     pub windows_report: bool,
 }
@@ -163,8 +165,11 @@ impl Spans {
         let mut ids = spans.silences.len()..;
         let [within, max_gap, rearm] =
             [&spans.within, &spans.max_gap, &spans.rearm].map(|span| span.as_ref().and_then(|_| ids.next()));
+        let is_timed = |window: &Window| matches!(window.length, WindowLength::Span(_));
+        let sliding =
+            matcher.names.windows.iter().map(|window| is_timed(window).then(|| ids.next()).flatten()).collect();
         let waits_for_runs = syntax.greedy.or(syntax.forward_partial).is_some() || holds_rows_back(matcher);
-        Self { within, max_gap, rearm, windows_report: waits_for_runs && within.or(max_gap).is_some() }
+        Self { within, max_gap, rearm, sliding, windows_report: waits_for_runs && within.or(max_gap).is_some() }
     }
 }
 

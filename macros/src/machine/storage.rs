@@ -4,7 +4,7 @@
 //! run's, which is what lets `price > Last(price)` be evaluated once for all runs.
 
 use crate::automaton::{End, PredicateId};
-use crate::check::{Aggregate, AttributeId, Function, Kind, Matcher, Read, Reading, Role, Value, steps_of};
+use crate::check::{Aggregate, AttributeId, Function, Hidden, Kind, Matcher, Read, Reading, Role, Value, steps_of};
 use crate::syntax::Arrow;
 use quote::ToTokens;
 use std::collections::BTreeMap;
@@ -128,8 +128,11 @@ impl Access {
     }
 
     /// Whether it is the same for every partition.
-    pub fn needs_only_the_event(&self) -> bool {
-        matches!(self, Self::Value { source: Source::Current(_), .. } | Self::Param(_))
+    pub fn needs_only_the_event(&self, matcher: &Matcher<'_>) -> bool {
+        match self {
+            Self::Value { source: Source::Current(value), .. } => !matcher.names.is_late(*value),
+            _ => matches!(self, Self::Param(_)),
+        }
     }
 }
 
@@ -170,7 +173,17 @@ impl PartialEq for Folder {
 
 /// Whether the read can end in `Error::Overflow`.
 pub fn can_overflow(access: &Access, matcher: &Matcher<'_>, storage: &Storage) -> bool {
-    let Some(column) = access.columns().first().map(|&id| storage.columns[id]) else { return false };
+    let column = access.columns().first().map(|&id| storage.columns[id]);
+    let value = match *access {
+        Access::Value { source: Source::Current(value), .. } => Some(value),
+        Access::Value { source: Source::History(id, _), .. } => Some(Value::Attribute(id)),
+        _ => column.map(|column| column.value),
+    };
+    if matches!(value, Some(Value::Attribute(id)) if matches!(matcher.names.attributes[id].hidden, Some(Hidden::Overflowed(_))))
+    {
+        return true;
+    }
+    let Some(column) = column else { return false };
     let (kind, adds) = (kind_of(matcher, column.value), column.keeps == Keeps::Sum);
     match access {
         Access::Delta { .. } => kind != Kind::Float,
@@ -226,6 +239,9 @@ impl Storage {
                 check_storable(matcher, value, reading.at)?;
             }
             storage.accesses.push(access);
+        }
+        for window in &matcher.names.windows {
+            check_storable(matcher, window.summary.value, window.at)?;
         }
         for (&part, name) in matcher.key.iter().zip(&matcher.syntax.partition_by) {
             check_storable(matcher, Value::Attribute(part), name.span())?;

@@ -119,7 +119,7 @@ impl Needs {
         Self {
             cost: expression.cost,
             columns: accesses.iter().flat_map(Access::columns).collect(),
-            only_the_event: accesses.iter().all(Access::needs_only_the_event),
+            only_the_event: accesses.iter().all(|access| access.needs_only_the_event(matcher)),
             can_overflow: accesses.iter().any(|access| can_overflow(access, matcher, storage)),
         }
     }

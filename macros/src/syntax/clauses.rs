@@ -123,7 +123,7 @@ pub struct Clauses(pub Vec<Clause>);
 impl Clauses {
     pub fn split(body: &Group) -> syn::Result<Self> {
         super::size::check_size(body.stream(), false)?;
-        let tokens: Vec<_> = body.stream().into_iter().collect();
+        let tokens: Vec<_> = super::over::join_spans(body.stream()).into_iter().collect();
         let mut clauses: Vec<Clause> = Vec::new();
         for tokens in tokens.split(|token| is_punct(token, ';')).filter(|tokens| !tokens.is_empty()) {
             let clause = Clause::parse(tokens)?;

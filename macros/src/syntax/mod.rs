@@ -7,6 +7,7 @@ mod fragment;
 mod habits;
 mod input;
 mod output;
+mod over;
 mod pattern;
 mod size;
 mod span;

@@ -75,7 +75,7 @@ impl TimeSpan {
         Ok((Self { length: Length::Nanos(nanos), at: literal.span(), text: format!("{digits} {unit}") }, used))
     }
 
-    fn expression(tokens: &[TokenTree]) -> Self {
+    pub fn expression(tokens: &[TokenTree]) -> Self {
         let stream: TokenStream = tokens.iter().cloned().collect();
         Self { text: stream.to_string(), length: Length::Expression(stream), at: tokens[0].span() }
     }

@@ -9,6 +9,14 @@ use std::time::Duration;
 #[derive(Clone, Copy, Debug)]
 pub struct Overflow(pub &'static str);
 
+impl Overflow {
+    /// This error, unless the value fits.
+    #[inline(always)]
+    pub fn unless(self, fits: bool) -> Result<(), Self> {
+        if fits { Ok(()) } else { Err(self) }
+    }
+}
+
 /// How many events were taken.
 #[derive(Clone, Copy, Default)]
 pub struct Count(pub usize);

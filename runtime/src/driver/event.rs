@@ -171,7 +171,7 @@ impl<K: Clocked> Core<K> {
         let Parts { mut cx, store, partition } = self.parts(settings, slot, tick, sink);
         let (head, memory) = (&mut partition.head, &mut partition.memory);
         K::with_windows(
-            &settings.params,
+            settings,
             &mut partition.windows,
             event,
             tick,

@@ -182,7 +182,7 @@ impl<K: Clocked> Core<K> {
         let (mut runs, mut sink) = (crate::kernel::Runs::default(), Nowhere);
         let super::Parts { mut cx, store, partition } = self.parts(settings, slot, tick, &mut sink);
         let memory = &mut partition.memory;
-        K::with_windows(&settings.params, &mut partition.windows, event, tick, |event| {
+        K::with_windows(settings, &mut partition.windows, event, tick, |event| {
             let now = crate::kernel::Arrival::new(event, 1, tick);
             K::step(&mut cx, memory, &mut runs, &mut Vec::new(), &now);
             K::remember(memory, &now);

@@ -71,7 +71,7 @@ pub trait Kernel: Events {
 
     /// Adds the event to the windows, and visits it with the attributes that read them.
     fn with_windows(
-        params: &Self::Params,
+        settings: &Settings<Self>,
         windows: &mut Self::Windows,
         event: Self::Event<'_>,
         tick: TickOf<Self>,

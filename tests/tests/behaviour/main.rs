@@ -17,6 +17,7 @@ mod siddhi;
 mod text;
 mod time;
 mod time_types;
+mod windows;
 
 use matchregex::Operator;
 use std::fmt::Debug;

@@ -97,10 +97,29 @@ fn aggregators_pass_over_none() {
 }
 
 #[test]
+fn a_key_says_what_none_means() {
+    matchregex! {
+        struct Apart {
+            input: (id: Option<u8>, at: u64);
+            partition_by: id?;
+            time: at in s;
+            pattern: any (. | -> not any for 5 s);
+            predicates: { any = true };
+            after_match: skip_past_last;
+            output: Vec<u64> = Collect(at);
+        }
+        struct Together { input: (id: Option<u8>, at: u64); partition_by: id | None; pattern: . .; output: u64 = at; }
+    }
+    let events = [(None, 0), (Some(1), 1), (None, 2), (None, 7)];
+    assert_eq!(outputs(Apart::new(), &events), [[1]]);
+    assert_eq!(outputs(Together::new(), &events), [2]);
+}
+
+#[test]
 fn a_prev_with_no_event_makes_only_its_own_operand_false() {
     matchregex! {
         struct Either { input: p: i32; pattern: a; predicates: { a = p > 100 || p > Prev(p) }; output: i32 = p; }
-        struct Changed { input: p: i32; pattern: a; predicates: { a = !(p == Prev(p)) }; output: i32 = p; }
+        struct Changed { input: p: i32; pattern: a; predicates: { a = !(p == Prev(p)) && !AsIs(p != 0 && 9 / p < 0) }; output: i32 = p; }
         struct Nested {
             input: p: i32;
             let text: String = p.to_string();

@@ -90,3 +90,20 @@ fn decimals_add_up_exactly() {
     assert_eq!(outputs(Paid::new(), &[cents(10), cents(20)]), [[cents(30), cents(15), cents(10)]]);
     assert!(matches!(Paid::new().push_all(&[Decimal::MAX; 2], drop), Err(Error::Overflow { .. })));
 }
+
+#[test]
+fn a_first_step_sees_an_empty_run() {
+    matchregex! {
+        struct Bins {
+            input: size: u8;
+            pattern: fits+;
+            predicates: { fits = Running(Sum(size)) <= 10 && Count() <= 3 && !(size == 9 && size > Max(fits.size)) };
+            matching: greedy;
+            output: Vec<u8> = Collect(size);
+        }
+    }
+    assert_eq!(
+        outputs(Bins::new(), &[4, 6, 1, 9, 11, 1, 1, 1, 1]),
+        [vec![4, 6], vec![1], vec![9], vec![1, 1, 1], vec![1]]
+    );
+}

@@ -2,12 +2,14 @@
 
 mod macros;
 mod missing;
+mod windows;
 
 pub use macros::parse_matches;
 pub use missing::reading_of;
 
 use super::reads::{Builtin, Read, Reading, Usage, bare_callee, builtin, dotted_names, near_miss, plain_name};
 use super::site::Site;
+use super::windows::Window;
 use crate::syntax::tokens::{Errors, group_at, is_punct, regrouped, text_of};
 use proc_macro2::{Delimiter, Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
@@ -38,6 +40,8 @@ pub struct Lowering<'l> {
     pub captures: Vec<(Ident, TokenStream)>,
     /// The built-ins that a call spells in lower case, as in `first(x)`.
     pub near_misses: Vec<Ident>,
+    /// The windows that have no attribute yet.
+    pub windows: Vec<Window>,
     /// How many earlier events the `Prev`s need that no operand around them has answered for.
     pub reach: usize,
     /// The names that the expression itself has bound here.
@@ -55,6 +59,7 @@ impl<'l> Lowering<'l> {
             errors,
             captures: Vec::new(),
             near_misses: Vec::new(),
+            windows: Vec::new(),
             reach: 0,
             locals: Vec::new(),
             closures: 0,
@@ -77,7 +82,19 @@ impl<'l> Lowering<'l> {
             self.reach = self.reach.max(distance);
         }
         let (role, is_in_closure) = (self.site.role, self.closures > 0);
-        self.readings.push(Reading { read, role, usage, is_in_closure, is_compared: false, at, text });
+        let reading = |read, usage, is_checked| Reading {
+            read,
+            role,
+            usage,
+            is_in_closure,
+            is_compared: false,
+            is_checked,
+            at,
+            text: text.clone(),
+        };
+        let check = self.overflow_check(&read).map(|check| reading(check, Usage::Place, false));
+        let checked = reading(read, usage, check.is_some());
+        self.readings.extend(check.into_iter().chain([checked]));
         let name = Ident::new(&format!("{PLACEHOLDER}{}", self.readings.len() - 1), at);
         Expr::Path(syn::ExprPath { attrs: Vec::new(), qself: None, path: name.into() })
     }
@@ -121,6 +138,9 @@ impl<'l> Lowering<'l> {
                     let mut argument = (*argument).clone();
                     self.lower(&mut argument, usage);
                     return Ok(Some(argument));
+                }
+                if let Builtin::Over = builtin {
+                    return self.lower_window(expr, callee.ident.span(), &arguments, usage).map(Some);
                 }
                 let read = self.site.call(builtin, callee, &arguments)?;
                 Ok(read.map(|read| self.record(read, usage, callee.ident.span(), expr)))

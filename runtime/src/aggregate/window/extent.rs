@@ -1,9 +1,8 @@
 //! How far back a window reaches: by time or by count.
 
 use super::Ring;
-use crate::time::{Tick, Unit};
+use crate::time::Tick;
 use std::hint::select_unpredictable;
-use std::time::Duration;
 
 /// What a window covers at the current event.
 pub trait Extent: Copy {
@@ -59,28 +58,17 @@ pub struct Since<K> {
     first: K,
 }
 
-/// The span in whole ticks. This is done for each event, so it avoids a 128-bit division.
-#[inline(always)]
-fn ticks<K: Tick>(span: Duration, unit: Unit) -> K {
-    const SECOND: u128 = Unit::Seconds.nanos();
-    let (seconds, unit) = (span.as_secs(), unit.nanos());
-    K::narrow(match unit < SECOND {
-        true => u128::from(seconds) * (SECOND / unit) + u128::from(span.subsec_nanos() / unit as u32),
-        false => u128::from(seconds / (unit / SECOND) as u64),
-    })
-}
-
 impl<K: Tick> Since<K> {
     /// `now` is never less than it was for the window's earlier events.
     #[inline(always)]
-    pub fn new(span: Duration, unit: Unit, now: K) -> Self {
-        Self { now, first: now.minus(ticks(span, unit)) }
+    pub fn new(span: K, now: K) -> Self {
+        Self { now, first: now.minus(span) }
     }
 
     /// The last instant at which the window holds something.
     #[inline]
-    pub fn end<V>(ring: &Ring<K, V>, span: Duration, unit: Unit) -> Option<K> {
-        (!ring.is_empty()).then(|| ring.entry(ring.tail() - 1).0.plus(ticks(span, unit)))
+    pub fn end<V>(ring: &Ring<K, V>, span: K) -> Option<K> {
+        (!ring.is_empty()).then(|| ring.entry(ring.tail() - 1).0.plus(span))
     }
 }
 

@@ -1,8 +1,6 @@
 use super::*;
 use crate::aggregate::{Aggregate, First, Max, Sum};
-use crate::time::Unit;
 use std::collections::BTreeSet;
-use std::time::Duration;
 
 #[derive(Default)]
 struct All<K> {
@@ -36,10 +34,6 @@ impl<K: Copy + Default> All<K> {
     }
 }
 
-fn since(millis: u64, now: u64) -> Since<u64> {
-    Since::new(Duration::from_millis(millis), Unit::Millis, now)
-}
-
 #[test]
 fn every_window_agrees_with_a_list_through_bursts_pauses_and_changes_of_length() {
     let mut random = fastrand::Rng::with_seed(1);
@@ -54,7 +48,7 @@ fn every_window_agrees_with_a_list_through_bursts_pauses_and_changes_of_length()
                 let (fits, value) = (random.u8(..5) > 0, (random.u8(..7) > 0).then(|| random.u64(..domain)));
                 by_time.extend(fits.then_some((now, value)));
                 by_time.retain(|(time, _)| now - time <= length);
-                timed.check(since(length, now), fits, value, &by_time);
+                timed.check(Since::new(length, now), fits, value, &by_time);
                 by_count.extend(fits.then_some((now, value)));
                 by_count.drain(..by_count.len().saturating_sub(length as usize));
                 counted.check(Latest::new(length), fits, value, &by_count);
@@ -75,20 +69,11 @@ fn a_float_that_has_left_leaves_no_trace() {
 fn memory_shrinks_after_a_burst() {
     let (mut sum, mut values, mut distinct) =
         (Stacks::<u64, Sum<u64>>::default(), Values::default(), DistinctValues::default());
-    for (value, now) in (0..10_000_u64).map(|value| (value, 0)).chain([(0, 11), (0, 12)]) {
-        sum.slide(since(10, now), true, Some(&value));
-        values.slide(since(10, now), true, Some(&value));
-        distinct.slide(since(10, now), true, Some(&value));
+    for (value, now) in (0..10_000_u64).map(|value| (value, 0_u64)).chain([(0, 11), (0, 12)]) {
+        sum.slide(Since::new(10, now), true, Some(&value));
+        values.slide(Since::new(10, now), true, Some(&value));
+        distinct.slide(Since::new(10, now), true, Some(&value));
     }
     let capacities = [sum.ring.capacity(), values.ring.capacity(), values.capacity(), distinct.capacity()];
     assert!(capacities.iter().all(|&capacity| capacity < 300), "{capacities:?}");
-}
-
-#[test]
-fn a_window_ends_one_span_after_its_newest_event() {
-    let mut count = Counted::default();
-    let end = |count: &Counted<u64>, unit| Since::end(&count.ring, Duration::from_millis(150_500), unit);
-    assert_eq!(end(&count, Unit::Millis), None);
-    count.slide(since(10, 7), true);
-    assert_eq!([Unit::Millis, Unit::Seconds, Unit::Minutes].map(|unit| end(&count, unit)), [150_507, 157, 9].map(Some));
 }

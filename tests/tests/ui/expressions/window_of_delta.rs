@@ -1,0 +1,10 @@
+include!("../program.in");
+
+matchregex! {
+    pub struct Watch {
+        input: Trade { price: f64 };
+        pattern: high low;
+        predicates: { high = price > 9.0, low = price < 1.0 };
+        output: pub struct Alert { top: f64 = Over(20, Delta(price)) };
+    }
+}
