@@ -65,11 +65,21 @@ pub struct Missing {
     pub key: String,
 }
 
-pub enum Inlining {
-    Done(Box<Matcher>),
+pub enum Inlining<T = Box<Matcher>> {
+    Done(T),
     Needs(Missing),
     /// The fragment at this path has a mistake, which its definition has reported.
     Broken(TokenStream),
+}
+
+impl<T> Inlining<T> {
+    pub fn try_map<U>(self, go_on: impl FnOnce(T) -> syn::Result<U>) -> syn::Result<Inlining<U>> {
+        Ok(match self {
+            Self::Done(done) => Inlining::Done(go_on(done)?),
+            Self::Needs(missing) => Inlining::Needs(missing),
+            Self::Broken(path) => Inlining::Broken(path),
+        })
+    }
 }
 
 pub fn inline(mut matcher: Matcher, definitions: &[(Group, LitStr)]) -> syn::Result<Inlining> {

@@ -60,6 +60,15 @@ pub enum Error {
         /// How far the call got.
         progress: Progress,
     },
+    /// One rule of a [set](crate::rules) had an error. The others took the event, so it was consumed.
+    InRule {
+        /// The rule's name.
+        rule: Box<str>,
+        /// The error that the rule would have given on its own.
+        cause: Box<Error>,
+        /// How far the call got.
+        progress: Progress,
+    },
 }
 
 /// How far a failed call got.
@@ -80,7 +89,8 @@ macro_rules! progress_of {
         | Error::TooManyRuns { progress, .. }
         | Error::TooManyBytes { progress, .. }
         | Error::TooManyPartitions { progress, .. }
-        | Error::BufferFull { progress, .. }) = $error;
+        | Error::BufferFull { progress, .. }
+        | Error::InRule { progress, .. }) = $error;
         progress
     }};
 }
@@ -194,6 +204,7 @@ impl fmt::Display for Error {
                 "the buffer is at its limit of {limit} events; shorten the span, move the clock with `advance_to`, \
                  or raise the limit with `with_max_buffered`"
             ),
+            Self::InRule { rule, cause, .. } => write!(f, "in the rule `{rule}`: {cause}"),
         }?;
         match progress_of!(self).further_errors {
             0 => Ok(()),

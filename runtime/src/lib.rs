@@ -121,6 +121,7 @@ mod matcher;
 mod operator;
 #[doc(hidden)]
 mod processor;
+pub mod rules;
 mod sink;
 #[doc(hidden)]
 mod store;

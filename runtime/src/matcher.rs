@@ -183,6 +183,7 @@ macro_rules! __matcher_api {
                 push_all_to(mut events: &[Self::Input<'_>], sink: &mut impl $crate::Sink<Self::Output>) -> $crate::__private::Outcome<usize>;
                 advance_clock_to(mut time: Self::Time, sink: &mut impl $crate::Sink<Self::Output>) -> $crate::__private::Outcome<()>;
                 punctuate_to(mut sink: &mut impl $crate::Sink<Self::Output>) -> $crate::__private::Outcome<()>;
+                count_runs(mut) -> ();
                 finish_to(mut sink: &mut impl $crate::Sink<Self::Output>) -> $crate::__private::Outcome<()>;
             }
             $crate::__to_driver! {
@@ -190,6 +191,7 @@ macro_rules! __matcher_api {
                 time_of(ref event: &Self::Input<'_>) -> ::core::option::Option<Self::Time>;
                 now(ref) -> ::core::option::Option<Self::Time>;
                 max_output_age(ref) -> u128;
+                run_count(ref) -> usize;
                 jump_limit(ref) -> $crate::time::JumpLimit<Self::Time>;
                 shares_clock(ref event: &Self::Input<'_>, other: &Self::Input<'_>) -> bool;
                 hash_clock(ref event: &Self::Input<'_>, hasher: &mut impl ::core::hash::Hasher) -> ();
@@ -204,6 +206,7 @@ macro_rules! __matcher_api {
 macro_rules! __to_driver {
     ($($method:ident(mut $($name:ident: $ty:ty),*) -> $result:ty;)*) => {$(
         #[inline(always)]
+        #[allow(clippy::unused_unit)]
         fn $method(&mut self, $($name: $ty),*) -> $result {
             $crate::Operator::$method(&mut self.0, $($name),*)
         }
@@ -227,10 +230,11 @@ pub mod __private {
     pub use crate::kernel::*;
     pub use crate::keyed::same_text;
     pub use crate::processor::seldom;
+    pub use crate::rules::__private as rules;
     pub use crate::store::*;
     pub use crate::text;
     pub use crate::time::{NoTime, Tick, Time, Unit};
-    pub use matchregex_macros::{define_fragments, expand};
+    pub use matchregex_macros::{define_fragments, define_rules, expand};
     pub use std::borrow::{Borrow, ToOwned};
     pub use std::hash::{Hash, Hasher};
     pub use std::prelude::v1::{Clone, Copy, Default, Err, FnMut, FnOnce, None, Ok, Option, Result, Some, String, Vec};

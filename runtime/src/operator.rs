@@ -1,6 +1,7 @@
 //! The one trait that matchers and stream operators share.
 
 use crate::chain::{Filter, Map, Reorder, SharedTime, Then};
+use crate::rules::Boxed;
 use crate::sink::Callback;
 use crate::time::{JumpLimit, LOOK_AHEAD, Span, Tick, Time, Timestamp, Unit};
 use crate::{Error, Sink};
@@ -176,6 +177,15 @@ pub trait Operator {
         JumpLimit::new(Self::UNIT, Tick::ZERO)
     }
 
+    /// Has it keep a running count of its runs from now on, as a [set](crate::rules) asks of its rules.
+    fn count_runs(&mut self) {}
+
+    /// How many runs it holds. After [`count_runs`](Operator::count_runs) this costs O(1), and a run that has expired may
+    /// count until its partition has another event or no other run.
+    fn run_count(&self) -> usize {
+        0
+    }
+
     /// Whether two events that have a time move the same clock.
     fn shares_clock(&self, _event: &Self::Input<'_>, _other: &Self::Input<'_>) -> bool {
         true
@@ -229,6 +239,18 @@ pub trait Operator {
         Self: Sized,
     {
         Filter::new(self, predicate)
+    }
+
+    /// Hides the operator's type, so that operators over one type of event can share a `Vec` or a field. Each call then
+    /// costs an indirect call, and each output another.
+    ///
+    /// The type no longer tells the unit of an integer time, nor that each key has a clock, nor that an operator on
+    /// lifetimes needs its events sorted. Where that matters, call `reorder` or `then` first.
+    fn boxed<Event>(self) -> Boxed<Event, Self::Output, Self::Time>
+    where
+        Self: for<'a> Operator<Input<'a> = Event> + Sized + Send + 'static,
+    {
+        Boxed::new(self)
     }
 }
 

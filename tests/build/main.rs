@@ -7,6 +7,7 @@ mod draw;
 mod expressions;
 mod labels;
 mod regexes;
+mod rule_sets;
 #[allow(dead_code, reason = "the generator needs only part of the reference's pattern")]
 #[path = "../src/reference"]
 mod reference {
@@ -26,6 +27,7 @@ fn main() {
     println!("cargo::rerun-if-changed=build");
     let (seed, count) = (setting("MATCHREGEX_SEED", 1), setting("MATCHREGEX_CASES", 150));
     write("regexes.rs", &regexes::source(seed));
+    write("rule_sets.rs", &rule_sets::source(seed));
     println!("cargo::rustc-check-cfg=cfg(no_cases)");
     if count == 0 {
         return println!("cargo::rustc-cfg=no_cases");

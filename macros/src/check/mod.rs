@@ -15,10 +15,10 @@ mod windows;
 
 pub use conditions::{AtomId, Condition, Expression};
 pub use cost::Cost;
-pub use lower::{ReadingId, fill_in, parse_matches, placeholder};
+pub use lower::{ReadingId, fill_in, parse_matches, placeholder, reading_of};
 pub use names::{AttributeId, Hidden, Names};
 pub use options::Policy;
-pub use reads::{Aggregate, Function, Read, Reading, Role, Usage, Value, plain_name};
+pub use reads::{Aggregate, Function, Read, Reading, Role, Usage, Value, plain_name, unwrapped};
 pub use types::{Declared, Kind, starts_signature};
 
 pub use windows::{Window, WindowLength};

@@ -18,6 +18,32 @@ fn spelled(ty: &Type) -> String {
     joins.iter().fold(ty.to_token_stream().to_string(), |text, (apart, joined)| text.replace(apart, joined))
 }
 
+pub fn output_struct(output: &OutputStruct, declaration: &Declaration, owner: &Ident, is_cloned: bool) -> TokenStream {
+    let OutputStruct { attributes, name, .. } = output;
+    let or = |given: &Visibility, default: TokenStream| {
+        if matches!(given, Visibility::Inherited) { default } else { given.to_token_stream() }
+    };
+    let fields = output.fields.iter().map(|field| {
+        let (attributes, name, ty, visibility) =
+            (&field.attributes, &field.name, &field.ty, or(&field.visibility, quote!(pub)));
+        let doc = field
+            .value
+            .as_ref()
+            .map_or_else(|| format!("The attribute `{name}`."), |value| format!("Computed as:\n```text\n{value}\n```"));
+        let doc = Some(doc).filter(|_| !has_doc(attributes)).into_iter();
+        quote!(#(#[doc = #doc])* #(#attributes)* #visibility #name: #ty)
+    });
+    let doc = Some(format!("An output of `{owner}`.")).filter(|_| !has_doc(attributes)).into_iter();
+    let derives_clone = attributes.iter().any(|attribute| {
+        !attribute.path().is_ident("doc") && attribute.to_token_stream().to_string().contains("Clone")
+    });
+    let clone = (is_cloned && !derives_clone).then(|| quote!(#[derive(::core::clone::Clone)]));
+    let visibility = or(&output.visibility, declaration.visibility.to_token_stream());
+    let conditions = super::conditions_of(&declaration.attributes);
+    // Printing a field with `Debug` does not count as reading it.
+    quote!(#conditions #(#[doc = #doc])* #(#attributes)* #clone #[allow(dead_code)] #visibility struct #name { #(#fields,)* })
+}
+
 impl Generator<'_> {
     fn docs(&self, declaration: &Declaration) -> String {
         let (matcher, machine) = (self.matcher, self.machine);
@@ -55,39 +81,13 @@ impl Generator<'_> {
         )
     }
 
-    fn output_struct(&self, output: &OutputStruct, declaration: &Declaration) -> TokenStream {
-        let OutputStruct { attributes, name, .. } = output;
-        let or = |given: &Visibility, default: TokenStream| {
-            if matches!(given, Visibility::Inherited) { default } else { given.to_token_stream() }
-        };
-        let fields = output.fields.iter().map(|field| {
-            let (attributes, name, ty, visibility) =
-                (&field.attributes, &field.name, &field.ty, or(&field.visibility, quote!(pub)));
-            let doc = field.value.as_ref().map_or_else(
-                || format!("The attribute `{name}`."),
-                |value| format!("Computed as:\n```text\n{value}\n```"),
-            );
-            let doc = Some(doc).filter(|_| !has_doc(attributes)).into_iter();
-            quote!(#(#[doc = #doc])* #(#attributes)* #visibility #name: #ty)
-        });
-        let doc = Some(format!("An output of `{}`.", self.name)).filter(|_| !has_doc(attributes)).into_iter();
-        let derives_clone = attributes.iter().any(|attribute| {
-            !attribute.path().is_ident("doc") && attribute.to_token_stream().to_string().contains("Clone")
-        });
-        let clone = (self.reads_recent() && !derives_clone).then(|| quote!(#[derive(::core::clone::Clone)]));
-        let visibility = or(&output.visibility, declaration.visibility.to_token_stream());
-        let conditions = super::conditions_of(&declaration.attributes);
-        // Printing a field with `Debug` does not count as reading it.
-        quote!(#conditions #(#[doc = #doc])* #(#attributes)* #clone #[allow(dead_code)] #visibility struct #name { #(#fields,)* })
-    }
-
     pub(super) fn public_structs(&self, declaration: &Declaration) -> TokenStream {
         let Declaration { attributes, visibility, name, .. } = declaration;
         // Doc comments begin with a space, and rustdoc needs all lines to agree.
         let (runtime, docs) = (self.runtime, self.docs(declaration));
         let docs = docs.split('\n').map(|line| format!(" {line}"));
         let output = if let Output::Struct(output) = &self.matcher.syntax.output {
-            Some(self.output_struct(output, declaration))
+            Some(output_struct(output, declaration, name, self.reads_recent()))
         } else {
             None
         };

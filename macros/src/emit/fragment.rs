@@ -32,8 +32,16 @@ pub fn fragment(runtime: &TokenTree, definition: &Definition, mistake: Option<sy
     let export = matches!(visibility, Visibility::Public(_)).then(|| quote!(#[macro_export]));
     let handed_over = mistake.is_none().then(|| anchored(quote!(#name #(#parameters)* #body)));
     let errors = mistake.map(|errors| erroneous_type(runtime, visibility, name, &errors));
-    let misuse = format!("`{name}!` is a fragment: use it inside the `pattern` of a `matchregex!`");
-    let doc = format!(" A pattern fragment, used as `{name}!{}`.", quote!(#(#parameters)*));
+    let (misuse, doc) = match &parameters[..] {
+        [] => (
+            format!("`{name}` is a group of rules: write `use {name};` in a `matchregex!`"),
+            format!(" A group of rules, which a set takes in with `use {name};`."),
+        ),
+        _ => (
+            format!("`{name}!` is a fragment: use it inside the `pattern` of a `matchregex!`"),
+            format!(" A pattern fragment, used as `{name}!{}`.", quote!(#(#parameters)*)),
+        ),
+    };
     let conditions = conditions_of(attributes);
     quote! {
         #errors

@@ -9,6 +9,15 @@ use crate::machine::{
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::quote;
 
+/// The unit that is given, or else that of the time's type.
+pub fn unit(given: Option<&Ident>, time: &TokenStream) -> TokenStream {
+    let spellings = ["ns", "us", "ms", "s", "min", "h", "d"];
+    let mut units = spellings.into_iter().zip(["Nanos", "Micros", "Millis", "Seconds", "Minutes", "Hours", "Days"]);
+    let variant = units.find(|(spelling, _)| given.is_some_and(|unit| unit == spelling));
+    let variant = variant.map(|(_, variant)| Ident::new(variant, Span::call_site()));
+    variant.map_or(quote!(<#time as __mr::Time>::UNIT), |variant| quote!(__mr::Some(__mr::Unit::#variant)))
+}
+
 impl Generator<'_> {
     /// A span's length, where `__spans` is in scope.
     pub(super) fn span(&self, span: SpanId) -> TokenStream {
@@ -61,23 +70,8 @@ impl Generator<'_> {
     }
 
     fn unit(&self) -> TokenStream {
-        let Some((_, unit)) = &self.matcher.syntax.time else { return quote!(__mr::None) };
-        let units = [
-            ("ns", "Nanos"),
-            ("us", "Micros"),
-            ("ms", "Millis"),
-            ("s", "Seconds"),
-            ("min", "Minutes"),
-            ("h", "Hours"),
-            ("d", "Days"),
-        ];
-        match units.iter().find(|(spelling, _)| unit.as_ref().is_some_and(|unit| unit == spelling)) {
-            Some((_, variant)) => {
-                let variant = Ident::new(variant, Span::call_site());
-                quote!(__mr::Some(__mr::Unit::#variant))
-            }
-            None => quote!(<<Self as __mr::Events>::Time as __mr::Time>::UNIT),
-        }
+        let time = quote!(<Self as __mr::Events>::Time);
+        self.matcher.syntax.time.as_ref().map_or(quote!(__mr::None), |(_, given)| unit(given.as_ref(), &time))
     }
 
     fn profile(&self) -> TokenStream {

@@ -22,7 +22,10 @@ mod rows;
 mod tables;
 mod windows;
 
+pub use api::output_struct;
+pub use event::with_lifetime;
 pub use fragment::{fetch_fragment, fragment};
+pub use kernel::unit;
 
 use crate::check::Matcher;
 use crate::machine::Machine;
@@ -98,7 +101,7 @@ pub fn matcher(
         generator.kernel(&store),
         packed,
     ];
-    let shared = attributes_named(&declaration.attributes, &["cfg", "allow", "warn", "deny"]);
+    let shared = inherited(&declaration.attributes);
     let warnings = matcher.warnings.iter().map(|(at, message)| warning(*at, message));
     quote! {
         #structs
@@ -116,7 +119,7 @@ pub fn matcher(
 }
 
 /// A stable compiler lets a macro warn only by using something deprecated.
-fn warning(at: Span, message: &str) -> TokenStream {
+pub fn warning(at: Span, message: &str) -> TokenStream {
     let used = quote_spanned!(at=> matchregex);
     quote! {
         const _: () = {
@@ -132,8 +135,13 @@ fn attributes_named(attributes: &[Attribute], names: &[&str]) -> TokenStream {
     quote!(#(#named)*)
 }
 
+/// A declaration's attributes that hold for its hidden items too.
+pub fn inherited(attributes: &[Attribute]) -> TokenStream {
+    attributes_named(attributes, &["cfg", "allow", "warn", "deny"])
+}
+
 /// A declaration's `cfg`s, which hold for every item that it expands to.
-fn conditions_of(attributes: &[Attribute]) -> TokenStream {
+pub fn conditions_of(attributes: &[Attribute]) -> TokenStream {
     attributes_named(attributes, &["cfg"])
 }
 

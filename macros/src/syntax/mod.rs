@@ -14,7 +14,7 @@ mod span;
 pub mod tokens;
 
 pub use after_match::{AfterMatch, End};
-pub use clauses::{Guard, IfNone, Let, Matcher, Predicate, Start};
+pub use clauses::{Clauses, Guard, IfNone, Let, Matcher, Predicate, Start};
 pub use declaration::Declaration;
 pub use fragment::{Definition, Fragment};
 pub use input::{Field, Input, Shape};

@@ -101,16 +101,34 @@ impl Rewriter {
         let predicates = matcher.predicates.iter_mut().map(|it| (&mut it.body, it.name.scope, &[][..]));
         let guards = matcher.guards.iter_mut().map(|it| (&mut it.body, it.scope, &[][..]));
         for (tokens, scope, yet_to_compute) in values.chain(predicates).chain(guards) {
-            if mentions_text(tokens.clone()) {
-                let mut bindings = Bindings(yet_to_compute.to_vec());
-                let is_whole = syn::parse2(tokens.clone()).map(|mut expr| bindings.visit_expr_mut(&mut expr)).is_ok();
-                let place = Place { scopes: &matcher.scopes, scope, hidden: is_whole.then_some(&bindings.0) };
-                let rewritten = self.tokens(tokens.clone(), place);
-                if applies {
-                    *tokens = rewritten;
+            let rewritten = self.expression(tokens, &matcher.scopes, scope, yet_to_compute);
+            *tokens = rewritten.filter(|_| applies).unwrap_or_else(|| tokens.clone());
+        }
+        for used in 0..matcher.scopes.len() {
+            for index in 0..matcher.scopes[used].arguments.len() {
+                let Scope { arguments, parent, .. } = &matcher.scopes[used];
+                if let Some(rewritten) = self.expression(&arguments[index].1, &matcher.scopes, *parent, &[])
+                    && applies
+                {
+                    matcher.scopes[used].arguments[index].1 = rewritten;
                 }
             }
         }
+    }
+
+    /// `None` if it has nothing to rewrite.
+    fn expression(
+        &mut self,
+        tokens: &TokenStream,
+        scopes: &[Scope],
+        scope: usize,
+        hidden: &[String],
+    ) -> Option<TokenStream> {
+        mentions_text(tokens.clone()).then(|| {
+            let mut bindings = Bindings(hidden.to_vec());
+            let is_whole = syn::parse2(tokens.clone()).map(|mut expr| bindings.visit_expr_mut(&mut expr)).is_ok();
+            self.tokens(tokens.clone(), Place { scopes, scope, hidden: is_whole.then_some(&bindings.0) })
+        })
     }
 
     /// Rewrites an expression whose attributes are not the current event's.

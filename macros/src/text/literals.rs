@@ -17,7 +17,7 @@ pub struct Required {
 }
 
 impl Required {
-    fn shortest(&self) -> usize {
+    pub fn shortest(&self) -> usize {
         self.texts.iter().map(String::len).min().unwrap_or(0)
     }
 }

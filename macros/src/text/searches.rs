@@ -85,6 +85,14 @@ impl Searches {
         Ok(id)
     }
 
+    /// The length of the shortest literal by which the prefilter knows a search, or 0 if it cannot rule it out.
+    pub fn literal_length(&self, id: usize) -> usize {
+        match &self.0[id] {
+            Search { regex: Some(hir), .. } => literals::required(hir).map_or(0, |required| required.shortest()),
+            Search { text, .. } => Some(text.len()).filter(|&length| length >= literals::MIN_BYTES).unwrap_or(0),
+        }
+    }
+
     pub fn scan_type(&self) -> syn::Type {
         let words = self.len().div_ceil(64);
         syn::parse_quote!(__mr::text::Scan<#words>)

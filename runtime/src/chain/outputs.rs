@@ -145,6 +145,14 @@ macro_rules! stage {
                 self.inner.max_output_age()
             }
 
+            fn count_runs(&mut self) {
+                self.inner.count_runs();
+            }
+
+            fn run_count(&self) -> usize {
+                self.inner.run_count()
+            }
+
             fn jump_limit(&self) -> JumpLimit<O::Time> {
                 self.inner.jump_limit()
             }

@@ -332,6 +332,15 @@ where
         })
     }
 
+    fn count_runs(&mut self) {
+        self.first.count_runs();
+        self.second.count_runs();
+    }
+
+    fn run_count(&self) -> usize {
+        self.first.run_count() + self.second.run_count()
+    }
+
     fn jump_limit(&self) -> JumpLimit<Self::Time> {
         if A::Time::FIRST_IS_TIMED { self.first.jump_limit().cast() } else { self.second.jump_limit().cast() }
     }

@@ -1,6 +1,7 @@
 //! Runs a kernel: the clock, the partitions, deadlines and limits. It knows no clause of the language.
 
 mod batch;
+mod census;
 mod deadlines;
 mod event;
 mod inspect;
@@ -17,6 +18,7 @@ use crate::keyed::{Deadlines, Slot, Table};
 use crate::store::{HeadOf, MAX_WIDTH, Store};
 use crate::time::{ClockState, JumpLimit, Span, Tick};
 use crate::{Sink, kernel::Kernel};
+use census::Census;
 use upkeep::Upkeep;
 
 /// The default limits on a partition's runs.
@@ -36,6 +38,7 @@ struct Core<K: Clocked> {
     /// Every instant at which a partition has work, and some at which it no longer has. The runs tell them all.
     deadlines: Deadlines<TickOf<K>, u32>,
     upkeep: Upkeep<TickOf<K>>,
+    census: Option<Box<Census<TickOf<K>>>>,
     errors: Errors,
 }
 
@@ -87,6 +90,7 @@ impl<K: Clocked> Driver<K> {
             jump_limit,
             deadlines: Deadlines::default(),
             upkeep: Upkeep::default(),
+            census: None,
             errors: Errors::default(),
         };
         Self { settings, core }
@@ -169,12 +173,12 @@ impl<K: Clocked> Clone for Partition<K> {
 
 impl<K: Clocked<Params: Clone>> Clone for Driver<K> {
     fn clone(&self) -> Self {
-        let Core { state, jump_limit, deadlines, upkeep, errors } = &self.core;
+        let Core { state, jump_limit, deadlines, upkeep, census, errors } = &self.core;
         let state = State { table: state.table.clone(), store: state.store.clone(), ..*state };
         let (deadlines, upkeep, errors) = (deadlines.clone(), upkeep.clone(), errors.clone());
         Self {
             settings: self.settings.clone(),
-            core: Core { state, jump_limit: *jump_limit, deadlines, upkeep, errors },
+            core: Core { state, jump_limit: *jump_limit, deadlines, upkeep, census: census.clone(), errors },
         }
     }
 }

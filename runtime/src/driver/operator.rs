@@ -82,6 +82,7 @@ impl<K: Clocked> Operator for Driver<K> {
         if K::PROFILE.has_deadlines {
             core.meet_deadlines(settings, now, sink);
         }
+        core.count_lapsed(settings, now);
         core.note_quiet(settings, quiet_after, now);
         core.errors.result(0)
     }
@@ -99,8 +100,9 @@ impl<K: Clocked> Operator for Driver<K> {
 
     fn next_deadline(&self) -> Option<K::Time> {
         let quiet_after = self.core.quiet_after(&self.settings).unwrap_or(Tick::MAX);
-        let last_instant =
-            Some(self.core.first_needed_deadline(&self.settings).min(quiet_after)).filter(|&tick| tick != Tick::MAX)?;
+        let lapse = self.core.census.as_ref().map_or(Tick::MAX, |census| census.ends.first());
+        let last_instant = Some(self.core.first_needed_deadline(&self.settings).min(quiet_after).min(lapse))
+            .filter(|&tick| tick != Tick::MAX)?;
         self.core.state.clock.time_at(last_instant.plus(Tick::ONE))
     }
 
@@ -117,6 +119,14 @@ impl<K: Clocked> Operator for Driver<K> {
     #[inline]
     fn max_output_age(&self) -> u128 {
         K::max_output_age(&self.settings.spans)
+    }
+
+    fn count_runs(&mut self) {
+        self.core.take_census(&self.settings);
+    }
+
+    fn run_count(&self) -> usize {
+        self.core.census.as_ref().map_or_else(|| self.stats().runs, |census| census.total)
     }
 
     fn jump_limit(&self) -> JumpLimit<K::Time> {

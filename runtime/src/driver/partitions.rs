@@ -121,6 +121,7 @@ impl<K: Clocked> Core<K> {
         let Partition { head, memory, windows, clock } = &mut self.state.table[slot].value;
         (*memory, *windows, *clock) = Default::default();
         self.state.store.open(settings, slot, head);
+        self.census.iter_mut().for_each(|census| census.set(slot, 0));
     }
 
     /// Whether as many partitions as the limit allows are live. From here on, until the table has room again, it holds
@@ -139,11 +140,14 @@ impl<K: Clocked> Core<K> {
         self.state.table.len() >= settings.max_partitions
     }
 
-    /// Keeps the count of live partitions exact after a change to one, while the limit is near.
+    /// Keeps the count of live partitions exact after a change to one, while the limit is near; and the census.
     #[inline(always)]
     pub(super) fn recount(&mut self, settings: &Settings<K>, slot: Slot, now: TickOf<K>) {
-        if self.upkeep.ends.is_some() {
-            self.count(settings, slot, now);
+        if self.upkeep.ends.is_some() | self.census.is_some() {
+            self.count_runs(settings, slot, now);
+            if self.upkeep.ends.is_some() {
+                self.count(settings, slot, now);
+            }
         }
     }
 

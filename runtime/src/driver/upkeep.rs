@@ -72,6 +72,9 @@ impl<K: Clocked> Core<K> {
         self.upkeep = Upkeep { quiet: self.upkeep.quiet, ..Upkeep::default() };
         self.rebuild_deadlines(settings);
         self.deadlines.shrink(self.state.table.reserved());
+        if self.census.is_some() {
+            self.take_census(settings);
+        }
     }
 
     /// Stores every partition's runs afresh, as the settings now ask.

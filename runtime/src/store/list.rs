@@ -55,6 +55,10 @@ impl<K: Kernel> Store<K> for List<RunOf<K>> {
         runs.list.iter().for_each(|run| visit(run.step, run.open, &run.rest));
     }
 
+    fn len(&self, _: Slot, runs: &RunsOf<K>) -> usize {
+        runs.list.len()
+    }
+
     #[inline]
     fn oldest<T>(&self, _: Slot, runs: &RunsOf<K>, answer: impl Fn(&K::Rest) -> Option<T>) -> Option<T> {
         runs.list.iter().find_map(|run| answer(&run.rest))

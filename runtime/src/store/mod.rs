@@ -47,6 +47,13 @@ pub trait Store<K: Kernel>: Default + Clone {
     /// Visits the runs in order, those past their [end](Kernel::run_end) included.
     fn visit(&self, slot: Slot, head: &Self::Head, visit: impl FnMut(StepId, Open, &K::Rest));
 
+    /// How many runs [`visit`](Store::visit) would. It should cost no more than a step.
+    fn len(&self, slot: Slot, head: &Self::Head) -> usize {
+        let mut runs = 0;
+        self.visit(slot, head, |_, _, _| runs += 1);
+        runs
+    }
+
     /// The first answer that a run gives, in order.
     fn oldest<T>(&self, slot: Slot, head: &Self::Head, answer: impl Fn(&K::Rest) -> Option<T>) -> Option<T>;
 

@@ -186,6 +186,12 @@ impl<K: Kernel, P: Packing<K>> Store<K> for Packed<P, RunOf<K>> {
         }
     }
 
+    fn len(&self, slot: Slot, head: &P::Head) -> usize {
+        let mut runs = self.listed::<K>(slot, head).map_or(0, |runs| runs.list.len());
+        self.packing.visit(slot, head, |_, _, _, _| runs += 1);
+        runs
+    }
+
     fn export(&self, slot: Slot, head: &P::Head) -> Vec<RunOf<K>> {
         let mut runs =
             self.listed::<K>(slot, head).map_or_else(Vec::new, |runs| Store::<K>::export(&self.list, slot, runs));

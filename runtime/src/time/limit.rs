@@ -70,6 +70,20 @@ impl<T: Time> JumpLimit<T> {
         latest.minus(tick) > self.behind
     }
 
+    /// The limit for a set of operators with these two. One that the user gave the set stays.
+    pub(crate) fn covering(self, other: Self) -> Self {
+        match self.unit {
+            _ if !self.is_default => Self { unit: self.unit.or(other.unit), ..self },
+            None if other.unit.is_some() => Self { is_default: true, ..other },
+            _ => Self { ahead: self.ahead.max(other.ahead), behind: self.behind.max(other.behind), ..self },
+        }
+    }
+
+    /// The unit of the operator's time, which a boxed one knows only at run time.
+    pub(crate) fn unit(&self) -> Option<Unit> {
+        self.unit
+    }
+
     /// The limit, in ticks.
     pub fn ticks(&self) -> T::Tick {
         self.ahead

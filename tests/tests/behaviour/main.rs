@@ -11,6 +11,8 @@ mod guards;
 mod input;
 mod missing;
 mod operator;
+mod rule_sets;
+mod rules;
 mod running;
 mod runs;
 mod siddhi;

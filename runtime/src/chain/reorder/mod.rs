@@ -36,7 +36,7 @@ struct State<T: Time, E> {
 impl<O: Operator> Reorder<O> {
     #[track_caller]
     pub(crate) fn new(inner: O, span: impl Span<O::Time>) -> Self {
-        let span = span.ticks(O::UNIT);
+        let span = span.ticks(O::UNIT.or(inner.jump_limit().unit()));
         let limit = inner.jump_limit().with_disorder(span);
         Self {
             inner,
@@ -268,6 +268,14 @@ where
     #[inline]
     fn output_floor(&mut self) -> Option<O::Time> {
         self.inner.output_floor().or_else(|| Some(earlier_by(self.now()?, self.max_output_age())))
+    }
+
+    fn count_runs(&mut self) {
+        self.inner.count_runs();
+    }
+
+    fn run_count(&self) -> usize {
+        self.inner.run_count()
     }
 
     fn jump_limit(&self) -> JumpLimit<O::Time> {

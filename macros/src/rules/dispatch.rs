@@ -1,0 +1,226 @@
+//! Works out which events can affect which rule, in terms of their variant, their attributes' values and their text.
+//!
+//! Each way in which an event can matter to a rule gets a bit, with the values that it needs in each dimension. These are
+//! necessary conditions only: a rule that gets an event still tests it in full.
+
+use super::compose::current_attribute;
+use crate::automaton::{PredicateId, Takes};
+use crate::check::{self, AttributeId, Condition, Expression, Function, Kind, Matcher, Policy, Read, unwrapped};
+use crate::syntax::tokens::text_of;
+use crate::syntax::{Arrow, Start};
+use crate::text::Subject;
+use proc_macro2::TokenStream;
+use quote::ToTokens;
+use std::collections::BTreeMap;
+use syn::{BinOp, Expr, Lit, Pat};
+
+/// Something that is looked at once for each event. Attributes are the header's, and the cheapest come first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Dimension {
+    Variant,
+    /// Which integer, `char` or `bool` literal the attribute equals.
+    Literal(AttributeId),
+    /// Which constants it equals.
+    Constant(AttributeId),
+    /// Which string literal it equals.
+    Word(AttributeId),
+    /// Which of its subject's searches may succeed.
+    Search(AttributeId),
+}
+
+/// For each dimension that matters, the values of which one is needed.
+type Needs = BTreeMap<Dimension, Vec<usize>>;
+
+#[derive(Default)]
+pub struct Dispatch {
+    /// For each bit, its rule and what it needs.
+    pub bits: Vec<(usize, Needs)>,
+    /// The values that rules compare with, where the dimension does not number them itself.
+    pub values: BTreeMap<Dimension, Vec<(String, TokenStream)>>,
+}
+
+impl Dispatch {
+    pub fn new(header: &Matcher<'_>, rules: &[Matcher<'_>], subjects: &mut [Subject]) -> Self {
+        let mut dispatch = Self::default();
+        for (number, rule) in rules.iter().enumerate() {
+            let mut analysis = Analysis { header, rule, subjects, values: &mut dispatch.values };
+            let ways = triggers(rule).map(|conditions| conditions.into_iter().flat_map(alternatives));
+            let ways: Option<Vec<_>> = ways.map(|ways| ways.map(|way| analysis.needs(way)).collect());
+            let ways = ways.filter(|ways| ways.iter().all(|needs| !needs.is_empty()) && !ways.is_empty());
+            dispatch.bits.extend(ways.unwrap_or_else(|| vec![Needs::new()]).into_iter().map(|needs| (number, needs)));
+        }
+        dispatch
+    }
+}
+
+/// The conditions of which an event must fit one to do more than move the rule's clock. `None` if every event may.
+fn triggers<'m>(rule: &'m Matcher<'_>) -> Option<Vec<&'m Condition>> {
+    let (automaton, syntax) = (&rule.automaton, rule.syntax);
+    let edges = || automaton.steps.iter().flat_map(|step| &step.edges);
+    let reads_only_runs = |read: &Read| match read {
+        Read::Current(_) | Read::Aggregate(_) => super::emit::is_plain(rule, read.value()),
+        Read::Param(_) | Read::Recent | Read::IsMatch | Read::Label | Read::MatchNumber | Read::Ending | Read::Now => {
+            true
+        }
+        _ => false,
+    };
+    let counts_every_event = automaton.later_edges().any(|(_, edge)| automaton.arrow(edge) == Arrow::Adjacent)
+        || edges().any(|edge| edge.takes == Takes::Anything)
+        || syntax.forward_unmatched.is_some()
+        || syntax.start == Start::Once
+        || !rule.readings.iter().all(|reading| reads_only_runs(&reading.read));
+    let forbidden = edges().flat_map(|edge| automaton.passages[edge.passage].unless.iter().copied());
+    let rearms = if let Policy::SkipUntil { rearms, .. } = rule.policy { rearms } else { None };
+    let mut predicates: Vec<PredicateId> =
+        edges().filter_map(|edge| edge.label()).chain(forbidden).chain(rearms).collect();
+    predicates.sort_unstable();
+    predicates.dedup();
+    (!counts_every_event).then(|| predicates.into_iter().map(|id| &rule.predicates[id]).chain(&rule.halt).collect())
+}
+
+fn alternatives(condition: &Condition) -> Vec<&Condition> {
+    match condition {
+        Condition::Any(parts) => parts.iter().flat_map(alternatives).collect(),
+        other => vec![other],
+    }
+}
+
+struct Analysis<'a> {
+    header: &'a Matcher<'a>,
+    rule: &'a Matcher<'a>,
+    subjects: &'a mut [Subject],
+    values: &'a mut BTreeMap<Dimension, Vec<(String, TokenStream)>>,
+}
+
+impl Analysis<'_> {
+    fn needs(&mut self, condition: &Condition) -> Needs {
+        match condition {
+            Condition::Variant(variant) => Needs::from([(Dimension::Variant, vec![*variant])]),
+            Condition::Atom(atom) => self.atom(&self.rule.atoms[*atom]).into_iter().collect(),
+            Condition::All(parts) => {
+                let mut needs = Needs::new();
+                for part in parts {
+                    for (dimension, values) in self.needs(part) {
+                        let worth = |values: &[usize]| self.worth(dimension, values);
+                        if needs.get(&dimension).is_none_or(|known| worth(known) < worth(&values)) {
+                            needs.insert(dimension, values);
+                        }
+                    }
+                    // An overflow ends a run, whatever the parts after it would have said.
+                    if part.atoms().any(|atom| self.may_overflow(&self.rule.atoms[atom])) {
+                        break;
+                    }
+                }
+                needs
+            }
+            Condition::Any(parts) => {
+                let either = |mut needs: Needs, mut other: Needs| {
+                    needs.retain(|dimension, values| other.remove(dimension).map(|more| values.extend(more)).is_some());
+                    needs
+                };
+                parts.iter().map(|part| self.needs(part)).reduce(either).unwrap_or_default()
+            }
+            Condition::Not(_) | Condition::Follows(_) => Needs::new(),
+        }
+    }
+
+    fn may_overflow(&self, atom: &Expression) -> bool {
+        self.rule.readings[atom.readings.clone()].iter().any(|reading| {
+            matches!(&reading.read, Read::Aggregate(it) if matches!(it.function, Function::Sum | Function::Average | Function::Delta))
+        })
+    }
+
+    /// How seldom to expect one of the values: long literals are rarer than short ones, and few values than many.
+    fn worth(&self, dimension: Dimension, values: &[usize]) -> (usize, std::cmp::Reverse<usize>) {
+        let searches = if let Dimension::Search(id) = dimension { self.subject(id) } else { None };
+        let length =
+            searches.and_then(|it| values.iter().map(|&id| self.subjects[it].searches.literal_length(id)).min());
+        (length.unwrap_or(0), std::cmp::Reverse(values.len()))
+    }
+
+    /// The attribute's place among the subjects, if it has a scan.
+    fn subject(&self, id: AttributeId) -> Option<usize> {
+        let name = text_of(&self.header.names.attributes[id].name);
+        self.subjects.iter().position(|subject| subject.name == name)
+    }
+
+    /// The header's attribute that the expression reads.
+    fn attribute(&self, expr: &Expr) -> Option<AttributeId> {
+        let own = match unwrapped(expr) {
+            Expr::Reference(reference) => return self.attribute(&reference.expr),
+            Expr::MethodCall(call) if call.method == "as_str" => {
+                return self.attribute(&call.receiver).filter(|&id| self.header.declared(id).kind == Kind::Text);
+            }
+            read => current_attribute(&self.rule.readings[check::reading_of(read)?].read)?,
+        };
+        super::emit::in_header(self.header, self.rule, own)
+    }
+
+    fn atom(&mut self, atom: &Expression) -> Option<(Dimension, Vec<usize>)> {
+        match unwrapped(atom.tree.as_ref()?) {
+            Expr::Binary(syn::ExprBinary { left, op: BinOp::Eq(_), right, .. }) => {
+                self.one_of(left, &[right]).or_else(|| self.one_of(right, &[left]))
+            }
+            Expr::Macro(call) => {
+                let (value, pattern, None) = check::parse_matches(&call.mac)? else { return None };
+                let cases = if let Pat::Or(choice) = pattern { Vec::from_iter(choice.cases) } else { vec![pattern] };
+                let literal = |case| if let Pat::Lit(literal) = case { Some(Expr::Lit(literal)) } else { None };
+                let cases = cases.into_iter().map(literal).collect::<Option<Vec<_>>>()?;
+                self.one_of(&value, &Vec::from_iter(&cases))
+            }
+            Expr::MethodCall(call) => self.method(call),
+            flag => self.one_of(flag, &[&syn::parse_quote!(true)]),
+        }
+    }
+
+    fn method(&mut self, call: &syn::ExprMethodCall) -> Option<(Dimension, Vec<usize>)> {
+        let arguments: Vec<_> = call.args.iter().map(unwrapped).collect();
+        let (attribute, search) = match (&*call.method.to_string(), unwrapped(&call.receiver), &arguments[..]) {
+            ("contains", Expr::Array(list), [value]) => return self.one_of(value, &Vec::from_iter(&list.elems)),
+            ("has", scan, [Expr::Lit(syn::ExprLit { lit: Lit::Int(id), .. }), text]) => {
+                let (scan, text) = (self.attribute(scan)?, self.attribute(text)?);
+                let is_its_scan =
+                    self.header.names.attributes[scan].name == self.subjects[self.subject(text)?].scan_name();
+                (Some(text).filter(|_| is_its_scan)?, id.base10_parse().ok()?)
+            }
+            ("starts_with" | "ends_with", text, [Expr::Lit(syn::ExprLit { lit: Lit::Str(part), .. })]) => {
+                let text = self.attribute(text).filter(|&id| self.header.declared(id).kind == Kind::Text)?;
+                let subject = self.subject(text)?;
+                (text, self.subjects[subject].searches.literal(part.value()))
+            }
+            _ => return None,
+        };
+        let dimension = Dimension::Search(attribute);
+        (self.worth(dimension, &[search]).0 > 0).then(|| (dimension, vec![search]))
+    }
+
+    /// What it needs for the attribute to equal one of the choices.
+    fn one_of(&mut self, attribute: &Expr, choices: &[&Expr]) -> Option<(Dimension, Vec<usize>)> {
+        let id = self.attribute(attribute)?;
+        let is_read_as_it_is = check::reading_of(attribute).is_some();
+        let classify = |choice: &&Expr| match (self.header.declared(id).kind, unwrapped(choice)) {
+            (kind, Expr::Lit(syn::ExprLit { lit, .. })) => match (kind, lit) {
+                (Kind::Text, Lit::Str(text)) => Some((Dimension::Word(id), text.value())),
+                (Kind::Integer, Lit::Int(number)) => Some((Dimension::Literal(id), number.base10_digits().to_owned())),
+                (Kind::Symbol, Lit::Char(symbol)) => Some((Dimension::Literal(id), symbol.value().to_string())),
+                (Kind::Symbol, Lit::Bool(flag)) => Some((Dimension::Literal(id), flag.value.to_string())),
+                _ => None,
+            },
+            // Every crate's `$crate` prints alike.
+            (_, path @ Expr::Path(_)) if is_read_as_it_is && check::reading_of(path).is_none() => {
+                Some((Dimension::Constant(id), path.to_token_stream().to_string())).filter(|it| !it.1.contains('$'))
+            }
+            _ => None,
+        };
+        let classified: Vec<_> = choices.iter().map(classify).collect::<Option<_>>()?;
+        let dimension = Some(classified.first()?.0).filter(|first| classified.iter().all(|it| it.0 == *first))?;
+        let known = self.values.entry(dimension).or_default();
+        let number = |((_, key), choice): ((_, String), &&Expr)| {
+            known.iter().position(|(other, _)| *other == key).unwrap_or_else(|| {
+                known.push((key, unwrapped(choice).to_token_stream()));
+                known.len() - 1
+            })
+        };
+        Some((dimension, classified.into_iter().zip(choices).map(number).collect()))
+    }
+}
