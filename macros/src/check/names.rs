@@ -267,6 +267,11 @@ impl<'s> Names<'s> {
         flatten(read).into_iter().map(show).collect()
     }
 
+    /// What `Label()` gives: the name after those of named uses, without the numbers that tell unnamed ones apart.
+    pub fn output_label(&self, predicate: PredicateId) -> String {
+        self.label(predicate).split('.').filter(|part| !part.contains('#')).collect::<Vec<_>>().join(".")
+    }
+
     /// A predicate's name as people see it.
     pub fn label(&self, predicate: PredicateId) -> String {
         let Name { ident, scope } = &self.syntax.predicates[predicate].name;

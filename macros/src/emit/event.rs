@@ -90,12 +90,12 @@ impl Generator<'_> {
         if self.matcher.declared(id).kind.is_primitive() { ty } else { quote!(&#lifetime #ty) }
     }
 
-    pub(super) fn is_shared(&self, id: AttributeId) -> bool {
+    fn is_shared(&self, id: AttributeId) -> bool {
         self.matcher.names.attributes[id].only_in.is_none()
     }
 
     /// Whether the view holds it in an `Option`: as some events lack it, or as a reference to it comes only later.
-    fn is_wrapped(&self, id: AttributeId) -> bool {
+    pub(super) fn is_wrapped(&self, id: AttributeId) -> bool {
         let value = Value::Attribute(id);
         !self.is_shared(id) || self.matcher.names.is_late(value) && !self.is_primitive(value)
     }

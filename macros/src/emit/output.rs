@@ -25,7 +25,7 @@ impl Generator<'_> {
     fn output_locals(&self) -> TokenStream {
         let reads = |is_wanted| crate::machine::reads(self.matcher, is_wanted);
         let (labels, names): (Vec<_>, Vec<_>) =
-            (0..self.matcher.predicates.len()).map(|id| (id as u8, self.matcher.names.label(id))).unzip();
+            (0..self.matcher.predicates.len()).map(|id| (id as u8, self.matcher.names.output_label(id))).unzip();
         let locals = [
             self.output_has_event().then(|| quote!(let __event = __current.unwrap();)),
             reads(|read| matches!(read, crate::check::Read::Label))

@@ -111,7 +111,7 @@ impl Generator<'_> {
     }
 
     fn is_optional(&self, value: Value) -> bool {
-        matches!(value, Value::Attribute(id) if !self.is_shared(id))
+        matches!(value, Value::Attribute(id) if self.is_wrapped(id))
     }
 
     /// The part of an event that updates need. It has the fields of both the event and its arrival.

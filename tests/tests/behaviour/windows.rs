@@ -86,6 +86,24 @@ fn a_let_can_read_a_window_and_be_aggregated() {
 }
 
 #[test]
+fn a_row_has_the_windows_of_its_own_event() {
+    matchregex! {
+        struct Rows {
+            input: x: u8;
+            pattern: odd .;
+            predicates: { odd = x % 2 == 1 };
+            rows: each;
+            forward_unmatched: true;
+            output: (Vec<u8>, Option<u8>, u8) = (Over(2, Collect(x)), Over(1, Last(odd.x)), Over(2, Sum(x)));
+        }
+    }
+    assert_eq!(
+        outputs(Rows::new(), &[2, 3, 4]),
+        [(vec![2], None, 2), (vec![2, 3], Some(3), 5), (vec![3, 4], Some(3), 7)]
+    );
+}
+
+#[test]
 fn a_sum_that_does_not_fit_is_an_error_only_where_it_is_read() {
     matchregex! {
         struct Direct {

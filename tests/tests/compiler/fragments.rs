@@ -198,5 +198,9 @@ fn the_labels_of_a_named_use_can_be_read() {
             output: (u8, usize, String) = (Max(both.right.rise.n), Count(both.left.rise), format!("{}", both.left.rise.n.pow(2)));
         }
     }
+    matchregex! {
+        struct Labelled { input: n: u8; pattern: . hill!(n) (hill!(n) as last); rows: each; output: &'static str = Label(); }
+    }
+    assert_eq!(run(Labelled::new(), &[1, 2, 1, 2, 1]), [".", "rise", "drop", "last.rise", "last.drop"]);
     assert_eq!(run(Range::new(), &[1, 2, 3, 2, 7, 4, 1]), [(7, 2, "9".to_owned())]);
 }
