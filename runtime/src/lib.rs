@@ -137,6 +137,8 @@ pub use kernel::Ending;
 #[doc(hidden)]
 pub use matcher::__private;
 pub use operator::{Keyed, Operator};
+#[doc(hidden)]
+pub use sink::Edge;
 pub use sink::Sink;
 
 /// Everything that a program with matchers needs in scope.

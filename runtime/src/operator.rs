@@ -4,7 +4,7 @@ use crate::chain::{Filter, Map, Reorder, SharedTime, Then};
 use crate::rules::Boxed;
 use crate::sink::Callback;
 use crate::time::{JumpLimit, LOOK_AHEAD, Span, Tick, Time, Timestamp, Unit};
-use crate::{Error, Sink};
+use crate::{Edge, Error, Sink};
 use std::hash::Hasher;
 
 /// Turns a stream of events into a stream of outputs.
@@ -26,6 +26,11 @@ pub trait Operator {
     const TAKES_ANY_ORDER: bool = false;
     /// Whether each key has a clock of its own. See [`shares_clock`](Operator::shares_clock).
     const CLOCK_PER_KEY: bool = false;
+    /// Whether, to a sink that takes edges, it gives every lifetime as it starts.
+    #[doc(hidden)]
+    const GIVES_EDGES: bool = false;
+    #[doc(hidden)]
+    const TAKES_EDGES: bool = false;
 
     /// Takes one event.
     ///
@@ -108,6 +113,11 @@ pub trait Operator {
         _tick: <Self::Time as Time>::Tick,
         sink: &mut impl Sink<Self::Output>,
     ) -> Result<(), Error> {
+        self.push_to(event, sink)
+    }
+
+    #[doc(hidden)]
+    fn push_edge(&mut self, _: Edge, event: &Self::Input<'_>, sink: &mut impl Sink<Self::Output>) -> Result<(), Error> {
         self.push_to(event, sink)
     }
 

@@ -24,6 +24,27 @@ pub trait Sink<T> {
     fn wants_stop(&self) -> bool {
         false
     }
+
+    /// Whether it wants lifetimes through [`emit_edge`](Sink::emit_edge) as they start.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn takes_edges(&self) -> bool {
+        false
+    }
+
+    #[doc(hidden)]
+    fn emit_edge(&mut self, _edge: Edge, _lifetime: T) {}
+}
+
+/// How one operator on lifetimes tells the next of one that may still be cut short, which then holds up only what depends
+/// on its end. The number is above zero, and grows from one lifetime of a side to the next.
+#[doc(hidden)]
+#[derive(Clone, Copy, Debug)]
+pub enum Edge {
+    /// The lifetime starts now, and lasts as given unless it is cut.
+    Start(u64),
+    /// The lifetime ends now, as given.
+    Cut(u64),
 }
 
 impl<T> Sink<T> for Vec<T> {

@@ -133,3 +133,23 @@ fn every_result_leaves_once_and_never_below_the_floor() {
         assert!(values.into_iter().eq(0..100), "seed {seed}");
     }
 }
+
+#[test]
+fn the_room_of_a_burst_is_given_back() {
+    let group = ResourceGroup::named("burst");
+    let (colour, _size) = (group.register("colour"), group.register("size"));
+    let mut collector = ResourceBatch::with_timeout(&group, 10_u32);
+    let held = allocation_counter::measure(|| {
+        (0..20_000).for_each(|key| collector.push(&colour.result(0, key, ()), drop).unwrap());
+        collector.push(&colour.result(1_000, 0, ()), drop).unwrap();
+    });
+    assert!(held.bytes_current < 10_000, "{} bytes for {} key", held.bytes_current, collector.held());
+}
+
+#[test]
+fn a_corrupt_first_time_costs_no_honest_result() {
+    let (mut collector, colour, size) = group("corrupt");
+    let results = [colour.result(86_400_000, 'x', 0), colour.result(60, 'a', 1), size.result(65, 'a', 2)];
+    assert_eq!(push(&mut collector, &results), [('a', vec![1, 2], Status::Complete)]);
+    assert_eq!(collector.next_deadline(), Some(71));
+}

@@ -352,3 +352,101 @@ fn lifetimes_are_never_empty() {
 fn an_empty_duration_is_refused() {
     alter_duration::<i64, ()>(0_i64);
 }
+
+/// A signal and a clip pass their lifetimes on as edges. With a `map` after them they cannot, and wait in order.
+#[test]
+fn edges_give_what_whole_lifetimes_give() {
+    macro_rules! check {
+        ($first:expr, $($second:expr),+) => {$(
+            for seed in 0..SEEDS {
+                let events = stream(seed);
+                let whole = run($first.map(|lifetime| lifetime).then($second), &events);
+                assert_eq!(sorted(run($first.then($second), &events)), sorted(whole), "seed {seed}");
+            }
+        )+};
+    }
+    // Coarser than the signal's own key, so that several of its lifetimes meet.
+    let parity = |item: &Item| item.0 % 2;
+    let signals = || per_side(to_signal(key), to_signal(key));
+    check!(signals(), left_outer_join(parity, parity), clip_duration(parity, parity));
+    check!(per_side(unchanged(), to_signal(key)), left_outer_join(parity, parity));
+    let by_number = |item: Item| if item.1.is_multiple_of(3) { Side::Right(item) } else { Side::Left(item) };
+    let clip = || unchanged().map(move |event| event.map(by_number)).then(clip_duration(key, key));
+    check!(per_side(clip(), clip()), left_outer_join(parity, parity));
+}
+
+#[test]
+fn a_quiet_price_holds_up_no_sale() {
+    let item = |payload: &(u64, u64)| payload.0;
+    let mut chain = per_side(unchanged(), to_signal(item)).then(join(item, item)).with_max_buffered(1);
+    chain.push(&Interval::point(0, (7, 250)).right(), drop).unwrap();
+    let mut joined = 0;
+    for time in 1..120_000_u64 {
+        let check = |pair: Interval<u64, ((u64, u64), (u64, u64))>| {
+            joined += 1;
+            assert_eq!(pair, Interval::point(joined, ((7, joined), (7, 250))));
+        };
+        chain.push(&Interval::point(time, (7, time)).left(), check).unwrap();
+        assert_eq!(joined, time - 1);
+    }
+    assert_eq!(chain.next_deadline(), Some(120_000));
+    chain.advance_to(120_000, |_| joined += 1).unwrap();
+    assert_eq!(joined, 119_999);
+}
+
+#[test]
+fn a_corrupt_time_costs_no_honest_event() {
+    let at = |seconds| Duration::from_secs(seconds);
+    let pairs_of = |times: &[u64]| {
+        let (mut join, mut pairs) = (join(|_: &u64| (), |_: &u64| ()), Vec::new());
+        for (index, &time) in times.iter().enumerate() {
+            let event = Interval::new(at(time), at(time + 100), time).unwrap();
+            let is_left = time % 120 == 60 || index == 0 && time % 60 != 0;
+            join.push(&if is_left { event.left() } else { event.right() }, |pair| pairs.push(pair.payload)).unwrap();
+        }
+        pairs
+    };
+    assert_eq!(pairs_of(&[86_400_001, 60, 120, 180]), [(60, 120), (180, 120)]);
+    assert_eq!(pairs_of(&[1_800_000_060, 0, 1_800_000_120]), [(1_800_000_060, 1_800_000_120)]);
+
+    let points = [u64::MAX, 60, 120].map(|time| Interval::point(time, ()));
+    let signal: Result<Vec<_>, _> = points.iter().matches(to_signal(|()| ())).collect();
+    assert_eq!(signal.unwrap(), [points[0], Interval::new(60, 120, ()).unwrap(), Interval::open(120, ())]);
+}
+
+#[test]
+fn reorder_keeps_an_operators_limit_on_jumps() {
+    let points = [0, 1, 9_000, 2].map(|time: u64| Interval::point(time, time));
+    let results: Vec<_> = points.iter().matches(distinct().with_max_jump(50).reorder(5)).collect();
+    assert!(matches!(results[1], Err(Error::TooFarAhead { .. })), "{results:?}");
+    assert!(results.into_iter().flatten().eq([0, 1, 3].map(|index| points[index])));
+}
+
+#[test]
+fn the_room_of_a_burst_is_given_back() {
+    type Event = Interval<u64, Side<u64, u64>>;
+    fn check<O: for<'a> Operator<Input<'a> = Event>>(mut operator: O, keys: u64) {
+        let held = allocation_counter::measure(|| {
+            let side =
+                |event: Interval<u64, u64>, number: u64| if number % 8 == 7 { event.right() } else { event.left() };
+            operator.push(&Interval::open(0, u64::MAX).left(), drop).unwrap();
+            for number in 0..60_000 {
+                let event = Interval::new(0, 100 + number % 3, number % keys).unwrap();
+                operator.push(&side(event, number % keys), drop).unwrap();
+            }
+            for time in 1_000..1_005 {
+                operator.push(&Interval::new(time, time + 100, time).unwrap().left(), drop).unwrap();
+            }
+        });
+        assert!(held.bytes_current < 50_000, "{} bytes for {keys} keys", held.bytes_current);
+    }
+    let key = |key: &u64| *key;
+    for keys in [1, u64::MAX] {
+        check(left_anti_join(key, key), keys);
+        check(clip_duration(key, key), keys);
+        check(join(key, key), keys);
+    }
+    check(distinct(), u64::MAX);
+    check(clip_duration(key, key).with_max_delay(500).then(alter_duration(1)), u64::MAX);
+    check(unchanged().reorder(50), u64::MAX);
+}

@@ -15,7 +15,6 @@ pub fn run(bench: &mut Bench) {
     slices(bench, "slices_double_top", double_top, DoubleTop::new);
     chain(bench, "then_untimed", Falls::new, DoubleTop::new);
     chain(bench, "then_timed", Rises::new, Funnel::new);
-    chain(bench, "then_delayed", DatedRises::new, Funnel::new);
     memory(bench, "memory_kinds", Kinds::new, Kinds::stats);
     memory(bench, "memory_double_top", DoubleTop::new, DoubleTop::stats);
 }
@@ -77,23 +76,12 @@ matchregex! {
         after_match: no_skip;
         output: Tick = Tick { seq, ts, key, price, kind };
     }
-
-    struct DatedRises {
-        input: Tick { seq: u64, ts: u64, key: u32, price: i32, kind: u8 };
-        partition_by: key;
-        time: ts in ms;
-        pattern: . rise;
-        predicates: { rise = price > Last(price) };
-        within: 2 s;
-        after_match: no_skip;
-        output: Tick = Tick { seq, ts: First(ts), key, price, kind };
-    }
 }
 
 const CHAINS: &str = "\
 then, and its cost over its stages' sum         first    second       sum             then";
 
-/// Times each stage alone, the second on the stored and sorted outputs of the first, and then the chain.
+/// Times each stage alone, the second on the stored outputs of the first, and then the chain.
 fn chain<A, B>(bench: &mut Bench, name: &'static str, first: impl Fn() -> A, second: impl Fn() -> B)
 where
     A: Operator<Input<'static> = Tick, Output = Tick, Time: matchregex::chain::SharedTime<B::Time>>,
@@ -104,7 +92,6 @@ where
     }
     let (events, mut between) = (bench.truncated(ticks()), Vec::new());
     push(first(), &events, |output| between.push(output));
-    between.sort_by_key(|tick| tick.ts);
     let digest = |tick: Tick| tick.seq + tick.ts + u64::from(tick.key) + tick.price as u64 + u64::from(tick.kind);
     let firsts: [Way<Tick>; 2] =
         [&|events, tally| push(first(), events, |output| tally.add(digest(output))), &|events, tally| {

@@ -1,7 +1,7 @@
 //! Stages that look at one output at a time.
 
 use crate::time::{JumpLimit, Time, Unit};
-use crate::{Error, Keyed, Operator, Sink};
+use crate::{Edge, Error, Keyed, Operator, Sink};
 use std::fmt;
 use std::hash::Hasher;
 
@@ -73,6 +73,7 @@ macro_rules! stage {
             const UNIT: Option<Unit> = O::UNIT;
             const TAKES_ANY_ORDER: bool = O::TAKES_ANY_ORDER;
             const CLOCK_PER_KEY: bool = O::CLOCK_PER_KEY;
+            const TAKES_EDGES: bool = O::TAKES_EDGES;
 
             #[cfg_attr(not(debug_assertions), inline(always))]
             fn push_to(&mut self, event: &O::Input<'_>, sink: &mut impl Sink<$output>) -> Result<(), Error> {
@@ -97,6 +98,11 @@ macro_rules! stage {
                 sink: &mut impl Sink<$output>,
             ) -> Result<(), Error> {
                 self.inner.push_at(event, tick, &mut Through { step: $step(&self.function), sink })
+            }
+
+            #[inline]
+            fn push_edge(&mut self, edge: Edge, event: &O::Input<'_>, sink: &mut impl Sink<$output>) -> Result<(), Error> {
+                self.inner.push_edge(edge, event, &mut Through { step: $step(&self.function), sink })
             }
 
             #[inline]

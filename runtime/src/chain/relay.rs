@@ -3,7 +3,7 @@
 use super::buffer::{Buffer, Item};
 use crate::error::FirstError;
 use crate::time::{Tick, Time};
-use crate::{Operator, Sink};
+use crate::{Edge, Operator, Sink};
 
 pub(super) type TickOf<O> = <<O as Operator>::Time as Time>::Tick;
 
@@ -13,6 +13,8 @@ pub(super) trait Route {
     const SHARES_TIME: bool;
     /// Whether the second stage needs its events in order of their own times.
     const SORTS: bool;
+    /// Whether the first stage can give them in that order, as edges, so that none waits.
+    const HAS_EDGES: bool;
     /// Whether the second stage has no time, and so leaves the instants as they are.
     const FORWARDS_INSTANTS: bool;
 }
@@ -61,7 +63,7 @@ impl<R: Route, B: Operator, S: Sink<B::Output>> Relay<'_, R, B, S> {
         let Some(tick) = self.second.time_of(&output).map(Time::to_tick) else {
             return self.errors.note(self.second.push_to(&output, self.sink));
         };
-        if self.is_prompt && self.waiting.is_empty() && Some(tick.into()) <= self.instant {
+        if R::HAS_EDGES || self.is_prompt && self.waiting.is_empty() && Some(tick.into()) <= self.instant {
             self.errors.note(self.second.push_at(&output, tick, self.sink));
         } else {
             self.held_at = Some(tick);
@@ -107,6 +109,16 @@ impl<R: Route, B: Operator, S: Sink<B::Output>> Sink<B::Input<'static>> for Rela
         if R::FORWARDS_INSTANTS {
             self.sink.set_instant(tick);
         }
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn takes_edges(&self) -> bool {
+        R::HAS_EDGES
+    }
+
+    #[inline]
+    fn emit_edge(&mut self, edge: Edge, lifetime: B::Input<'static>) {
+        self.errors.note(self.second.push_edge(edge, &lifetime, self.sink));
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]

@@ -5,8 +5,9 @@ use super::buffer::{Buffer, DEFAULT_LIMIT, check_room, delayed};
 use super::relay::{Relay, Route, TickOf};
 use crate::error::FirstError;
 use crate::operator::push_each;
+use crate::sink::Callback;
 use crate::time::{JumpLimit, Tick, Time, Unit, earlier_by};
-use crate::{Error, Operator, Sink};
+use crate::{Edge, Error, Operator, Sink};
 use std::fmt;
 use std::hash::Hasher;
 use std::marker::PhantomData;
@@ -65,6 +66,7 @@ impl<A: Operator, B: Operator> Then<A, B> {
 impl<A: Operator<Time: SharedTime<B::Time>>, B: Operator> Route for Then<A, B> {
     const SHARES_TIME: bool = A::Time::FIRST_IS_TIMED && A::Time::SECOND_IS_TIMED;
     const SORTS: bool = Self::SHARES_TIME && !B::TAKES_ANY_ORDER;
+    const HAS_EDGES: bool = Self::SORTS && A::GIVES_EDGES && B::TAKES_EDGES;
     const FORWARDS_INSTANTS: bool = !A::Time::SECOND_IS_TIMED;
 }
 
@@ -73,6 +75,12 @@ where
     A: Operator<Time: SharedTime<B::Time>>,
     B: Operator<Input<'static> = A::Output>,
 {
+    /// Only the caller's events are refused. One from an earlier stage is an output, which a full buffer must not cost.
+    #[inline(always)]
+    fn check_room(&self) -> Result<(), Error> {
+        if Self::SORTS && !self.waiting.is_empty() { check_room(self.waiting.len(), self.max_buffered) } else { Ok(()) }
+    }
+
     /// The first stage, and the sink for one call of it.
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn open<'a, S>(&'a mut self, sink: &'a mut S) -> (&'a mut A, Relay<'a, Self, B, S>) {
@@ -106,7 +114,11 @@ where
         if !Self::SHARES_TIME {
             return;
         }
-        let shown = if Self::SORTS { first.output_floor() } else { first.now().or_else(|| first.output_floor()) };
+        let shown = if Self::SORTS && !Self::HAS_EDGES {
+            first.output_floor()
+        } else {
+            first.now().or_else(|| first.output_floor())
+        };
         if A::CLOCK_PER_KEY && shown.is_none() {
             return;
         }
@@ -130,9 +142,6 @@ where
         sink: &mut S,
         push: impl FnOnce(&mut A, &mut Relay<'_, Self, B, S>) -> Result<(), Error>,
     ) -> Result<(), Error> {
-        if Self::SORTS && !self.waiting.is_empty() {
-            check_room(self.waiting.len(), self.max_buffered)?;
-        }
         let (first, mut relay) = self.open(sink);
         let mut upstream = FirstError::default();
         upstream.note(push(first, &mut relay));
@@ -178,9 +187,12 @@ where
     const UNIT: Option<Unit> = if A::UNIT.is_some() { A::UNIT } else { B::UNIT };
     const TAKES_ANY_ORDER: bool = if A::Time::FIRST_IS_TIMED { A::TAKES_ANY_ORDER } else { B::TAKES_ANY_ORDER };
     const CLOCK_PER_KEY: bool = A::CLOCK_PER_KEY || !A::Time::FIRST_IS_TIMED && B::CLOCK_PER_KEY;
+    const GIVES_EDGES: bool = B::GIVES_EDGES;
+    const TAKES_EDGES: bool = A::TAKES_EDGES;
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn push_to(&mut self, event: &A::Input<'_>, sink: &mut impl Sink<B::Output>) -> Result<(), Error> {
+        self.check_room()?;
         self.take_event(
             event,
             sink,
@@ -196,6 +208,7 @@ where
         following: &[&A::Input<'a>],
         sink: &mut impl Sink<B::Output>,
     ) -> Result<(), Error> {
+        self.check_room()?;
         self.take_event(
             event,
             sink,
@@ -223,6 +236,15 @@ where
                 first.push_to(event, relay)
             },
         )
+    }
+
+    #[inline]
+    fn push_edge(&mut self, edge: Edge, event: &A::Input<'_>, sink: &mut impl Sink<B::Output>) -> Result<(), Error> {
+        self.signal(sink, |first, relay| {
+            let result = first.push_edge(edge, event, relay);
+            Self::follow(first, relay, |_| None);
+            result
+        })
     }
 
     #[inline]
@@ -311,17 +333,24 @@ where
     }
 
     fn max_output_age(&self) -> u128 {
-        self.second.max_output_age().saturating_add(if Self::SORTS { 0 } else { self.first.max_output_age() })
+        let inherited = if Self::SORTS && !Self::HAS_EDGES { 0 } else { self.first.max_output_age() };
+        self.second.max_output_age().saturating_add(inherited)
     }
 
     #[inline]
     fn output_floor(&mut self) -> Option<Self::Time> {
-        let own = self.second.output_floor();
         if Self::SORTS {
-            // The second stage's clock may trail the floor, so its own floor counts only if it holds something back.
-            let is_holding = own.is_some() && own != self.second.now();
-            return if is_holding { own } else { own.max(self.floor) }.map(A::Time::from_second);
+            if self.max_output_age() == 0 && self.second.now().is_some() {
+                return self.now();
+            }
+            // The second stage's clock may trail the floor, but only while moving it there brings nothing.
+            if let Some(floor) = self.floor.filter(|&floor| self.second.now().is_none_or(|now| now < floor)) {
+                let moved = self.second.advance_clock_to(floor, &mut Callback(drop));
+                debug_assert!(moved.is_ok());
+            }
+            return self.second.output_floor().or(self.floor).map(A::Time::from_second);
         }
+        let own = self.second.output_floor();
         let Some(own) = own.map(A::Time::from_second) else {
             return self.first.output_floor().map(A::Time::from_first);
         };

@@ -3,7 +3,6 @@
 mod batch;
 mod collector;
 mod registry;
-mod timeline;
 
 pub use batch::{Batch, Status};
 pub use collector::ResourceBatch;

@@ -67,6 +67,13 @@ impl<T: Tick, V> Deadlines<T, V> {
         }
     }
 
+    /// The earliest item.
+    #[inline]
+    pub fn peek(&self) -> Option<(T, &V)> {
+        let queued = self.queues.iter().find_map(|queue| queue.front().filter(|item| item.0 == self.first));
+        Some((self.first, queued.map(|item| &item.1).or_else(|| self.tree.values().next())?))
+    }
+
     /// Takes the earliest item.
     #[inline(always)]
     pub fn pop(&mut self) -> Option<(T, V)> {

@@ -1,8 +1,9 @@
 //! Gives every event a new duration.
 
 use super::Interval;
-use crate::time::{Clock, Span, Tick, Time, Unit};
-use crate::{Error, Operator, Sink};
+use super::timed::{Stateless, Timed};
+use crate::time::{Span, Tick, Time, Unit};
+use crate::{Edge, Error, Operator, Sink};
 use std::marker::PhantomData;
 
 /// The span that never ends.
@@ -28,29 +29,24 @@ pub fn alter_duration<T: Time, P: Clone>(duration: impl Span<T>) -> AlterDuratio
 
 /// Passes every event on as it is, for the side of [`per_side`](super::per_side) that needs no work.
 pub fn unchanged<T: Time, P: Clone>() -> AlterDuration<T, P> {
-    AlterDuration { clock: Clock::new(T::UNIT), length: None, payload: PhantomData }
+    AlterDuration { timed: Timed::new(Stateless), length: None, payload: PhantomData }
 }
 
 /// The operator that [`alter_duration`] and [`unchanged`] return.
 #[derive(Clone, Debug)]
 pub struct AlterDuration<T: Time, P> {
-    pub(super) clock: Clock<T>,
+    timed: Timed<T, Stateless>,
     length: Option<T::Tick>,
     payload: PhantomData<fn(P)>,
 }
 
 impl<T: Time, P> AlterDuration<T, P> {
-    builder!(with_max_jump: clock);
+    builder!(with_max_jump);
 }
 
-impl<T: Time, P: Clone> Operator for AlterDuration<T, P> {
-    takes_intervals!(P);
-    type Output = Interval<T, P>;
-
+impl<T: Time, P: Clone> AlterDuration<T, P> {
     #[inline(always)]
-    fn push_to(&mut self, event: &Interval<T, P>, sink: &mut impl Sink<Self::Output>) -> Result<(), Error> {
-        self.clock.check(event.first)?;
-        self.clock.advance(event.first);
+    fn take(&self, event: &Interval<T, P>, _: Option<Edge>, sink: &mut impl Sink<Interval<T, P>>) -> Result<(), Error> {
         let payload = event.payload.clone();
         sink.emit(match self.length {
             Some(length) => Interval::lasting(event.first, length, payload),
@@ -58,13 +54,11 @@ impl<T: Time, P: Clone> Operator for AlterDuration<T, P> {
         });
         Ok(())
     }
+}
 
-    fn advance_clock_to(&mut self, time: T, _: &mut impl Sink<Self::Output>) -> Result<(), Error> {
-        self.clock.advance(time.to_tick());
-        Ok(())
-    }
-
-    fn output_floor(&mut self) -> Option<T> {
-        self.clock.now()
-    }
+impl<T: Time, P: Clone> Operator for AlterDuration<T, P> {
+    takes_intervals!(P);
+    leaves_time_to_state!();
+    type Output = Interval<T, P>;
+    const GIVES_EDGES: bool = true;
 }

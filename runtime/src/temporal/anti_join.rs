@@ -1,10 +1,11 @@
 //! Subtracts lifetimes.
 
 use super::sides::Keys;
-use super::store::Pending;
+use super::subtraction::Subtraction;
+use super::timed::Timed;
 use super::{Interval, Side};
 use crate::time::Time;
-use crate::{Error, Keyed, Operator, Sink};
+use crate::{Edge, Error, Keyed, Operator, Sink};
 use std::hash::{Hash, Hasher};
 
 /// Emits the stretches of each left event during which no right event of its key lives.
@@ -17,23 +18,36 @@ where
     FL: Fn(&L) -> K,
     FR: Fn(&R) -> K,
 {
-    LeftAntiJoin { pending: Pending::new(), keys: Keys::new(left_key, right_key) }
+    LeftAntiJoin { timed: Timed::new(Subtraction::new()), keys: Keys::new(left_key, right_key) }
 }
 
 /// The operator that [`left_anti_join`] returns.
 #[derive(Clone, Debug)]
 pub struct LeftAntiJoin<T: Time, L, R, K, FL = fn(&L) -> K, FR = fn(&R) -> K> {
-    pub(super) pending: Pending<T, K, L>,
+    timed: Timed<T, Subtraction<T, K, L>>,
     keys: Keys<L, R, FL, FR>,
 }
 
 impl<T: Time, L, R, K, FL, FR> LeftAntiJoin<T, L, R, K, FL, FR> {
-    builder!(with_max_jump: pending.clock);
-    builder!(with_max_delay: pending);
+    builder!(with_max_jump);
+    builder!(with_max_delay: state.lefts);
 
-    /// How many left events it holds.
+    /// How many left events it holds. This walks every key.
     pub fn held(&self) -> usize {
-        self.pending.len()
+        self.timed.state.lefts.len()
+    }
+}
+
+impl<T: Time, L: Clone, R, K: Hash + Eq, FL: Fn(&L) -> K, FR: Fn(&R) -> K> LeftAntiJoin<T, L, R, K, FL, FR> {
+    #[inline(always)]
+    fn take(
+        &mut self,
+        event: &Interval<T, Side<L, R>>,
+        edge: Option<Edge>,
+        sink: &mut impl Sink<Interval<T, L>>,
+    ) -> Result<(), Error> {
+        self.timed.state.take(|| self.keys.of(&event.payload), event, edge, sink);
+        Ok(())
     }
 }
 
@@ -41,17 +55,12 @@ impl<T: Time, L: Clone, R, K: Hash + Eq, FL: Fn(&L) -> K, FR: Fn(&R) -> K> Opera
     for LeftAntiJoin<T, L, R, K, FL, FR>
 {
     takes_intervals!(Side<L, R>);
+    takes_edges!();
+    leaves_time_to_state!();
     type Output = Interval<T, L>;
-    keeps_time_in!(pending);
 
-    #[inline(always)]
-    fn push_to(&mut self, event: &Self::Input<'_>, sink: &mut impl Sink<Self::Output>) -> Result<(), Error> {
-        self.pending.arrive(event.first, sink)?;
-        match &event.payload {
-            Side::Left(left) => self.pending.hold(self.keys.of(&event.payload), event.with(left.clone())),
-            Side::Right(_) => self.pending.cover(self.keys.of(&event.payload), event.last, sink),
-        }
-        Ok(())
+    fn max_output_age(&self) -> u128 {
+        u128::MAX
     }
 }
 

@@ -1,10 +1,11 @@
 //! Ends events when others start.
 
+use super::pending::Pending;
 use super::sides::Keys;
-use super::store::Pending;
+use super::timed::{Evidence, Timed};
 use super::{Interval, Side};
 use crate::time::Time;
-use crate::{Error, Keyed, Operator, Sink};
+use crate::{Edge, Error, Keyed, Operator, Sink};
 use std::hash::{Hash, Hasher};
 
 /// Ends each left event at the first right event of its key that starts strictly later. It never extends one.
@@ -17,23 +18,23 @@ where
     FL: Fn(&L) -> K,
     FR: Fn(&R) -> K,
 {
-    ClipDuration { keys: Keys::new(left_key, right_key), pending: Pending::new() }
+    ClipDuration { keys: Keys::new(left_key, right_key), timed: Timed::new(Pending::new()) }
 }
 
 /// The operator that [`clip_duration`] returns.
 #[derive(Clone, Debug)]
 pub struct ClipDuration<T: Time, L, R, K, FL = fn(&L) -> K, FR = fn(&R) -> K> {
-    pub(super) keys: Keys<L, R, FL, FR>,
-    pub(super) pending: Pending<T, K, L>,
+    keys: Keys<L, R, FL, FR>,
+    timed: Timed<T, Pending<T, K, L>>,
 }
 
-impl<T: Time, L: Clone, R, K: Hash + Eq, FL: Fn(&L) -> K, FR> ClipDuration<T, L, R, K, FL, FR> {
-    builder!(with_max_jump: pending.clock);
-    builder!(with_max_delay: pending);
+impl<T: Time, L: Clone, R, K: Hash + Eq, FL: Fn(&L) -> K, FR: Fn(&R) -> K> ClipDuration<T, L, R, K, FL, FR> {
+    builder!(with_max_jump);
+    builder!(with_max_delay: state);
 
-    /// How many events it holds.
+    /// How many events it holds. This walks every key.
     pub fn held(&self) -> usize {
-        self.pending.len()
+        self.timed.state.len()
     }
 
     /// Takes an event of a stream that clips itself: a left event that is also a right event of the same key.
@@ -42,8 +43,26 @@ impl<T: Time, L: Clone, R, K: Hash + Eq, FL: Fn(&L) -> K, FR> ClipDuration<T, L,
     /// If the event is late or too far ahead.
     #[inline(always)]
     pub fn push_both(&mut self, event: Interval<T, L>, sink: &mut impl Sink<Interval<T, L>>) -> Result<(), Error> {
-        self.pending.arrive(event.first, sink)?;
-        self.pending.replace((self.keys.left)(&event.payload), event, sink);
+        self.timed.arrive(event.first, Evidence::<T, ()>::None, sink)?;
+        let key = self.keys.of_left(&event.payload);
+        self.timed.state.clip(&key, event.first, sink);
+        self.timed.state.hold(key, event, None, sink);
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn take(
+        &mut self,
+        event: &Interval<T, Side<L, R>>,
+        edge: Option<Edge>,
+        sink: &mut impl Sink<Interval<T, L>>,
+    ) -> Result<(), Error> {
+        let (key, pending) = (self.keys.of(&event.payload), &mut self.timed.state);
+        match (&event.payload, edge) {
+            (Side::Left(left), _) => pending.take_left(key, event.with(left), edge, sink),
+            (Side::Right(_), Some(Edge::Cut(_))) => {}
+            (Side::Right(_), _) => pending.clip(&key, event.first, sink),
+        }
         Ok(())
     }
 }
@@ -52,18 +71,13 @@ impl<T: Time, L: Clone, R, K: Hash + Eq, FL: Fn(&L) -> K, FR: Fn(&R) -> K> Opera
     for ClipDuration<T, L, R, K, FL, FR>
 {
     takes_intervals!(Side<L, R>);
+    takes_edges!();
+    leaves_time_to_state!();
     type Output = Interval<T, L>;
-    keeps_time_in!(pending);
+    const GIVES_EDGES: bool = true;
 
-    #[inline(always)]
-    fn push_to(&mut self, event: &Self::Input<'_>, sink: &mut impl Sink<Self::Output>) -> Result<(), Error> {
-        self.pending.arrive(event.first, sink)?;
-        let key = self.keys.of(&event.payload);
-        match &event.payload {
-            Side::Left(left) => self.pending.hold(key, event.with(left.clone())),
-            Side::Right(_) => self.pending.clip(&key, sink),
-        }
-        Ok(())
+    fn max_output_age(&self) -> u128 {
+        u128::MAX
     }
 }
 

@@ -88,6 +88,12 @@ impl<T: Time, P> Interval<T, P> {
         self.map(Side::Right)
     }
 
+    /// The tick at which an event that was cut short ends.
+    #[inline]
+    pub(super) fn after_last(&self) -> T::Tick {
+        self.last.plus(Tick::ONE)
+    }
+
     #[inline]
     pub(super) fn with<Q>(&self, payload: Q) -> Interval<T, Q> {
         Interval { first: self.first, last: self.last, payload }

@@ -3,28 +3,113 @@
 //! Events arrive in order of start, and the latest start is the operator's clock. Outputs leave as soon as they are
 //! certain, which is not always in order of start; `then` puts them in order for the next operator.
 
-/// The parts of [`Operator`](crate::Operator) that follow from taking intervals of `$payload`.
+/// The parts of [`Operator`](crate::Operator) that follow from taking intervals of `$payload` into a field `timed`, by
+/// a method `take(event, edge, sink)`.
 macro_rules! takes_intervals {
     ($payload:ty) => {
         type Input<'a> = $crate::temporal::Interval<T, $payload>;
         type Time = T;
 
+        #[inline(always)]
+        fn push_to(&mut self, event: &Self::Input<'_>, sink: &mut impl Sink<Self::Output>) -> Result<(), Error> {
+            $crate::processor::prefetch(std::ptr::from_ref(event).cast::<u8>().wrapping_add(2048));
+            self.timed.arrive(event.first, $crate::temporal::timed::Evidence::<T, ()>::None, sink)?;
+            self.take(event, None, sink)
+        }
+
+        #[inline(always)]
+        fn push_before<'a>(
+            &mut self,
+            event: &Self::Input<'a>,
+            following: &[&Self::Input<'a>],
+            sink: &mut impl Sink<Self::Output>,
+        ) -> Result<(), Error> {
+            $crate::processor::prefetch(std::ptr::from_ref(event).cast::<u8>().wrapping_add(2048));
+            self.timed.arrive(event.first, $crate::temporal::timed::Evidence::Following(following), sink)?;
+            self.take(event, None, sink)
+        }
+
+        /// A lifetime keeps its own start, so this only vouches for that.
+        #[inline]
+        fn push_at(
+            &mut self,
+            event: &Self::Input<'_>,
+            _: T::Tick,
+            sink: &mut impl Sink<Self::Output>,
+        ) -> Result<(), Error> {
+            self.timed.arrive(event.first, $crate::temporal::timed::Evidence::<T, ()>::Vouched, sink)?;
+            self.take(event, None, sink)
+        }
+
         #[inline]
         fn time_of(&self, event: &Self::Input<'_>) -> Option<T> {
             Some(event.start())
         }
+
+        #[inline]
+        fn now(&self) -> Option<T> {
+            self.timed.clock.now()
+        }
+
+        fn jump_limit(&self) -> $crate::time::JumpLimit<T> {
+            self.timed.clock.limit()
+        }
     };
 }
 
-/// The builders that the operators share, each for the fields that it passes the span on to.
+/// For an operator whose `take` knows what to do with an edge.
+macro_rules! takes_edges {
+    () => {
+        const TAKES_EDGES: bool = true;
+
+        #[inline]
+        fn push_edge(
+            &mut self,
+            edge: Edge,
+            event: &Self::Input<'_>,
+            sink: &mut impl Sink<Self::Output>,
+        ) -> Result<(), Error> {
+            let tick = if matches!(edge, Edge::Start(_)) { event.first } else { event.after_last() };
+            self.timed.arrive(tick, $crate::temporal::timed::Evidence::<T, ()>::Vouched, sink)?;
+            self.take(event, Some(edge), sink)
+        }
+    };
+}
+
+/// The parts of [`Operator`](crate::Operator) that an operator leaves to the state in its field `timed`.
+macro_rules! leaves_time_to_state {
+    () => {
+        #[inline]
+        fn advance_clock_to(&mut self, time: T, sink: &mut impl Sink<Self::Output>) -> Result<(), Error> {
+            self.timed.advance(time.to_tick(), sink);
+            Ok(())
+        }
+
+        fn finish_to(&mut self, sink: &mut impl Sink<Self::Output>) -> Result<(), Error> {
+            self.timed.finish(sink);
+            Ok(())
+        }
+
+        #[inline]
+        fn next_deadline(&self) -> Option<T> {
+            self.timed.next_deadline()
+        }
+
+        #[inline]
+        fn output_floor(&mut self) -> Option<T> {
+            self.timed.floor()
+        }
+    };
+}
+
+/// The builders that the operators share.
 macro_rules! builder {
-    (with_max_jump: $($($clock:ident).+),+) => {
-        /// Refuses an event that starts more than `span` after the clock, so that one corrupt timestamp cannot make
-        /// all later events late.
+    (with_max_jump) => {
+        /// Doubts an event that starts more than `span` after the clock, instead of 30 days.
         #[must_use]
         #[track_caller]
         pub fn with_max_jump(mut self, span: impl $crate::time::Span<T>) -> Self {
-            $(self.$($clock).+.set_max_jump(span);)+
+            self.timed.clock.set_max_jump(span);
             self
         }
     };
@@ -34,33 +119,8 @@ macro_rules! builder {
         #[must_use]
         #[track_caller]
         pub fn with_max_delay(mut self, span: impl $crate::time::Span<T>) -> Self {
-            self.$($pending).+.set_max_delay(span);
+            self.timed.$($pending).+.set_max_delay(span);
             self
-        }
-    };
-}
-
-/// The parts of [`Operator`](crate::Operator) that an operator leaves to its store.
-macro_rules! keeps_time_in {
-    ($($store:ident).+) => {
-        #[inline]
-        fn advance_clock_to(&mut self, time: T, sink: &mut impl Sink<Self::Output>) -> Result<(), Error> {
-            self.$($store).+.advance(time.to_tick(), sink);
-            Ok(())
-        }
-
-        fn finish_to(&mut self, sink: &mut impl Sink<Self::Output>) -> Result<(), Error> {
-            self.$($store).+.finish(sink);
-            Ok(())
-        }
-
-        fn next_deadline(&self) -> Option<T> {
-            self.$($store).+.next_deadline()
-        }
-
-        #[inline]
-        fn output_floor(&mut self) -> Option<T> {
-            self.$($store).+.floor()
         }
     };
 }
@@ -69,12 +129,18 @@ mod alter;
 mod anti_join;
 mod clip;
 mod distinct;
+mod expiring;
+mod held;
 mod interval;
 mod join;
 mod outer_join;
+mod pairing;
+mod pending;
+mod per_side;
 mod sides;
 mod signal;
-mod store;
+mod subtraction;
+mod timed;
 
 pub use alter::{AlterDuration, Forever, alter_duration, unchanged};
 pub use anti_join::{LeftAntiJoin, left_anti_join};
@@ -83,5 +149,6 @@ pub use distinct::{Distinct, distinct};
 pub use interval::{EmptyLifetime, Interval};
 pub use join::{Join, join};
 pub use outer_join::{LeftOuterJoin, left_outer_join};
-pub use sides::{PerSide, Side, per_side};
+pub use per_side::{PerSide, per_side};
+pub use sides::Side;
 pub use signal::{ToSignal, to_signal};

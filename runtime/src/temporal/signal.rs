@@ -1,62 +1,70 @@
 //! Points into a signal: each is left open, then clipped by the next.
 
-use super::{ClipDuration, Interval, clip_duration};
-use crate::time::{Tick, Time};
-use crate::{Error, Keyed, Operator, Sink};
+use super::Interval;
+use super::pending::Pending;
+use super::timed::Timed;
+use crate::time::Time;
+use crate::{Edge, Error, Keyed, Operator, Sink};
+use std::fmt;
 use std::hash::{Hash, Hasher};
 
 /// Makes each event last until the next of its key that starts later. The last stays open, and leaves at `finish`.
 ///
 /// It holds one event for each key, or all that share the key's latest start. An event costs one look-up.
-pub fn to_signal<T: Time, P: Clone, K, F: Fn(&P) -> K + Clone>(key: F) -> ToSignal<T, P, K, F> {
-    ToSignal { clip: clip_duration(key.clone(), key) }
+pub fn to_signal<T: Time, P: Clone, K, F: Fn(&P) -> K>(key: F) -> ToSignal<T, P, K, F> {
+    ToSignal { key, timed: Timed::new(Pending::new()) }
 }
 
 /// The operator that [`to_signal`] returns.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct ToSignal<T: Time, P, K, F = fn(&P) -> K> {
-    clip: ClipDuration<T, P, P, K, F, F>,
+    key: F,
+    timed: Timed<T, Pending<T, K, P>>,
 }
 
 impl<T: Time, P: Clone, K: Hash + Eq, F: Fn(&P) -> K> ToSignal<T, P, K, F> {
-    builder!(with_max_jump: clip.pending.clock);
-    builder!(with_max_delay: clip.pending);
+    builder!(with_max_jump);
+    builder!(with_max_delay: state);
 
-    /// How many events it holds.
+    /// How many events it holds. This walks every key.
     pub fn held(&self) -> usize {
-        self.clip.held()
+        self.timed.state.len()
+    }
+
+    #[inline(always)]
+    fn take(
+        &mut self,
+        event: &Interval<T, P>,
+        edge: Option<Edge>,
+        sink: &mut impl Sink<Interval<T, P>>,
+    ) -> Result<(), Error> {
+        if !matches!(edge, Some(Edge::Cut(_))) {
+            self.timed.state.replace((self.key)(&event.payload), event.first, event.payload.clone(), sink);
+        }
+        Ok(())
     }
 }
 
 impl<T: Time, P: Clone, K: Hash + Eq, F: Fn(&P) -> K> Operator for ToSignal<T, P, K, F> {
     takes_intervals!(P);
+    takes_edges!();
+    leaves_time_to_state!();
     type Output = Interval<T, P>;
+    const GIVES_EDGES: bool = true;
 
-    #[inline(always)]
-    fn push_to(&mut self, event: &Interval<T, P>, sink: &mut impl Sink<Self::Output>) -> Result<(), Error> {
-        self.clip.push_both(Interval { last: Tick::MAX, ..event.clone() }, sink)
-    }
-
-    fn advance_clock_to(&mut self, time: T, sink: &mut impl Sink<Self::Output>) -> Result<(), Error> {
-        self.clip.advance_clock_to(time, sink)
-    }
-
-    fn finish_to(&mut self, sink: &mut impl Sink<Self::Output>) -> Result<(), Error> {
-        self.clip.finish_to(sink)
-    }
-
-    fn next_deadline(&self) -> Option<T> {
-        self.clip.next_deadline()
-    }
-
-    #[inline]
-    fn output_floor(&mut self) -> Option<T> {
-        self.clip.output_floor()
+    fn max_output_age(&self) -> u128 {
+        u128::MAX
     }
 }
 
 impl<T: Time, P: Clone, K: Hash + Eq, F: Fn(&P) -> K> Keyed for ToSignal<T, P, K, F> {
     fn hash_key(&self, event: &Interval<T, P>, hasher: &mut impl Hasher) {
-        (self.clip.keys.left)(&event.payload).hash(hasher);
+        (self.key)(&event.payload).hash(hasher);
+    }
+}
+
+impl<T: Time, P, K, F> fmt::Debug for ToSignal<T, P, K, F> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ToSignal").field("timed", &self.timed).finish_non_exhaustive()
     }
 }

@@ -11,7 +11,7 @@ const DEFAULT_LIMIT_IN_SPANS: u128 = 100;
 #[derive(Clone, Copy, Debug)]
 pub struct JumpLimit<T: Time> {
     pub(super) ahead: T::Tick,
-    /// A time further back than this is no mere disorder: either it or the clock is corrupt.
+    /// A time further behind a first one than this is no mere disorder: one of the two is corrupt.
     pub(super) behind: T::Tick,
     pub(super) is_default: bool,
     unit: Option<Unit>,
@@ -64,10 +64,14 @@ impl<T: Time> JumpLimit<T> {
         Self { behind: self.behind.plus(span), ..self }
     }
 
-    /// Whether `tick` is so far behind a clock at `latest` that one of the two must be corrupt.
-    #[inline]
-    pub(crate) fn is_far_behind(&self, latest: T::Tick, tick: T::Tick) -> bool {
-        latest.minus(tick) > self.behind
+    /// The limit for two operators that get the same times: the stricter of those that the user gave, if any.
+    pub(crate) fn and(self, other: Self) -> Self {
+        match (self.is_default, other.is_default) {
+            (true, true) => Self { ahead: self.ahead.max(other.ahead), behind: self.behind.max(other.behind), ..self },
+            (false, false) if other.ahead < self.ahead => other,
+            (true, false) => other,
+            (false, _) => self,
+        }
     }
 
     /// The limit for a set of operators with these two. One that the user gave the set stays.

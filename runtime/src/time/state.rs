@@ -106,6 +106,18 @@ impl<T: Time> ClockState<T> {
         matches!(self.basis, Basis::FirstEvent | Basis::Disputed)
     }
 
+    /// Whether `tick` is so far behind that either it or the clock must be corrupt.
+    pub(crate) fn is_far_ahead_of(&self, tick: T::Tick, limit: &JumpLimit<T>) -> bool {
+        let is_young = matches!(self.basis, Basis::FirstEvent | Basis::FirstCall | Basis::Disputed);
+        self.latest.minus(tick) > if is_young { limit.behind } else { limit.behind.max(limit.ahead) }
+    }
+
+    /// Whether enough events could bring the clock to `tick`. It goes back only from where it has not been for long.
+    pub(crate) fn may_move_to(&self, tick: T::Tick, limit: &JumpLimit<T>) -> bool {
+        let may_return = self.basis == Basis::FirstEvent || self.basis == Basis::Recent && tick >= self.rival;
+        tick >= self.latest || may_return && self.is_far_ahead_of(tick, limit)
+    }
+
     /// Whether sorted events from `first` to `last` all pass [`try_admit`](Self::try_admit).
     #[inline(always)]
     pub fn admits_run(&self, first: T::Tick, last: T::Tick) -> bool {
@@ -155,7 +167,7 @@ impl<T: Time> ClockState<T> {
             self.advance(tick, limit);
         } else if self.sides_with_rival(tick, limit) {
             self.step(tick, limit);
-        } else if is_first || limit.is_far_behind(self.latest, tick) {
+        } else if is_first || self.is_far_ahead_of(tick, limit) {
             self.dispute(tick);
         }
         self.working_now()
@@ -223,6 +235,10 @@ impl<T: Time> ClockState<T> {
             return;
         } else {
             self.basis = match self.basis {
+                Basis::Disputed if self.rival > tick => {
+                    self.rival = Tick::ZERO;
+                    Basis::Recent
+                }
                 Basis::FirstEvent | Basis::Disputed => Basis::Recent,
                 Basis::Recent if self.bound == Tick::ZERO => Basis::Recent,
                 _ => Basis::Settled,
@@ -303,17 +319,17 @@ impl<T: Time> ClockState<T> {
         limit: &JumpLimit<T>,
         following: Option<&mut dyn Iterator<Item = T::Tick>>,
     ) -> bool {
-        let latest = self.latest;
-        let is_far = |tick: T::Tick| limit.is_far_behind(latest, tick);
-        if is_far(tick) && self.basis == Basis::FirstEvent {
+        if !self.may_move_to(tick, limit) {
+            return false;
+        }
+        let before = *self;
+        let is_far = |tick: T::Tick| before.is_far_ahead_of(tick, limit);
+        if self.basis == Basis::FirstEvent {
             let is_borne_out = following.is_none_or(|following| support(following, is_far) > 0);
             if is_borne_out {
                 self.dispute(tick);
             }
             return is_borne_out;
-        }
-        if !(is_far(tick) && self.basis == Basis::Recent && tick >= self.rival) {
-            return false;
         }
         let votes = match following {
             Some(following) => support(following, is_far),

@@ -158,6 +158,7 @@ where
     const UNIT: Option<Unit> = O::UNIT;
     const TAKES_ANY_ORDER: bool = true;
     const CLOCK_PER_KEY: bool = O::CLOCK_PER_KEY;
+    const GIVES_EDGES: bool = O::GIVES_EDGES;
 
     #[inline]
     fn push_to(&mut self, event: &E, sink: &mut impl Sink<O::Output>) -> Result<(), Error> {
@@ -178,7 +179,7 @@ where
     #[inline]
     fn push_at(&mut self, event: &E, instant: TickOf<O>, sink: &mut impl Sink<O::Output>) -> Result<(), Error> {
         self.with_queue(event, sink, |call, queue, tick| {
-            if call.settings.limit.is_far_behind(queue.clock.latest(), instant.max(tick)) {
+            if queue.clock.is_far_ahead_of(instant.max(tick), &call.settings.limit) {
                 queue.clock.follow(instant, &call.settings.limit);
                 call.start_over(queue);
             }

@@ -84,7 +84,9 @@ where
         if queue.doubted.is_empty() {
             match self.judge(queue, tick, Some(following.unwrap_or(&[]))) {
                 Ok(()) => return self.place(queue, event, tick),
-                Err(error) if following.is_some() || !self.settings.limit.may_overturn(&error) => return Err(error),
+                Err(error) if following.is_some() || !queue.clock.may_move_to(tick, &self.settings.limit) => {
+                    return Err(error);
+                }
                 Err(_) => {}
             }
         }
@@ -142,7 +144,11 @@ where
         while let Some(event) = doubted.pop_front() {
             let (tick, following) = (self.tick_of(&event), Vec::from_iter(&doubted));
             let verdict = self.judge(queue, tick, (!(is_final && following.is_empty())).then_some(&following));
-            if doubted.is_empty() && !is_final && verdict.as_ref().is_err_and(|e| self.settings.limit.may_overturn(e)) {
+            if doubted.is_empty()
+                && !is_final
+                && verdict.is_err()
+                && queue.clock.may_move_to(tick, &self.settings.limit)
+            {
                 return queue.doubted.push_back(event);
             }
             *self.buffered -= 1;
