@@ -8,11 +8,11 @@ use std::collections::VecDeque;
 /// An operator, the events `E` that were read ahead of it, and the results that have not been taken.
 pub(super) struct Feed<O: Operator, E> {
     pub operator: O,
-    /// Whether there is nothing to do but to push the next event.
+    /// Whether, once the outputs are taken, there is nothing to do but to push the next event.
     is_clear: bool,
     outputs: VecDeque<O::Output>,
     /// A call's error follows its outputs.
-    error: Option<Error>,
+    error: Option<Box<Error>>,
     ahead: VecDeque<E>,
     /// Why the first event of `ahead` was refused, if those after it may overturn that.
     doubt: Option<Error>,
@@ -24,7 +24,6 @@ pub(super) struct Feed<O: Operator, E> {
 pub(super) struct Pull<'a, T> {
     first: Option<T>,
     rest: &'a mut VecDeque<T>,
-    is_clear: &'a mut bool,
 }
 
 impl<T> Sink<T> for Pull<'_, T> {
@@ -33,7 +32,6 @@ impl<T> Sink<T> for Pull<'_, T> {
         if self.first.is_none() {
             self.first = Some(output);
         } else {
-            *self.is_clear = false;
             self.rest.push_back(output);
         }
     }
@@ -77,6 +75,11 @@ impl<O: Operator, E> Feed<O, E> {
         self.is_finished
     }
 
+    /// Whether no result will ever come again.
+    pub fn is_exhausted(&self) -> bool {
+        self.is_finished && self.backlog() == 0
+    }
+
     /// Keeps an event for later.
     #[cold]
     pub fn hold(&mut self, event: E) {
@@ -87,27 +90,28 @@ impl<O: Operator, E> Feed<O, E> {
         (self.has_input_ended, self.is_clear) = (true, false);
     }
 
-    /// Makes a call whose results all wait for [`catch_up`](Self::catch_up).
+    /// Makes a call whose results all wait to be taken.
     pub fn call(&mut self, call: impl FnOnce(&mut O, &mut Pull<'_, O::Output>) -> Result<(), Error>) {
-        let mut pull = Pull { first: None, rest: &mut self.outputs, is_clear: &mut self.is_clear };
-        self.error = call(&mut self.operator, &mut pull).err();
+        let mut pull = Pull { first: None, rest: &mut self.outputs };
+        self.error = call(&mut self.operator, &mut pull).err().map(Box::new);
         pull.first.into_iter().for_each(|first| self.outputs.push_front(first));
         self.is_clear = false;
     }
 
-    /// Gives the operator an event, and returns its first output.
+    /// Gives the operator an event, and returns its first output, or `Err` if there is none and it is no longer clear.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn push<'a>(&mut self, event: E) -> Option<O::Output>
+    pub fn push<'a>(&mut self, event: E) -> Result<Option<O::Output>, ()>
     where
         E: Borrow<O::Input<'a>>,
     {
-        let mut pull = Pull { first: None, rest: &mut self.outputs, is_clear: &mut self.is_clear };
+        let mut pull = Pull { first: None, rest: &mut self.outputs };
         let result = self.operator.push_before(event.borrow(), &[], &mut pull);
         let first = pull.first;
         if let Err(error) = result {
             self.fail(event, error);
+            return first.map(Some).ok_or(());
         }
-        first
+        Ok(first)
     }
 
     #[cold]
@@ -117,7 +121,7 @@ impl<O: Operator, E> Feed<O, E> {
             self.ahead.push_front(event);
             self.doubt = Some(error);
         } else {
-            self.error = Some(error);
+            self.error = Some(Box::new(error));
         }
     }
 
@@ -141,30 +145,41 @@ impl<O: Operator, E> Feed<O, E> {
         self.call(|operator, pull| if is_right { operator.push_at(event.borrow(), tick, pull) } else { Err(refusal) });
     }
 
-    /// The next result of an earlier call. Otherwise it takes one step, of which the caller must look at the outcome: it
-    /// judges an event in doubt by those that have been read, pushes one that was read ahead, or finishes.
+    /// The next output of an earlier call. All must be taken before anything else is done.
+    #[inline(always)]
+    pub fn take_output(&mut self) -> Option<O::Output> {
+        self.outputs.pop_front()
+    }
+
+    /// Takes one step toward being clear: gives up an error, judges an event in doubt by those that have been read,
+    /// pushes one that was read ahead, or finishes.
     #[inline(never)]
-    pub fn catch_up<'a>(&mut self) -> Option<Result<O::Output, Error>>
+    pub fn catch_up<'a>(&mut self) -> Option<Box<Error>>
     where
         E: Borrow<O::Input<'a>>,
     {
-        if self.backlog() == 0 {
-            if let Some(event) = self.ahead.pop_front() {
-                let Some(refusal) = self.doubt.take() else { return self.push(event).map(Ok) };
-                let ahead = std::mem::take(&mut self.ahead);
-                let following = ahead.iter().map(E::borrow);
-                self.call(|operator, pull| push_again(operator, refusal, event.borrow(), following, pull));
-                self.ahead = ahead;
-            } else if self.has_input_ended && !self.is_finished {
-                self.is_finished = true;
+        if self.error.is_some() {
+            return self.error.take();
+        }
+        self.outputs.shrink_to(1024);
+        let Some(event) = self.ahead.pop_front() else {
+            self.is_clear = !self.has_input_ended;
+            if self.has_input_ended && !std::mem::replace(&mut self.is_finished, true) {
                 self.call(|operator, pull| operator.finish_to(pull));
             }
+            return None;
+        };
+        if let Some(refusal) = self.doubt.take() {
+            let ahead = std::mem::take(&mut self.ahead);
+            let following = ahead.iter().map(E::borrow);
+            self.call(|operator, pull| push_again(operator, refusal, event.borrow(), following, pull));
+            self.ahead = ahead;
+        } else {
+            self.call(|operator, pull| operator.push_before(event.borrow(), &[], pull));
+            if let Some(error) = self.error.take() {
+                self.fail(event, *error);
+            }
         }
-        let result = self.outputs.pop_front().map(Ok).or_else(|| self.error.take().map(Err));
-        if self.backlog() == 0 {
-            self.outputs.shrink_to(1024);
-            self.is_clear = self.ahead.is_empty() && !self.has_input_ended;
-        }
-        result
+        None
     }
 }

@@ -51,13 +51,17 @@ where
     #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
         loop {
-            while self.feed.is_clear() {
-                let Some(event) = self.events.next() else {
-                    self.feed.end_input();
-                    break;
-                };
-                if let Some(output) = self.feed.push(event) {
-                    return Some(Ok(output));
+            if let Some(output) = self.feed.take_output() {
+                return Some(Ok(output));
+            }
+            if self.feed.is_clear() {
+                loop {
+                    let Some(event) = self.events.next() else { break self.feed.end_input() };
+                    match self.feed.push(event) {
+                        Ok(None) => {}
+                        Ok(Some(output)) => return Some(Ok(output)),
+                        Err(()) => break,
+                    }
                 }
             }
             while self.feed.is_in_doubt() && self.feed.following() < LOOK_AHEAD {
@@ -66,10 +70,10 @@ where
                     None => self.feed.end_input(),
                 }
             }
-            if let Some(result) = self.feed.catch_up() {
-                return Some(result);
+            if let Some(error) = self.feed.catch_up() {
+                return Some(Err(*error));
             }
-            if self.feed.is_finished() {
+            if self.feed.is_exhausted() {
                 return None;
             }
         }

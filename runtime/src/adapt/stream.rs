@@ -88,10 +88,13 @@ impl<'a, S: Stream, O: Operator> MatchStream<'a, S, O> {
         let this = self.project();
         let (mut events, feed) = (this.events, this.feed);
         for _ in 0..BUDGET {
+            if let Some(output) = feed.take_output() {
+                return Poll::Ready(Some(Ok(output)));
+            }
             if feed.is_clear() {
                 match clock.poll_source(context, |context| events.as_mut().poll_next(context)) {
                     Poll::Ready(Some(event)) => {
-                        if let Some(output) = feed.push(event) {
+                        if let Ok(Some(output)) = feed.push(event) {
                             return Poll::Ready(Some(Ok(output)));
                         }
                     }
@@ -109,6 +112,7 @@ impl<'a, S: Stream, O: Operator> MatchStream<'a, S, O> {
             {
                 let lead = time.to_tick().minus(now.to_tick());
                 feed.settle(time, lead <= feed.operator.jump_limit().ticks());
+                continue;
             }
             while feed.is_in_doubt() && feed.following() < LOOK_AHEAD {
                 match clock.poll_source(context, |context| events.as_mut().poll_next(context)) {
@@ -118,9 +122,9 @@ impl<'a, S: Stream, O: Operator> MatchStream<'a, S, O> {
                     Poll::Pending => break,
                 }
             }
-            let result = feed.catch_up();
-            if result.is_some() || feed.is_finished() {
-                return Poll::Ready(result);
+            let error = feed.catch_up();
+            if error.is_some() || feed.is_exhausted() {
+                return Poll::Ready(error.map(|error| Err(*error)));
             }
         }
         context.waker().wake_by_ref();
@@ -145,7 +149,7 @@ where
     Self: Stream,
 {
     fn is_terminated(&self) -> bool {
-        self.feed.is_finished() && self.feed.backlog() == 0
+        self.feed.is_exhausted()
     }
 }
 

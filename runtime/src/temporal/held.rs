@@ -52,14 +52,6 @@ impl<Tk: Tick, P> HeldEvents<Tk, P> {
         self.events.push_back(held);
     }
 
-    /// The start and payload of the one event, if there is exactly one.
-    #[inline(always)]
-    pub fn only(&mut self) -> Option<(&mut Tk, &mut P)> {
-        let is_alone = self.events.len() == 1;
-        let Held { start, payload, .. } = self.events.front_mut().filter(|_| is_alone)?;
-        Some((start, payload.as_mut()?))
-    }
-
     /// The serial of the first event, if it started before `now`.
     #[inline(always)]
     pub fn first_before(&self, now: Tk) -> Option<u64> {

@@ -147,23 +147,6 @@ impl<T: Time, K: Hash + Eq, P: Clone> Pending<T, K, P> {
         }
     }
 
-    /// [`clip`](Self::clip), then [`hold`](Self::hold) an open event, where all events are open.
-    #[inline(always)]
-    pub fn replace(&mut self, key: K, now: T::Tick, payload: P, sink: &mut impl Sink<Interval<T, P>>) {
-        let slot = self.keys.find_or_add(key);
-        // Mostly one event takes the place of another, and then no queue changes.
-        if !sink.takes_edges()
-            && self.max_delay == Tick::MAX
-            && let Some((start, held)) = self.keys.table[slot].value.only()
-            && *start < now
-        {
-            let (first, payload) = (std::mem::replace(start, now), std::mem::replace(held, payload));
-            return sink.emit(Interval { first, last: now.minus(Tick::ONE), payload });
-        }
-        self.clip_in(slot, now, sink);
-        self.hold_in(slot, Interval { first: now, last: Tick::MAX, payload }, None, sink);
-    }
-
     /// Ends the key's events that `is_cut` picks, before `now`.
     pub fn cut_all(
         &mut self,

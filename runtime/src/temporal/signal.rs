@@ -1,7 +1,7 @@
 //! Points into a signal: each is left open, then clipped by the next.
 
 use super::Interval;
-use super::pending::Pending;
+use super::samples::Samples;
 use super::timed::Timed;
 use crate::time::Time;
 use crate::{Edge, Error, Keyed, Operator, Sink};
@@ -12,14 +12,14 @@ use std::hash::{Hash, Hasher};
 ///
 /// It holds one event for each key, or all that share the key's latest start. An event costs one look-up.
 pub fn to_signal<T: Time, P: Clone, K, F: Fn(&P) -> K>(key: F) -> ToSignal<T, P, K, F> {
-    ToSignal { key, timed: Timed::new(Pending::new()) }
+    ToSignal { key, timed: Timed::new(Samples::new()) }
 }
 
 /// The operator that [`to_signal`] returns.
 #[derive(Clone)]
 pub struct ToSignal<T: Time, P, K, F = fn(&P) -> K> {
     key: F,
-    timed: Timed<T, Pending<T, K, P>>,
+    timed: Timed<T, Samples<T, K, P>>,
 }
 
 impl<T: Time, P: Clone, K: Hash + Eq, F: Fn(&P) -> K> ToSignal<T, P, K, F> {

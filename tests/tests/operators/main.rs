@@ -1,9 +1,11 @@
 //! Everything that wraps an operator: adapters, reordering, chains and dataflows.
 
 mod chain;
+mod clocks;
 #[cfg(feature = "timely")]
 mod dataflow;
 mod fixtures;
+mod instants;
 mod iterator;
 mod matchers;
 mod patterns;

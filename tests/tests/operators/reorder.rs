@@ -86,6 +86,7 @@ fn a_refused_release_is_reported_and_the_others_go_on() {
     let mut seen = Vec::new();
     let result = sorted.push_all(&[(21, POISON), (22, 1), (50, 2), (51, 3)], |event| seen.push(event));
     assert_eq!((result, seen), (Err(refusal(3)), vec![(22, 1)]));
+    assert_eq!(sorted.refused(), [((21, POISON), refusal(0))]);
     assert_eq!(run(sorted, &[]), [(50, 2)]);
 }
 
@@ -123,4 +124,18 @@ fn a_matchers_limit_on_jumps_holds_behind_the_buffer() {
     let results: Vec<_> =
         [10, 1_000_000, 12, 11].into_iter().matches(Times::new().with_max_jump(60).reorder(5)).collect();
     assert!(matches!(results[..], [Err(Error::TooFarAhead { .. }), Ok(10), Ok(11), Ok(12)]), "{results:?}");
+}
+
+#[test]
+fn ties_go_by_their_key() {
+    for span in [0, 3] {
+        let events = [(5, 2), (5, 1), (6, 9), (6, 3), (6, 4)];
+        let sorted = echo::<u64>().reorder(span).ties_by(|event| event.1);
+        assert_eq!(run(sorted, &events), [(5, 1), (5, 2), (6, 3), (6, 4), (6, 9)]);
+    }
+    let mut sorted = echo::<u64>().reorder(3).ties_by(|event| event.1);
+    sorted.push(&(5, 2), drop).unwrap();
+    assert_eq!(sorted.next_deadline(), Some(9));
+    assert_eq!(outputs(|sink| sorted.advance_clock_to(8, sink).and_then(|()| sorted.push_to(&(5, 1), sink))), []);
+    assert_eq!(outputs(|sink| sorted.advance_clock_to(9, sink)), [(5, 1), (5, 2)]);
 }

@@ -1,3 +1,4 @@
+use crate::clocks::Times;
 use crate::fixtures::{POISON, delay, echo};
 use futures_util::stream::{self, FusedStream};
 use futures_util::{FutureExt, Stream, StreamExt};
@@ -78,4 +79,38 @@ async fn the_clock_moves_no_further_than_the_deadline() {
     assert_eq!(outputs.next().await, Some(Ok((0, 10))));
     sender.send((10, 0)).unwrap();
     assert_eq!(outputs.next().await, Some(Ok((10, 0))));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_source_that_only_gives_way_is_not_idle() {
+    let (late, events) = (|| 1_000_000, || stream::iter((0..5_000).map(|time| (time, 9_000))));
+
+    // Another `matches` stream wakes itself when it has gone long without an output.
+    let behind = events().matches(echo::<u64>().filter(|event| event.0 % 2_000 == 0)).map(Result::unwrap);
+    let outputs = behind.chain(stream::pending()).matches(delay()).with_clock(late);
+    assert_eq!(outputs.take(3).collect::<Vec<_>>().await, [0, 2_000, 4_000].map(|time| Ok((time, 9_000))));
+
+    let yielding = events().take(5).then(|event| tokio::task::yield_now().map(move |()| event));
+    let outputs = yielding.chain(stream::pending()).matches(delay()).with_clock(late);
+    assert_eq!(outputs.take(5).collect::<Vec<_>>().await, [0, 1, 2, 3, 4].map(|time| Ok((time, 9_000))));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_stream_holds_a_leap_until_others_bear_it_out() {
+    let (sender, mut receiver) = mpsc::unbounded_channel();
+    let events = stream::poll_fn(move |context| receiver.poll_recv(context));
+    let mut outputs = events.matches(Times::new().with_max_jump(3_600));
+    [0, 60, 7_200].into_iter().for_each(|time| sender.send(time).unwrap());
+    assert_eq!(outputs.by_ref().take(2).collect::<Vec<_>>().await, [Ok(0), Ok(60)]);
+    assert!(outputs.next().now_or_never().is_none());
+    [7_260, 7_320].into_iter().for_each(|time| sender.send(time).unwrap());
+    assert_eq!(outputs.take(3).collect::<Vec<_>>().await, [Ok(7_200), Ok(7_260), Ok(7_320)]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_wall_clock_judges_a_leap_at_once() {
+    let events = stream::iter([0, 60, 90_000, 7_200]).chain(stream::pending());
+    let results: Vec<_> =
+        events.matches(Times::new().with_max_jump(3_600)).with_clock(|| 7_201).take(4).collect().await;
+    assert!(matches!(results[..], [Ok(0), Ok(60), Err(Error::TooFarAhead { .. }), Ok(7_200)]), "{results:?}");
 }

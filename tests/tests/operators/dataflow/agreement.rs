@@ -4,11 +4,37 @@ use super::{Records, collect, on_threads, run_to_end};
 use crate::fixtures::run;
 use crate::patterns::{Adjacent, Event, Greedy, Silence, Windowed, events, regrouped};
 use matchregex::prelude::*;
+use serde::{Deserialize, Serialize};
+use std::net::Ipv4Addr;
 use timely::dataflow::operators::Probe;
+use timely::dataflow::operators::vec::Map;
 use timely::dataflow::{InputHandleVec, ProbeHandle};
 use timely::worker::Worker;
 
 const EPOCH: u64 = 64;
+
+/// Only a format that describes itself can read this back. An address has one form for people and one for machines.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(tag = "type")]
+enum Tagged {
+    Seen { time: u64, host: Ipv4Addr, kind: u8 },
+}
+
+impl From<Event> for Tagged {
+    fn from((time, key, kind): Event) -> Self {
+        Self::Seen { time, host: key.into(), kind }
+    }
+}
+
+matchregex! {
+    struct Untag {
+        input: Tagged { Seen { time: u64, host: Ipv4Addr, kind: u8 } };
+        partition_by: host;
+        time: time in ms;
+        pattern: .;
+        output: Event = (time, host.to_bits(), kind);
+    }
+}
 
 fn stream() -> Vec<Event> {
     events(7, 6_000)
@@ -29,6 +55,7 @@ fn expected() -> Vec<Vec<Event>> {
         run(Greedy::new().filter(is_kept).map(regrouped).then(Silence::new()), &events),
         run(Silence::new().map(regrouped).then(Greedy::new()), &events),
         run(Adjacent::new().map(regrouped).then(Adjacent::new().map(regrouped)), &events),
+        events.clone(),
     ];
     outputs.iter_mut().for_each(|outputs| outputs.sort_unstable());
     outputs
@@ -37,7 +64,7 @@ fn expected() -> Vec<Vec<Event>> {
 /// This worker's share of [`expected`]. The workers take turns to send an event, so each key's come from all of them.
 pub fn work(worker: &mut Worker) -> Vec<Vec<Event>> {
     let (mut input, probe) = (InputHandleVec::<u64, Event>::new(), ProbeHandle::new());
-    let collected = worker.dataflow(|scope| {
+    let (collected, tagged) = worker.dataflow(|scope| {
         let events = input.to_stream(scope);
         let events = || events.clone();
         let time = |event: &Event| event.0;
@@ -52,7 +79,8 @@ pub fn work(worker: &mut Worker) -> Vec<Vec<Event>> {
         ];
         // The standard way to pace a source must not wait for ever on a matcher that holds outputs back.
         matched[2].outputs.clone().probe_with(&probe);
-        matched.map(|matched| (collect(matched.outputs), collect(matched.errors)))
+        let tagged = collect(events().map(Tagged::from).matches(Untag::new()).outputs);
+        (matched.map(|matched| (collect(matched.outputs), collect(matched.errors))), tagged)
     });
     for event in stream().into_iter().skip(worker.index()).step_by(worker.peers()) {
         if event.0 >= input.time() + EPOCH {
@@ -67,7 +95,7 @@ pub fn work(worker: &mut Worker) -> Vec<Vec<Event>> {
         assert_eq!(errors.take(), []);
         outputs.take()
     };
-    collected.map(outputs).into()
+    collected.map(outputs).into_iter().chain([tagged.take()]).collect()
 }
 
 #[track_caller]

@@ -2,9 +2,12 @@
 
 use super::{collect, on_threads, run_to_end};
 use crate::fixtures::{POISON, echo, refusal};
+use crate::patterns::Silence;
 use matchregex::Error;
 use matchregex::dataflow::{Failure, Matched, Position};
+use matchregex::groups::{ResourceBatch, ResourceGroup, Status};
 use matchregex::prelude::*;
+use matchregex::temporal::{Interval, join};
 use std::time::{Duration, SystemTime};
 use timely::dataflow::{InputHandleVec, StreamVec};
 use timely::progress::timestamp::Refines;
@@ -105,4 +108,30 @@ fn an_overflow_and_the_refusals_round_it_each_come_out_once() {
         [Some((1, 2, 1)), None, Some((4, 2, 1))]
     );
     assert!(matches!(errors[1].error, Error::Overflow { .. }));
+}
+
+#[test]
+fn at_the_end_an_outlier_is_refused_and_a_real_pause_is_not() {
+    const YEAR: u64 = 365 * 86_400_000;
+    let events = vec![(10, 1, 0), (11, 2, 0), (YEAR, 3, 0), (12, 4, 0)];
+    let (outputs, errors) = one_batch(2, 0, events, |events| events.matches(Silence::new()));
+    assert_eq!(outputs, []);
+    assert!(matches!(errors[..], [Failure { error: Error::TooFarAhead { .. }, event: Some((YEAR, 3, 0)) }]));
+
+    let events = vec![(10, 1, 0), (11, 2, 0), (YEAR, 3, 0), (YEAR + 40, 4, 0)];
+    let (outputs, errors) = one_batch(2, 0, events, |events| events.matches(Silence::new()));
+    assert_eq!((outputs.len(), errors), (3, vec![]));
+}
+
+#[test]
+fn lifetimes_and_rule_results_can_be_spread() {
+    let points = vec![Interval::point(1_u64, 'a').left(), Interval::open(1, 'a').right()];
+    let (pairs, _) = one_batch(2, 0, points, |events| events.matches(join(char::clone, char::clone)));
+    assert_eq!(pairs, [Interval::point(1, ('a', 'a'))]);
+
+    let rule = ResourceGroup::named("spread").register("only");
+    let (batches, _) = one_batch(2, 0, vec![rule.result(1_u64, 'a', ())], |results| {
+        results.matches(ResourceBatch::with_timeout(&ResourceGroup::named("spread"), 5))
+    });
+    assert!(matches!(&batches[..], [batch] if batch.status == Status::Complete));
 }

@@ -1,0 +1,184 @@
+//! What a signal remembers: the latest sample of each key.
+
+use super::Interval;
+use super::timed::{Memory, Release};
+use crate::keyed::{Deadlines, Slot, Table};
+use crate::time::{Span, Tick, Time};
+use crate::{Edge, Sink};
+use std::hash::Hash;
+
+#[derive(Clone)]
+pub(super) struct Samples<T: Time, K, P> {
+    /// A key never leaves, so the slots are in order of first arrival.
+    keys: Table<K, Latest<T::Tick, P>>,
+    /// The serial of the latest edge.
+    edges: u64,
+    max_delay: T::Tick,
+    /// The tick after which some key may have waited longer than `max_delay`.
+    delay_due: T::Tick,
+    /// Each key, by where its next output begins or an earlier tick. A cache, kept once something has asked for it.
+    starts: Option<Deadlines<T::Tick, Slot>>,
+}
+
+#[derive(Clone)]
+struct Latest<Tk, P> {
+    /// Where the next output begins.
+    from: Tk,
+    serial: u64,
+    payload: P,
+    rare: Option<Box<Rare<P>>>,
+}
+
+#[derive(Clone)]
+struct Rare<P> {
+    /// The later samples of the same instant, with their serials.
+    ties: Vec<(u64, P)>,
+    /// Whether the samples are older than `from`, up to which they have been emitted.
+    is_split: bool,
+}
+
+impl<Tk: Tick, P> Latest<Tk, P> {
+    fn rare(&mut self) -> &mut Rare<P> {
+        self.rare.get_or_insert_with(|| Box::new(Rare { ties: Vec::new(), is_split: false }))
+    }
+
+    /// Each sample's serial and lifetime, as far as `last`.
+    fn into_lifetimes<T: Time<Tick = Tk>>(self, last: Tk) -> impl Iterator<Item = (u64, Interval<T, P>)> {
+        let ties = self.rare.into_iter().flat_map(|rare| rare.ties);
+        let samples = std::iter::once((self.serial, self.payload)).chain(ties).filter(move |_| self.from <= last);
+        samples.map(move |(serial, payload)| (serial, Interval { first: self.from, last, payload }))
+    }
+}
+
+impl<T: Time, K, P> Samples<T, K, P> {
+    pub fn new() -> Self {
+        Self { keys: Table::default(), edges: 0, max_delay: Tick::MAX, delay_due: Tick::MAX, starts: None }
+    }
+
+    #[track_caller]
+    pub fn set_max_delay(&mut self, span: impl Span<T>) {
+        self.max_delay = span.ticks(T::UNIT);
+        self.delay_due = self.oldest().map_or(Tick::MAX, |(from, _)| from.plus(self.max_delay));
+    }
+
+    pub fn len(&self) -> usize {
+        let ties = |slot: Slot| self.keys[slot].value.rare.as_ref().map_or(0, |rare| rare.ties.len());
+        self.keys.len() + self.keys.occupied().map(ties).sum::<usize>()
+    }
+
+    /// Where the first of the next outputs begins, and its key.
+    #[inline]
+    fn oldest(&mut self) -> Option<(T::Tick, Slot)> {
+        let starts = self.starts.get_or_insert_with(|| {
+            let mut starts = Deadlines::default();
+            self.keys.occupied().for_each(|slot| starts.push(Tick::ZERO, slot));
+            starts
+        });
+        loop {
+            let (queued_at, &slot) = starts.peek()?;
+            let from = self.keys[slot].value.from;
+            if from == queued_at {
+                return Some((from, slot));
+            }
+            starts.pop();
+            starts.push(from, slot);
+        }
+    }
+}
+
+impl<T: Time, K: Hash + Eq, P: Clone> Samples<T, K, P> {
+    /// Ends the key's samples that started before `now`, and holds a new one.
+    #[inline(always)]
+    pub fn replace(&mut self, key: K, now: T::Tick, payload: P, sink: &mut impl Sink<Interval<T, P>>) {
+        let slot = self.keys.find(self.keys.hash(|hasher| key.hash(hasher)), |known| *known == key);
+        if !sink.takes_edges()
+            && let Some(latest) = slot.map(|slot| &mut self.keys[slot].value)
+            && latest.from < now
+            && latest.rare.is_none()
+        {
+            let (first, payload) =
+                (std::mem::replace(&mut latest.from, now), std::mem::replace(&mut latest.payload, payload));
+            return sink.emit(Interval { first, last: now.minus(Tick::ONE), payload });
+        }
+        let start = sink.takes_edges().then(|| Interval { first: now, last: Tick::MAX, payload: payload.clone() });
+        if let Some(ended) = self.store(key, slot, now, payload) {
+            for (serial, lifetime) in ended.into_lifetimes(now.minus(Tick::ONE)) {
+                if sink.takes_edges() { sink.emit_edge(Edge::Cut(serial), lifetime) } else { sink.emit(lifetime) }
+            }
+        }
+        start.into_iter().for_each(|start| sink.emit_edge(Edge::Start(self.edges), start));
+    }
+
+    /// Gives the samples that this one ends.
+    #[inline(never)]
+    fn store(&mut self, key: K, slot: Option<Slot>, now: T::Tick, payload: P) -> Option<Latest<T::Tick, P>> {
+        self.edges += 1;
+        let new = Latest { from: now, serial: self.edges, payload, rare: None };
+        let Some(slot) = slot else {
+            let slot = self.keys.insert(self.keys.hash(|hasher| key.hash(hasher)), key, new);
+            self.starts.iter_mut().for_each(|starts| starts.push(now, slot));
+            self.delay_due = self.delay_due.min(now.plus(self.max_delay));
+            return None;
+        };
+        let latest = &mut self.keys[slot].value;
+        if latest.from < now || latest.rare().is_split {
+            return Some(std::mem::replace(latest, new));
+        }
+        latest.rare().ties.push((new.serial, new.payload));
+        None
+    }
+
+    /// A copy of a key that has waited too long, which from now on counts as emitted up to `now`.
+    #[cold]
+    fn split_overdue(&mut self, now: T::Tick) -> Option<Latest<T::Tick, P>> {
+        let (from, slot) = self.oldest()?;
+        self.delay_due = from.plus(self.max_delay);
+        let latest = Some(&mut self.keys[slot].value).filter(|_| self.delay_due < now)?;
+        let overdue = latest.clone();
+        (latest.from, latest.rare().is_split) = (now, true);
+        Some(overdue)
+    }
+}
+
+impl<T: Time, K, P> Memory<T> for Samples<T, K, P> {
+    fn fresh(&self) -> Self {
+        Self { max_delay: self.max_delay, edges: self.edges, ..Self::new() }
+    }
+
+    #[inline(always)]
+    fn tidy(&mut self, _: T::Tick) {}
+
+    #[inline]
+    fn quiet_until(&self) -> T::Tick {
+        self.delay_due
+    }
+
+    #[inline]
+    fn earliest_held(&mut self) -> Option<T::Tick> {
+        self.oldest().map(|(from, _)| from)
+    }
+}
+
+impl<T: Time, K: Hash + Eq, P: Clone> Release<T, Interval<T, P>> for Samples<T, K, P> {
+    #[inline(always)]
+    fn catch_up(&mut self, now: T::Tick, sink: &mut impl Sink<Interval<T, P>>) {
+        if now <= self.delay_due {
+            return;
+        }
+        self.delay_due = Tick::MAX;
+        sink.set_instant(now.into());
+        while !sink.takes_edges()
+            && let Some(overdue) = self.split_overdue(now)
+        {
+            overdue.into_lifetimes(now.minus(Tick::ONE)).for_each(|(_, piece)| sink.emit(piece));
+        }
+    }
+
+    fn flush(self, sink: &mut impl Sink<Interval<T, P>>) {
+        let mut slots: Vec<_> = self.keys.occupied().filter(|_| !sink.takes_edges()).collect();
+        slots.sort_by_key(|&slot| self.keys[slot].value.from);
+        for slot in slots {
+            self.keys[slot].value.clone().into_lifetimes(Tick::MAX).for_each(|(_, open)| sink.emit(open));
+        }
+    }
+}
