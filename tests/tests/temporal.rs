@@ -382,7 +382,7 @@ fn a_quiet_price_holds_up_no_sale() {
     chain.push(&Interval::point(0, (7, 250)).right(), drop).unwrap();
     let mut joined = 0;
     for time in 1..120_000_u64 {
-        let check = |pair: Interval<u64, ((u64, u64), (u64, u64))>| {
+        let check = |pair: Interval<u64, _>| {
             joined += 1;
             assert_eq!(pair, Interval::point(joined, ((7, joined), (7, 250))));
         };

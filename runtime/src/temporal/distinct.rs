@@ -17,8 +17,10 @@ pub fn distinct<T: Time, P: Clone + Hash + Eq>() -> Distinct<T, P> {
 /// The operator that [`distinct`] returns.
 #[derive(Clone, Debug)]
 pub struct Distinct<T: Time, P> {
-    timed: Timed<T, Expiring<T::Tick, P, Covered<T::Tick>>>,
+    timed: Timed<T, Payloads<T::Tick, P>>,
 }
+
+type Payloads<Tk, P> = Expiring<Tk, P, Covered<Tk>>;
 
 /// The last tick that has been emitted for a payload.
 #[derive(Clone, Debug)]

@@ -14,9 +14,11 @@ const CERTAIN: u64 = 0;
 #[derive(Clone)]
 pub(super) struct Pairing<T: Time, K, L, R> {
     live: Expiring<T::Tick, K, Sides<T::Tick, L, R>>,
-    /// Made when the first edge comes.
-    uncertain: Option<Box<Pending<T, K, Pair<L, R>>>>,
+    uncertain: Uncertain<T, K, L, R>,
 }
+
+/// Made when the first edge comes.
+type Uncertain<T, K, L, R> = Option<Box<Pending<T, K, Pair<L, R>>>>;
 
 #[derive(Clone)]
 struct Pair<L, R> {
@@ -145,7 +147,7 @@ impl<T: Time, K: Hash + Eq, L: Clone, R: Clone> Pairing<T, K, L, R> {
     }
 
     #[inline(never)]
-    fn hold(uncertain: &mut Option<Box<Pending<T, K, Pair<L, R>>>>, key: K, pair: Interval<T, Pair<L, R>>) {
+    fn hold(uncertain: &mut Uncertain<T, K, L, R>, key: K, pair: Interval<T, Pair<L, R>>) {
         // Holding emits only edges, which a vector does not take.
         uncertain.get_or_insert_with(|| Box::new(Pending::new())).hold(key, pair, None, &mut Vec::new());
     }
