@@ -51,6 +51,20 @@ impl Automaton {
             && self.later_edges().all(|(_, edge)| edge.label() != Some(label))
     }
 
+    /// How many events every match has, if that is always the same.
+    pub fn fixed_length(&self) -> Option<usize> {
+        let mut lengths = vec![None; self.steps.len()];
+        lengths[ORIGIN] = Some(0);
+        for (from, step) in self.steps.iter().enumerate() {
+            for edge in &step.edges {
+                let length = lengths[from]? + usize::from(edge.takes != Takes::Nothing);
+                (*lengths[edge.to].get_or_insert(length) == length).then_some(())?;
+            }
+        }
+        let mut ends = self.steps.iter().zip(lengths).filter(|(step, _)| step.accepts()).map(|(_, length)| length);
+        ends.next()?.filter(|&first| ends.all(|length| length == Some(first)))
+    }
+
     /// The steps from which a path can go on for ever: those on a cycle, or before one.
     pub fn endless_steps(&self, may_follow: impl Fn(&Edge) -> bool) -> Vec<bool> {
         let mut exits: Vec<usize> =

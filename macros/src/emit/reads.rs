@@ -136,6 +136,7 @@ impl Generator<'_> {
             Access::Value { source, is_optional } => {
                 self.value(source, value, is_optional, reading.usage, reading.role)
             }
+            Access::Constant(count) => quote!(#count),
             Access::Count { column, includes_current } => {
                 let (cell, current) = (self.cell(column), usize::from(includes_current));
                 quote!(#cell.0.wrapping_add(#current))

@@ -70,6 +70,8 @@ pub enum Access {
         column: ColumnId,
         includes_current: bool,
     },
+    /// A count that is the same for every match.
+    Constant(usize),
     Sum(ColumnId),
     Average {
         sum: ColumnId,
@@ -122,7 +124,7 @@ impl Access {
             Self::Delta { first, last } => [of(first.0), of(last.0)],
             Self::Fold { column, count } | Self::Running { column, count } => [Some(column), count],
             Self::Window { .. } | Self::Param(_) | Self::Follows(_) | Self::Recent | Self::IsMatch => [None, None],
-            Self::Label | Self::MatchNumber | Self::Ending | Self::Now => [None, None],
+            Self::Constant(_) | Self::Label | Self::MatchNumber | Self::Ending | Self::Now => [None, None],
         };
         columns.into_iter().flatten().collect()
     }
@@ -354,7 +356,10 @@ impl Storage {
             Function::CountDistinct => {
                 Access::Distinct { column: column(self, Keeps::Distinct, value), includes_current }
             }
-            Function::Count => Access::Count { column: column(self, Keeps::Count, value), includes_current },
+            Function::Count => match constant_count(matcher, aggregate, reading.role) {
+                Some(count) => Access::Constant(count),
+                None => Access::Count { column: column(self, Keeps::Count, value), includes_current },
+            },
             // Integers can overflow here, so their `Delta` belongs to the run that reads it.
             Function::Delta => Access::Delta {
                 first: (Source::Column(column(self, Keeps::First, value)), is_optional),
@@ -455,6 +460,13 @@ impl Storage {
             _ => Some(self.earlier(attribute?, distance)),
         }
     }
+}
+
+/// The value of `Count()` in the output, if every match has the same length and nothing else is output.
+fn constant_count(matcher: &Matcher<'_>, aggregate: &Aggregate, role: Role) -> Option<usize> {
+    let is_of_a_match =
+        matcher.syntax.forward_partial.or(matcher.syntax.forward_unmatched).is_none() && !aggregate.up_to_row;
+    matcher.automaton.fixed_length().filter(|_| role == Role::Output && is_of_a_match && aggregate.label.is_none())
 }
 
 /// What to count, to know how many events had the value.

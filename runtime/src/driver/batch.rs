@@ -1,5 +1,5 @@
-//! A slice of events, a block at a time: pick those that matter without a branch, then step them with their cache
-//! misses overlapped. The steps are those of single events.
+//! A slice of events, a block at a time: pick those that matter and find their partitions, both without a branch and with
+//! the cache misses overlapped; then step them as single events are.
 
 use super::event::Timing;
 use super::upkeep::REVIEW_EVERY;
@@ -10,33 +10,35 @@ use crate::keyed::{KeyHash, Slot};
 use crate::processor::prefetch;
 use crate::store::Store;
 use crate::time::Tick;
+use std::hint::select_unpredictable;
 
 pub(super) const BLOCK: usize = 256;
 /// Fewer events than this are fastest one at a time.
 const SHORT: usize = 16;
-/// A table with more slots than this outgrows the nearer caches.
-const CACHED_SLOTS: usize = 1 << 12;
-/// How many events ahead of its use each of a partition's parts is loaded: its bucket, its entry, and its runs.
-const LEAD: usize = 6;
+/// How many events ahead of its use something is loaded.
+const LEAD: usize = 8;
 
 /// The events of a block that may affect a partition. The arrays wrap, so looking ahead needs no check.
 pub(super) struct Picks {
     len: usize,
     indexes: [u8; BLOCK],
     hashes: [KeyHash; BLOCK],
+    slots: [u32; BLOCK],
 }
 
 impl Default for Picks {
     #[inline]
     fn default() -> Self {
-        Self { len: 0, indexes: [0; BLOCK], hashes: [1; BLOCK] }
+        Self { len: 0, indexes: [0; BLOCK], hashes: [0; BLOCK], slots: [0; BLOCK] }
     }
 }
 
 impl<K: Clocked> Core<K> {
+    /// Within a block, no partition is removed or refused.
     #[inline(always)]
-    pub fn suits_blocks(events: usize) -> bool {
-        K::PROFILE.can_peek && !K::HAS_OWN_CLOCKS && events >= SHORT
+    pub fn suits_blocks(&self, settings: &Settings<K>, events: usize) -> bool {
+        let is_clear = self.upkeep.ends.is_none() && self.state.table.len() + events < settings.max_partitions;
+        K::PROFILE.can_peek && !K::HAS_OWN_CLOCKS && events >= SHORT && is_clear
     }
 
     /// Takes up to [`BLOCK`] events, and returns how many. It stops after one that leaves an error or makes the sink
@@ -50,44 +52,15 @@ impl<K: Clocked> Core<K> {
         sink: &mut impl Sink<K::Output>,
     ) -> usize {
         let Some(last_tick) = self.pick(settings, block, picks) else { return 0 };
-        let (base, is_large) = (self.state.position, K::PROFILE.is_keyed && self.state.table.slots() > CACHED_SLOTS);
         if K::PROFILE.is_keyed {
-            for (hash, &index) in picks.hashes.iter_mut().zip(&picks.indexes[..picks.len]) {
-                *hash = K::with_event(&settings.params, &block[usize::from(index)], None, |event| self.hash(&event))
-                    .unwrap_or(1);
-            }
+            self.locate(settings, block, picks);
+        } else if self.state.table.is_empty() {
+            return 0;
         }
-        let mut slots = [Slot::MAX; LEAD.next_power_of_two()];
-        if is_large {
-            picks.hashes[..2 * LEAD].iter().for_each(|&hash| self.state.table.prefetch(hash));
-        }
-        let mut taken = block.len();
-        for pick in 0..picks.len {
-            if is_large {
-                self.prefetch(picks, pick, &mut slots);
-            }
-            let index = usize::from(picks.indexes[pick % BLOCK]);
-            let interrupted = K::with_event(
-                &settings.params,
-                &block[index],
-                None,
-                #[inline(always)]
-                |event| {
-                    let tick = self.working(K::tick(&event));
-                    let interrupted = self.meet_until_stopped(settings, tick, sink);
-                    if interrupted.is_none() {
-                        self.deliver(settings, event, picks.hashes[pick % BLOCK], base + index as u64 + 1, tick, sink);
-                    }
-                    interrupted
-                },
-            );
-            if let Some(instant) = interrupted.flatten() {
-                return self.stop_after(settings, block, instant, sink);
-            } else if self.errors.is_some() || sink.wants_stop() {
-                taken = index + 1;
-                break;
-            }
-        }
+        let taken = match self.step_picks(settings, block, picks, sink) {
+            Ok(taken) => taken,
+            Err(instant) => return self.stop_after(settings, block, instant, sink),
+        };
         let last_tick = if taken == block.len() { last_tick } else { Self::last_tick(settings, &block[..taken]) };
         if !self.errors.is_some()
             && !sink.wants_stop()
@@ -99,8 +72,129 @@ impl<K: Clocked> Core<K> {
         taken
     }
 
-    /// Fills `picks`. Returns the last time, if all are in order and in no doubt.
+    /// Returns how many of the block's events were taken, or the instant of a deadline that interrupted it.
+    #[inline(never)]
+    fn step_picks(
+        &mut self,
+        settings: &Settings<K>,
+        block: &[K::Input<'_>],
+        picks: &Picks,
+        sink: &mut impl Sink<K::Output>,
+    ) -> Result<usize, TickOf<K>> {
+        let (first, is_large) = (self.state.position + 1, self.is_large());
+        for pick in 0..picks.len.min(BLOCK) {
+            if is_large
+                && let ahead = picks.slots[(pick + LEAD) % BLOCK] as Slot
+                && let Some(entry) = self.state.table.get(ahead)
+            {
+                self.state.store.prefetch(ahead, &entry.value.head);
+            }
+            let (index, slot) =
+                (usize::from(picks.indexes[pick]), if K::PROFILE.is_keyed { picks.slots[pick] as Slot } else { 0 });
+            let input = &block[index];
+            let interrupted = K::with_event(
+                &settings.params,
+                input,
+                None,
+                #[inline(always)]
+                |event| {
+                    let tick = self.working(K::tick(&event));
+                    let interrupted = self.meet_until_stopped(settings, tick, sink);
+                    if interrupted.is_none() {
+                        self.step(settings, slot, (Some(input), event), first + index as u64, tick, sink);
+                    }
+                    interrupted
+                },
+            );
+            if let Some(instant) = interrupted.flatten() {
+                return Err(instant);
+            } else if self.errors.is_some() || sink.wants_stop() {
+                return Ok(index + 1);
+            }
+        }
+        Ok(block.len())
+    }
+
+    /// Finds the partitions of the picks, makes those that are needed, and drops the picks that have none.
+    #[inline(never)]
+    fn locate(&mut self, settings: &Settings<K>, block: &[K::Input<'_>], picks: &mut Picks) {
+        let (params, now, len) = (&settings.params, self.state.clock.working_now(), picks.len.min(BLOCK));
+        self.evict_excess(settings, now);
+        let is_large = self.is_large();
+        for (hash, &index) in picks.hashes.iter_mut().zip(&picks.indexes[..len]) {
+            *hash = K::with_event(
+                params,
+                &block[usize::from(index)],
+                None,
+                #[inline(always)]
+                |event| self.hash(&event),
+            )
+            .unwrap_or(1);
+            if is_large {
+                self.state.table.prefetch(*hash);
+            }
+        }
+        if is_large {
+            let (table, last) = (&self.state.table, self.state.table.slots() - 1);
+            picks.hashes[..len].iter().for_each(|&hash| prefetch(table.address(table.likely(hash).min(last))));
+        }
+        let (mut pick, mut kept) = (0, 0);
+        while pick < len {
+            (pick, kept) = self.locate_likely(params, block, picks, pick, kept);
+            if pick < len {
+                let (index, hash) = (picks.indexes[pick], picks.hashes[pick]);
+                let slot = K::with_event(params, &block[usize::from(index)], None, |event| {
+                    self.find(hash, &event)
+                        .or_else(|| K::opens(params, &event).then(|| self.open(settings, event, hash, now))?)
+                });
+                if let Some(slot) = slot.flatten() {
+                    (picks.indexes[kept], picks.slots[kept]) = (index, slot as u32);
+                    kept += 1;
+                }
+                pick += 1;
+            }
+        }
+        picks.len = kept;
+    }
+
+    /// Goes on from `pick` up to one that needs a search or a new partition. Returns that, and how many are kept.
     #[inline(always)]
+    fn locate_likely(
+        &self,
+        params: &K::Params,
+        block: &[K::Input<'_>],
+        picks: &mut Picks,
+        mut pick: usize,
+        mut kept: usize,
+    ) -> (usize, usize) {
+        let table = &self.state.table;
+        while pick < picks.len.min(BLOCK) && table.slots() != 0 {
+            let (index, hash) = (picks.indexes[pick], picks.hashes[pick]);
+            let likely = table.likely(hash);
+            // A key that is not there is compared with the last, which spares a branch.
+            let key = &table[likely.min(table.slots() - 1)].key;
+            let verdict = K::with_event(
+                params,
+                &block[usize::from(index)],
+                None,
+                #[inline(always)]
+                |event| {
+                    let is_found = (likely < table.slots()) & K::has_key(&event, key);
+                    (
+                        is_found,
+                        select_unpredictable(is_found, false, table.may_have(hash, likely) | K::opens(params, &event)),
+                    )
+                },
+            );
+            let Some((is_found, false)) = verdict else { break };
+            (picks.indexes[kept % BLOCK], picks.slots[kept % BLOCK]) = (index, likely as u32);
+            (pick, kept) = (pick + 1, kept + usize::from(is_found));
+        }
+        (pick, kept)
+    }
+
+    /// Fills `picks`. Returns the last time, if all are in order and in no doubt.
+    #[inline(never)]
     fn pick(&self, settings: &Settings<K>, block: &[K::Input<'_>], picks: &mut Picks) -> Option<TickOf<K>> {
         let (mut len, mut last, mut is_sorted) = (0, self.state.clock.latest(), true);
         for (index, input) in block.iter().enumerate() {
@@ -124,20 +218,6 @@ impl<K: Clocked> Core<K> {
     #[inline(always)]
     fn working(&self, tick: TickOf<K>) -> TickOf<K> {
         if K::PROFILE.unit.is_some() { self.state.clock.to_working(tick) } else { tick }
-    }
-
-    #[inline(always)]
-    fn prefetch<const N: usize>(&self, picks: &Picks, pick: usize, slots: &mut [Slot; N]) {
-        let table = &self.state.table;
-        table.prefetch(picks.hashes[(pick + 3 * LEAD) % BLOCK]);
-        let (ahead, nearer) = (table.likely(picks.hashes[(pick + 2 * LEAD) % BLOCK]), slots[pick % N]);
-        // A key that is not there stands in for the last, which needs no branch.
-        let last = table.slots().wrapping_sub(1);
-        slots[(pick + LEAD) % N] = ahead.min(last);
-        prefetch(table.address(ahead.min(last)));
-        if let Some(entry) = table.get(nearer) {
-            self.state.store.prefetch(nearer, &entry.value.head);
-        }
     }
 
     /// Meets the deadlines before `now`. Returns the instant of one that left an error or made the sink ask to stop.

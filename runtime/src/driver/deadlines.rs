@@ -4,7 +4,7 @@
 
 use super::{Clocked, Core, Parts};
 use crate::Sink;
-use crate::kernel::{Settings, TickOf};
+use crate::kernel::{Due, Settings, TickOf};
 use crate::keyed::Slot;
 use crate::processor::prefetch;
 use crate::store::Store;
@@ -21,14 +21,14 @@ impl<K: Clocked> Core<K> {
     /// Meets all deadlines of the earliest instant, and returns it.
     #[inline(never)]
     pub fn meet_next(&mut self, settings: &Settings<K>, sink: &mut dyn Sink<K::Output>) -> TickOf<K> {
-        let Some((instant, slot)) = self.deadlines.pop() else { return Tick::MAX };
-        if K::PROFILE.is_keyed {
+        let Some((instant, due)) = self.deadlines.pop() else { return Tick::MAX };
+        if self.is_large() {
             self.prefetch_due();
         }
         if self.deadlines.first() == instant {
-            self.meet_together(settings, instant, slot as Slot, sink);
+            self.meet_together(settings, instant, due.slot(), sink);
         } else {
-            self.expire(settings, slot as Slot, instant, sink);
+            self.expire(settings, due, instant, sink);
         }
         instant
     }
@@ -36,11 +36,11 @@ impl<K: Clocked> Core<K> {
     #[inline(always)]
     fn prefetch_due(&self) {
         let table = &self.state.table;
-        self.deadlines.upcoming(8).into_iter().for_each(|&slot| prefetch(table.address(slot as Slot)));
-        if let Some(&slot) = self.deadlines.upcoming(3)
-            && let Some(entry) = table.get(slot as Slot)
+        self.deadlines.upcoming(8).into_iter().for_each(|due| prefetch(table.address(due.slot())));
+        if let Some(due) = self.deadlines.upcoming(3)
+            && let Some(entry) = table.get(due.slot())
         {
-            self.state.store.prefetch(slot as Slot, &entry.value.head);
+            self.state.store.prefetch(due.slot(), &entry.value.head);
         }
     }
 
@@ -57,7 +57,7 @@ impl<K: Clocked> Core<K> {
         while let Some(next) = slot {
             let tick = self.own_tick(next, instant);
             due.extend(self.oldest_start(settings, next, tick).map(|start| (start, next)));
-            slot = self.deadlines.pop_before(instant.plus(Tick::ONE)).map(|(_, slot)| slot as Slot);
+            slot = self.deadlines.pop_before(instant.plus(Tick::ONE)).map(|(_, due)| due.slot());
         }
         due.sort_unstable();
         due.dedup();
@@ -73,11 +73,12 @@ impl<K: Clocked> Core<K> {
     }
 
     #[inline(always)]
-    fn expire(&mut self, settings: &Settings<K>, slot: Slot, instant: TickOf<K>, sink: &mut dyn Sink<K::Output>) {
+    fn expire(&mut self, settings: &Settings<K>, due: Due, instant: TickOf<K>, sink: &mut dyn Sink<K::Output>) {
+        let slot = due.slot();
         if K::HAS_OWN_CLOCKS {
             return self.expire_by_own_clock(settings, slot, instant, sink);
         }
-        self.expire_at(settings, slot, instant, sink);
+        self.expire_at(settings, due, instant, sink);
         self.recount(settings, slot, instant);
     }
 
@@ -89,13 +90,13 @@ impl<K: Clocked> Core<K> {
         instant: TickOf<K>,
         sink: &mut dyn Sink<K::Output>,
     ) {
-        self.expire(settings, slot, instant, sink);
+        self.expire(settings, Due::anywhere_in(slot), instant, sink);
     }
 
     #[inline(always)]
-    pub fn expire_at(&mut self, settings: &Settings<K>, slot: Slot, tick: TickOf<K>, sink: &mut dyn Sink<K::Output>) {
-        let Parts { mut cx, store, partition } = self.parts(settings, slot, tick, sink);
-        store.expire(&mut cx, &mut partition.memory, &mut partition.head);
+    pub fn expire_at(&mut self, settings: &Settings<K>, due: Due, tick: TickOf<K>, sink: &mut dyn Sink<K::Output>) {
+        let Parts { mut cx, store, partition } = self.parts(settings, due.slot(), tick, sink);
+        store.expire(&mut cx, due.lanes, &mut partition.memory, &mut partition.head);
     }
 
     /// The first deadline that some run still has, or one a little earlier if many in a row are needless.
@@ -104,8 +105,8 @@ impl<K: Clocked> Core<K> {
         if self.deadlines.is_empty() {
             return Tick::MAX;
         }
-        self.deadlines.first_where(|due, &slot| {
-            let (slot, tick) = (slot as Slot, self.own_tick(slot as Slot, due));
+        self.deadlines.first_where(|instant, due| {
+            let (slot, tick) = (due.slot(), self.own_tick(due.slot(), instant));
             self.state.store.first_deadline(&settings.spans, slot, &self.state.table[slot].value.head, tick) == tick
         })
     }
@@ -119,11 +120,11 @@ impl<K: Clocked> Core<K> {
         for slot in self.state.table.occupied() {
             let partition = &self.state.table[slot].value;
             match K::own_clock(&mut { partition.clock }) {
-                Some(own) => all.push((own.shared_tick(own.due), slot as u32)),
+                Some(own) => all.push((own.shared_tick(own.due), Due::anywhere_in(slot))),
                 None => self.state.store.visit(slot, &partition.head, |_, open, rest| {
                     // A run that has lapsed may still be stored, with a deadline in the past.
                     K::deadlines(&settings.spans, open, rest, |due| {
-                        all.extend((due >= now).then_some((due, slot as u32)))
+                        all.extend((due >= now).then_some((due, Due::anywhere_in(slot))))
                     });
                 }),
             }

@@ -2,7 +2,7 @@
 
 use super::upkeep::REVIEW_EVERY;
 use super::{Clocked, Core, Parts};
-use crate::kernel::{Arrival, Settings, TickOf};
+use crate::kernel::{Arrival, Events, Settings, TickOf};
 use crate::keyed::{KeyHash, Slot};
 use crate::processor::seldom;
 use crate::store::Store;
@@ -77,7 +77,7 @@ impl<K: Clocked> Core<K> {
                 }
                 let Some(tick) = self.move_clock(settings, &event, timing, sink) else { return };
                 if Self::is_relevant(settings, &event) {
-                    self.deliver(settings, event, self.hash(&event), self.state.position, tick, sink);
+                    self.deliver(settings, (Some(input), event), tick, sink);
                 }
             },
         );
@@ -120,41 +120,44 @@ impl<K: Clocked> Core<K> {
         if K::PROFILE.is_keyed { self.state.table.hash(|hasher| K::hash_key(event, hasher)) } else { 1 }
     }
 
+    /// The slot that nearly always has the key, if any has.
     #[inline(always)]
+    pub fn likely(&self, hash: KeyHash) -> Slot {
+        if K::PROFILE.is_keyed { self.state.table.likely(hash) } else { usize::from(self.state.table.is_empty()) }
+    }
+
+    #[inline]
     pub fn find(&self, hash: KeyHash, event: &K::Event<'_>) -> Option<Slot> {
-        if K::PROFILE.is_keyed {
-            let event = *event;
-            self.state.table.find(
-                hash,
-                #[inline(always)]
-                move |key| K::has_key(&event, key),
-            )
-        } else {
-            (!self.state.table.is_empty()).then_some(0)
-        }
+        self.state.table.find(hash, |key| K::has_key(event, key))
     }
 
     /// Steps the event's partition, after making it if the event needs one.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn deliver(
+    fn deliver(
         &mut self,
         settings: &Settings<K>,
-        event: K::Event<'_>,
-        hash: KeyHash,
-        position: u64,
+        viewed: Viewed<'_, '_, '_, K>,
         tick: TickOf<K>,
         sink: &mut dyn Sink<K::Output>,
     ) {
-        let slot = match self.find(hash, &event) {
-            Some(slot) => slot,
-            None if K::opens(&settings.params, &event) => {
-                seldom();
-                let Some(slot) = self.open(settings, event, hash, tick) else { return };
-                slot
-            }
-            None => return,
+        let (table, event, hash) = (&self.state.table, &viewed.1, self.hash(&viewed.1));
+        let likely = self.likely(hash);
+        let slot = if table.get(likely).is_some_and(
+            #[inline(always)]
+            |entry| K::has_key(event, &entry.key),
+        ) {
+            likely
+        } else if table.may_have(hash, likely) | K::opens(&settings.params, event) {
+            let locate = |event: K::Event<'_>| {
+                let opens = K::opens(&settings.params, &event);
+                self.find(hash, &event).or_else(|| opens.then(|| self.evict_and_open(settings, event, hash, tick))?)
+            };
+            let Some(slot) = aside::<K, _>(&settings.params, viewed, locate).flatten() else { return };
+            slot
+        } else {
+            return;
         };
-        self.step(settings, slot, event, position, tick, sink);
+        self.step(settings, slot, viewed, self.state.position, tick, sink);
         self.recount(settings, slot, tick);
     }
 
@@ -163,13 +166,33 @@ impl<K: Clocked> Core<K> {
         &mut self,
         settings: &Settings<K>,
         slot: Slot,
-        event: K::Event<'_>,
+        viewed: Viewed<'_, '_, '_, K>,
         position: u64,
         tick: TickOf<K>,
         sink: &mut dyn Sink<K::Output>,
     ) {
+        if !self.try_step(settings, slot, viewed.1, position, tick, sink, false) {
+            aside::<K, _>(&settings.params, viewed, move |event| {
+                self.try_step(settings, slot, event, position, tick, sink, true)
+            });
+        }
+    }
+
+    /// Returns false, with nothing changed, if the store's usual way will not do. `is_sure` takes the other.
+    #[inline(always)]
+    #[expect(clippy::too_many_arguments)]
+    fn try_step(
+        &mut self,
+        settings: &Settings<K>,
+        slot: Slot,
+        event: K::Event<'_>,
+        position: u64,
+        tick: TickOf<K>,
+        sink: &mut dyn Sink<K::Output>,
+        is_sure: bool,
+    ) -> bool {
         let Parts { mut cx, store, partition } = self.parts(settings, slot, tick, sink);
-        let (head, memory) = (&mut partition.head, &mut partition.memory);
+        let (head, memory, mut is_done) = (&mut partition.head, &mut partition.memory, true);
         K::with_windows(
             settings,
             &mut partition.windows,
@@ -178,9 +201,40 @@ impl<K: Clocked> Core<K> {
             #[inline(always)]
             |event| {
                 let now = Arrival::new(event, position, tick);
-                store.step(&mut cx, memory, head, &now);
+                if is_sure || !store.try_step(&mut cx, memory, head, &now) {
+                    // Windows must not see the event twice.
+                    if !is_sure && size_of::<K::Windows>() == 0 {
+                        is_done = false;
+                        return;
+                    }
+                    seldom();
+                    store.step(&mut cx, memory, head, &now);
+                }
                 K::remember(memory, &now);
             },
         );
+        is_done
+    }
+}
+
+/// An event, and the input that it was read from, if that is at hand.
+pub(super) type Viewed<'v, 'a, 'e, K> = (Option<&'v <K as Events>::Input<'a>>, <K as Events>::Event<'e>);
+
+/// Does rare work on an event, out of line. Where it can, it reads the event afresh, so that the usual path need not
+/// keep all its attributes at hand.
+#[inline(always)]
+fn aside<K: Clocked, R>(
+    params: &K::Params,
+    (input, event): Viewed<'_, '_, '_, K>,
+    work: impl FnOnce(K::Event<'_>) -> R,
+) -> Option<R> {
+    #[inline(never)]
+    fn call<R>(work: impl FnOnce() -> R) -> R {
+        work()
+    }
+    seldom();
+    match input {
+        Some(input) if K::PROFILE.can_peek => call(move || K::with_event(params, input, None, work)),
+        _ => Some(call(move || work(event))),
     }
 }

@@ -13,7 +13,7 @@ mod upkeep;
 pub use inspect::Forced;
 pub use own_clock::{Clocked, OwnClock};
 
-use crate::kernel::{Context, Errors, Settings, TickOf};
+use crate::kernel::{Context, Due, Errors, Settings, TickOf};
 use crate::keyed::{Deadlines, Slot, Table};
 use crate::store::{HeadOf, MAX_WIDTH, Store};
 use crate::time::{ClockState, JumpLimit, Span, Tick};
@@ -36,7 +36,7 @@ struct Core<K: Clocked> {
     state: State<K>,
     jump_limit: JumpLimit<K::Time>,
     /// Every instant at which a partition has work, and some at which it no longer has. The runs tell them all.
-    deadlines: Deadlines<TickOf<K>, u32>,
+    deadlines: Deadlines<TickOf<K>, Due>,
     upkeep: Upkeep<TickOf<K>>,
     census: Option<Box<Census<TickOf<K>>>>,
     errors: Errors,

@@ -45,7 +45,7 @@ impl<K: Clocked> Operator for Driver<K> {
         let (mut done, mut picks, mut singly_until) = (0, None, 0);
         while done < events.len() {
             let block = &events[done..events.len().min(done + BLOCK)];
-            if done >= singly_until && Core::<K>::suits_blocks(block.len()) {
+            if done >= singly_until && self.core.suits_blocks(&self.settings, block.len()) {
                 let taken = self.core.take_block(&self.settings, block, picks.get_or_insert_with(Picks::default), sink);
                 // The first two events set the clock. Later, a time in doubt may lie anywhere in the block.
                 singly_until = done

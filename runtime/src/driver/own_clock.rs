@@ -3,7 +3,7 @@
 use super::event::Timing;
 use super::{Core, Partition};
 use crate::Sink;
-use crate::kernel::{Settings, TickOf};
+use crate::kernel::{Due, Settings, TickOf};
 use crate::keyed::Slot;
 use crate::store::{Store, Stored};
 use crate::time::{ClockState, Tick, Time};
@@ -89,7 +89,7 @@ impl<K: Clocked> Core<K> {
                 return self.errors.refuse(refusal);
             }
         };
-        let Some(slot) = found.or_else(|| self.open(settings, event, hash, floor)) else { return };
+        let Some(slot) = found.or_else(|| self.evict_and_open(settings, event, hash, floor)) else { return };
         let own = self.state.table[slot].value.own();
         // A key's first time may be corrupt, so it bears out no other.
         if found.is_some() && !clock.is_disputed() {
@@ -100,12 +100,12 @@ impl<K: Clocked> Core<K> {
         while let due = self.state.table[slot].value.own().due
             && due < now
         {
-            self.expire_at(settings, slot, due, sink);
+            self.expire_at(settings, Due::anywhere_in(slot), due, sink);
             self.state.table[slot].value.own().due = self.first_deadline(settings, slot, due);
             self.queue_own_deadline(slot, now);
         }
         if K::is_relevant(&settings.params, &event) {
-            self.step(settings, slot, event, self.state.position, now, sink);
+            self.step(settings, slot, (None, event), self.state.position, now, sink);
         }
         let due = self.first_deadline(settings, slot, now);
         if std::mem::replace(&mut self.state.table[slot].value.own().due, due) != due || has_shifted {
@@ -124,7 +124,7 @@ impl<K: Clocked> Core<K> {
     ) {
         let own = *self.state.table[slot].value.own();
         if own.shared_tick(own.due) == shared {
-            self.expire_at(settings, slot, own.due, sink);
+            self.expire_at(settings, Due::anywhere_in(slot), own.due, sink);
             self.state.table[slot].value.own().due = self.first_deadline(settings, slot, own.due);
             self.queue_own_deadline(slot, own.due);
             self.recount(settings, slot, shared);
@@ -143,7 +143,7 @@ impl<K: Clocked> Core<K> {
     fn queue_own_deadline(&mut self, slot: Slot, now: TickOf<K>) {
         let own = self.state.table[slot].value.own();
         if own.due >= now && own.due != Tick::MAX {
-            self.deadlines.push(own.shared_tick(own.due), slot as u32);
+            self.deadlines.push(own.shared_tick(own.due), Due::anywhere_in(slot));
         }
     }
 }

@@ -9,6 +9,8 @@ use crate::{Error, Progress, Sink};
 
 /// A table may grow to this many keys, however few are live. An idle key that comes back is then still there.
 pub(super) const MIN_ROOM: usize = 2048;
+/// A table with more slots than this is worth prefetching.
+const CACHED_SLOTS: usize = 1 << 13;
 /// How many slots a new key looks at for an idle one.
 const PROBES: usize = 16;
 
@@ -50,9 +52,14 @@ impl<K: Clocked> Core<K> {
         self.end(settings, slot) < Some(now)
     }
 
-    /// Gives the event's key a partition, unless the limit refuses it.
+    /// Whether the table outgrows the nearer caches.
+    #[inline(always)]
+    pub(super) fn is_large(&self) -> bool {
+        K::PROFILE.is_keyed && self.state.table.slots() > CACHED_SLOTS
+    }
+
     #[inline(never)]
-    pub(super) fn open(
+    pub(super) fn evict_and_open(
         &mut self,
         settings: &Settings<K>,
         event: K::Event<'_>,
@@ -62,6 +69,24 @@ impl<K: Clocked> Core<K> {
         if self.state.table.len() >= self.upkeep.hand.room.min(settings.max_partitions) {
             self.evict(settings, now);
         }
+        self.open(settings, event, hash, now)
+    }
+
+    /// Evicts as many partitions as were opened without an eviction, as far as idle ones are near the hand.
+    #[inline]
+    pub(super) fn evict_excess(&mut self, settings: &Settings<K>, now: TickOf<K>) {
+        while self.state.table.len() > self.upkeep.hand.room && self.evict(settings, now) {}
+    }
+
+    /// Gives the event's key a partition, unless the limit refuses it.
+    #[inline(never)]
+    pub(super) fn open(
+        &mut self,
+        settings: &Settings<K>,
+        event: K::Event<'_>,
+        hash: KeyHash,
+        now: TickOf<K>,
+    ) -> Option<Slot> {
         let is_full = self.state.table.len() >= settings.max_partitions && self.is_at_limit(settings, now);
         let table = &mut self.state.table;
         let slot = match table.reuse(hash) {
@@ -79,8 +104,8 @@ impl<K: Clocked> Core<K> {
     }
 
     /// Frees the slot of an idle partition, if one is near the hand.
-    #[inline]
-    fn evict(&mut self, settings: &Settings<K>, now: TickOf<K>) {
+    #[inline(never)]
+    fn evict(&mut self, settings: &Settings<K>, now: TickOf<K>) -> bool {
         for _ in 0..PROBES.min(self.state.table.slots()) {
             let hand = &mut self.upkeep.hand;
             if hand.slot >= self.state.table.slots() {
@@ -91,10 +116,12 @@ impl<K: Clocked> Core<K> {
             let slot = hand.slot;
             hand.slot += 1;
             if self.state.table.is_occupied(slot) && self.is_idle(settings, slot, now) {
-                return self.remove(settings, slot);
+                self.remove(settings, slot);
+                return true;
             }
             self.upkeep.hand.live += 1;
         }
+        false
     }
 
     /// Drops an idle partition.
@@ -168,7 +195,7 @@ impl<K: Clocked> Core<K> {
     fn is_refused(&mut self, settings: &Settings<K>, slot: Slot, event: K::Event<'_>, now: TickOf<K>) -> bool {
         let is_refused = K::HAS_OWN_CLOCKS || {
             let errors = std::mem::take(&mut self.errors);
-            self.try_step(settings, slot, event, now);
+            self.rehearse(settings, slot, event, now);
             self.errors = errors;
             !self.is_idle(settings, slot, now)
         };
@@ -182,7 +209,7 @@ impl<K: Clocked> Core<K> {
     }
 
     /// Steps an empty partition as a list, which spares the packed step one more copy.
-    fn try_step(&mut self, settings: &Settings<K>, slot: Slot, event: K::Event<'_>, tick: TickOf<K>) {
+    fn rehearse(&mut self, settings: &Settings<K>, slot: Slot, event: K::Event<'_>, tick: TickOf<K>) {
         let (mut runs, mut sink) = (crate::kernel::Runs::default(), Nowhere);
         let super::Parts { mut cx, store, partition } = self.parts(settings, slot, tick, &mut sink);
         let memory = &mut partition.memory;

@@ -120,6 +120,27 @@ impl Errors {
     }
 }
 
+/// Whose a deadline is.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Due {
+    slot: u32,
+    /// If the partition is in lanes, only these can be due.
+    pub(crate) lanes: u16,
+}
+
+pub const ANY_LANE: u16 = u16::MAX;
+
+impl Due {
+    pub(crate) fn anywhere_in(slot: Slot) -> Self {
+        Self { slot: slot as u32, lanes: ANY_LANE }
+    }
+
+    #[inline(always)]
+    pub(crate) fn slot(self) -> Slot {
+        self.slot as Slot
+    }
+}
+
 /// One partition at one instant.
 pub struct Context<'c, K: Kernel> {
     pub settings: &'c Settings<K>,
@@ -130,7 +151,7 @@ pub struct Context<'c, K: Kernel> {
     pub(crate) offset: TickOf<K>,
     pub(crate) slot: Slot,
     /// `None` where the driver asks the runs for their deadlines instead.
-    pub(crate) deadlines: Option<&'c mut Deadlines<TickOf<K>, u32>>,
+    pub(crate) deadlines: Option<&'c mut Deadlines<TickOf<K>, Due>>,
     pub(crate) sink: &'c mut dyn Sink<K::Output>,
     pub(crate) errors: &'c mut Errors,
 }
@@ -159,8 +180,14 @@ impl<'c, K: Kernel> Context<'c, K> {
     /// Asks for a call of [`Kernel::expire`] once this span is over. Asking needlessly does no harm.
     #[inline(always)]
     pub fn arm(&mut self, span: TickOf<K>) {
+        self.arm_lanes(span, ANY_LANE.into());
+    }
+
+    /// The same for some lanes, if there are any. It takes no branch on that.
+    #[inline(always)]
+    pub fn arm_lanes(&mut self, span: TickOf<K>, lanes: u32) {
         if let Some(deadlines) = &mut self.deadlines {
-            deadlines.push(self.tick.plus(span), self.slot as u32);
+            deadlines.push_if(lanes != 0, self.tick.plus(span), Due { slot: self.slot as u32, lanes: lanes as u16 });
         }
     }
 

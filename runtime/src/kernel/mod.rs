@@ -9,7 +9,7 @@ mod runs;
 mod shown;
 pub mod trace;
 
-pub use context::{Arrival, Context, Ending, Errors, Scope, Settings};
+pub use context::{ANY_LANE, Arrival, Context, Due, Ending, Errors, Scope, Settings};
 pub use events::{Events, TickOf};
 pub use history::{History, Recent};
 pub use runs::{Label, Open, Reaction, Run, Runs, Step, StepId, Take, Trails, follow_all, follow_one};

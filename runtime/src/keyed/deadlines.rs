@@ -45,10 +45,19 @@ impl<T: Tick, V> Deadlines<T, V> {
 
     #[inline(always)]
     pub fn push(&mut self, due: T, item: V) {
-        self.first = self.first.min(due);
-        if self.others == 0 && self.queues[0].back().is_none_or(|last| last.0 <= due) {
-            self.queues[0].push_back((due, item));
-        } else {
+        self.push_if(true, due, item);
+    }
+
+    /// Pushes the item and takes it back unless it is wanted, which needs no branch.
+    #[inline(always)]
+    pub fn push_if(&mut self, is_wanted: bool, due: T, item: V) {
+        self.first = self.first.min(std::hint::select_unpredictable(is_wanted, due, T::MAX));
+        let len = self.queues[0].len();
+        let queue = &mut self.queues[0];
+        if self.others == 0 && queue.back().is_none_or(|last| last.0 <= due) {
+            queue.push_back((due, item));
+            queue.truncate(len + usize::from(is_wanted));
+        } else if is_wanted {
             self.push_anywhere(due, item);
         }
     }

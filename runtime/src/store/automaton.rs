@@ -105,7 +105,7 @@ impl<K: Determinised<N>, const N: usize> Packing<K> for Automaton<N> {
 
     /// Its runs have no spans.
     #[inline]
-    fn expire(&mut self, _: &mut Context<'_, K>, _: &mut K::Memory, _: &mut Self::Head) {}
+    fn expire(&mut self, _: &mut Context<'_, K>, _: u16, _: &mut K::Memory, _: &mut Self::Head) {}
 
     fn visit(&self, _: Slot, head: &Self::Head, mut visit: impl FnMut(StepId, Open, &K::Rest, usize)) {
         for place in K::STATES[usize::from(head.state)] {

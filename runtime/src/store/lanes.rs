@@ -39,8 +39,10 @@ pub trait Laned<const S: usize>: Kernel {
         now: &Arrival<'_, Self>,
     ) -> bool;
 
+    /// Only the `lanes` can be due.
     fn expire_lanes(
         cx: &mut Context<'_, Self>,
+        lanes: u32,
         memory: &mut Self::Memory,
         head: &mut Masks<S>,
         block: Block<'_, Self::Chunk, Self::Rest>,
@@ -74,9 +76,32 @@ impl<const S: usize> Masks<S> {
 /// One partition's lanes.
 pub struct Block<'b, Chunk, Rest> {
     pub chunks: &'b mut [Chunk],
-    pub rests: &'b mut [Rest],
-    /// Takes the writes of a start that does not happen.
-    pub scratch: &'b mut Rest,
+    pub width: u32,
+    /// Those of all partitions, after one that takes the writes of a start that does not happen.
+    rests: &'b mut [Rest],
+    first: usize,
+}
+
+impl<Chunk, Rest> Block<'_, Chunk, Rest> {
+    #[inline(always)]
+    pub fn rest(&mut self, lane: usize) -> &mut Rest {
+        &mut self.rests[self.first + lane]
+    }
+
+    /// A lane's, or else one that nothing reads.
+    #[inline(always)]
+    pub fn rest_if(&mut self, is_wanted: bool, lane: usize) -> &mut Rest {
+        &mut self.rests[select_unpredictable(is_wanted, self.first + lane, 0)]
+    }
+
+    /// The mask of the lanes for which a condition holds.
+    #[inline(always)]
+    pub fn rests_where(&self, holds: impl Fn(&Rest) -> bool) -> u32 {
+        self.rests[self.first..][..self.width as usize]
+            .iter()
+            .rev()
+            .fold(0, |lanes, rest| lanes << 1 | u32::from(holds(rest)))
+    }
 }
 
 /// The order of a partition's lanes: the oldest is at `next`, or is the first live one after it.
@@ -124,7 +149,6 @@ pub struct Lanes<Chunk, Rest, const S: usize> {
     width: usize,
     chunks: Vec<Chunk>,
     rests: Vec<Rest>,
-    scratch: Rest,
     /// How often, since the last review, a wider ring would have held a partition that this one did not.
     misfits: usize,
     reserved: usize,
@@ -133,7 +157,7 @@ pub struct Lanes<Chunk, Rest, const S: usize> {
 impl<Chunk, Rest: Default, const S: usize> Default for Lanes<Chunk, Rest, S> {
     fn default() -> Self {
         let width = if size_of::<Chunk>() == 0 { 1 } else { 4 };
-        Self { width, chunks: Vec::new(), rests: Vec::new(), scratch: Rest::default(), misfits: 0, reserved: 0 }
+        Self { width, chunks: Vec::new(), rests: Vec::new(), misfits: 0, reserved: 0 }
     }
 }
 
@@ -146,9 +170,14 @@ impl<Chunk: Copy + Default, Rest: Default + Clone, const S: usize> Lanes<Chunk, 
 
     #[inline(always)]
     fn block(&mut self, slot: Slot) -> Block<'_, Chunk, Rest> {
-        let (width, each) = (self.width, self.chunks_each());
-        let (chunks, rests) = (&mut self.chunks[slot * each..][..each], &mut self.rests[slot * width..][..width]);
-        Block { chunks, rests, scratch: &mut self.scratch }
+        let (first, each) = (slot * self.width, self.chunks_each());
+        let chunks = if size_of::<Chunk>() == 0 { &mut [] } else { &mut self.chunks[first / 4..first / 4 + each] };
+        Block { chunks, width: self.width as u32, rests: &mut self.rests, first: first + 1 }
+    }
+
+    #[inline(always)]
+    fn rest(&self, slot: Slot, lane: usize) -> &Rest {
+        &self.rests[1 + slot * self.width + lane]
     }
 
     #[inline(always)]
@@ -158,11 +187,11 @@ impl<Chunk: Copy + Default, Rest: Default + Clone, const S: usize> Lanes<Chunk, 
 
     fn set_slots(&mut self, slots: usize) {
         self.chunks.resize(slots * self.chunks_each(), Chunk::default());
-        self.rests.resize_with(slots * self.width, Rest::default);
+        self.rests.resize_with(1 + slots * self.width, Rest::default);
     }
 
     fn set_room(&mut self, slots: usize) {
-        let (chunks, rests) = (slots * self.chunks_each(), slots * self.width);
+        let (chunks, rests) = (slots * self.chunks_each(), 1 + slots * self.width);
         self.chunks.shrink_to(chunks);
         self.rests.shrink_to(rests);
         self.chunks.reserve_exact(chunks.saturating_sub(self.chunks.len()));
@@ -173,7 +202,7 @@ impl<Chunk: Copy + Default, Rest: Default + Clone, const S: usize> Lanes<Chunk, 
     /// never if the user has asked for no pauses.
     #[cold]
     fn count_misfit(&mut self, lists: usize) {
-        let slots = self.rests.len() / self.width;
+        let slots = (self.rests.len() - 1) / self.width;
         self.misfits += 1;
         if self.misfits > TOLERATED_MISFITS
             && (self.rests.len() <= FEW_LANES || self.reserved == 0 && 64 * lists > slots)
@@ -189,9 +218,9 @@ impl<Chunk: Copy + Default, Rest: Default + Clone, const S: usize> Lanes<Chunk, 
         self.set_room(slots.max(self.reserved));
         self.set_slots(slots);
         for slot in 0..slots {
-            let (old, new) = (narrow.block(slot), self.block(slot));
+            let (mut old, mut new) = (narrow.block(slot), self.block(slot));
             new.chunks[..old.chunks.len()].copy_from_slice(old.chunks);
-            new.rests[..old.rests.len()].swap_with_slice(old.rests);
+            (0..old.width as usize).for_each(|lane| std::mem::swap(old.rest(lane), new.rest(lane)));
         }
     }
 }
@@ -213,7 +242,11 @@ impl<K: Laned<S>, const S: usize> Packing<K> for Lanes<K::Chunk, K::Rest, S> {
 
     #[inline]
     fn open(&mut self, slot: Slot) {
-        if slot * self.width >= self.rests.len() {
+        if slot * self.width + 1 >= self.rests.len() {
+            // A power of two of slots, as in the table, and not twice that for the one more rest.
+            if slot * self.width + 1 >= self.rests.capacity() {
+                self.set_room((slot + 1).next_power_of_two());
+            }
             self.set_slots(slot + 1);
         }
     }
@@ -230,8 +263,8 @@ impl<K: Laned<S>, const S: usize> Packing<K> for Lanes<K::Chunk, K::Rest, S> {
     }
 
     #[inline(always)]
-    fn expire(&mut self, cx: &mut Context<'_, K>, memory: &mut K::Memory, head: &mut Masks<S>) {
-        K::expire_lanes(cx, memory, head, self.block(cx.slot));
+    fn expire(&mut self, cx: &mut Context<'_, K>, lanes: u16, memory: &mut K::Memory, head: &mut Masks<S>) {
+        K::expire_lanes(cx, lanes.into(), memory, head, self.block(cx.slot));
     }
 
     #[inline]
@@ -240,7 +273,7 @@ impl<K: Laned<S>, const S: usize> Packing<K> for Lanes<K::Chunk, K::Rest, S> {
             let states = head.masks.iter().enumerate();
             let (step, open) =
                 K::STATES[states.map(|(state, mask)| state * usize::from(mask >> lane & 1)).sum::<usize>()];
-            visit(step, open, &self.rests[slot * self.width + lane], lane);
+            visit(step, open, self.rest(slot, lane), lane);
         }
     }
 
@@ -251,7 +284,7 @@ impl<K: Laned<S>, const S: usize> Packing<K> for Lanes<K::Chunk, K::Rest, S> {
     #[inline]
     fn end(&self, spans: &K::Spans, slot: Slot, head: &Masks<S>) -> Option<TickOf<K>> {
         let youngest = (self.ring(head).after_youngest(head.live()) as usize).wrapping_sub(1) & (self.width - 1);
-        (head.live() != 0).then_some(K::run_end(spans, &self.rests[slot * self.width + youngest]))
+        (head.live() != 0).then_some(K::run_end(spans, self.rest(slot, youngest)))
     }
 
     fn pack(&mut self, slot: Slot, head: &mut Masks<S>, runs: &mut Vec<RunOf<K>>, lists: usize) -> bool {
@@ -262,7 +295,7 @@ impl<K: Laned<S>, const S: usize> Packing<K> for Lanes<K::Chunk, K::Rest, S> {
             return false;
         }
         let mut packed = Masks { next: (runs.len() % self.width) as u8, ..Masks::default() };
-        let block = self.block(slot);
+        let mut block = self.block(slot);
         for (lane, run) in runs.iter().enumerate() {
             let state = K::STATES.iter().position(|&state| state == (run.step, run.open));
             let load = block.chunks.get_mut(lane / 4).map_or(Some(0), |chunk| K::set_row(chunk, lane % 4, &run.row));
@@ -270,7 +303,7 @@ impl<K: Laned<S>, const S: usize> Packing<K> for Lanes<K::Chunk, K::Rest, S> {
             packed.masks[state] |= 1 << lane;
             packed.load = packed.load.max(load);
         }
-        block.rests.iter_mut().zip(runs.drain(..)).for_each(|(rest, run)| *rest = run.rest);
+        runs.drain(..).enumerate().for_each(|(lane, run)| *block.rest(lane) = run.rest);
         *head = packed;
         true
     }
@@ -278,7 +311,7 @@ impl<K: Laned<S>, const S: usize> Packing<K> for Lanes<K::Chunk, K::Rest, S> {
     fn relocate(&mut self, from: Slot, to: Slot) {
         let (width, each) = (self.width, self.chunks_each());
         self.chunks.copy_within(from * each..(from + 1) * each, to * each);
-        (0..width).for_each(|lane| self.rests.swap(from * width + lane, to * width + lane));
+        (1..=width).for_each(|lane| self.rests.swap(from * width + lane, to * width + lane));
     }
 
     fn resize(&mut self, slots: usize, reserved: usize) {
@@ -292,7 +325,7 @@ impl<K: Laned<S>, const S: usize> Packing<K> for Lanes<K::Chunk, K::Rest, S> {
 
     #[inline(always)]
     fn prefetch(&self, slot: Slot, head: &Masks<S>) {
-        prefetch(self.rests.as_ptr().wrapping_add(slot * self.width + usize::from(head.next)));
+        prefetch(self.rests.as_ptr().wrapping_add(1 + slot * self.width + usize::from(head.next)));
         if size_of::<K::Chunk>() != 0 {
             let first = self.chunks.as_ptr().wrapping_add(slot * self.chunks_each());
             prefetch(first);

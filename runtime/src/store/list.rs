@@ -37,6 +37,18 @@ impl<K: Kernel> Store<K> for List<RunOf<K>> {
     }
 
     #[inline(always)]
+    fn try_step(
+        &mut self,
+        cx: &mut Context<'_, K>,
+        memory: &mut K::Memory,
+        runs: &mut RunsOf<K>,
+        now: &Arrival<'_, K>,
+    ) -> bool {
+        self.step(cx, memory, runs, now);
+        true
+    }
+
+    #[inline(always)]
     fn step(&mut self, cx: &mut Context<'_, K>, memory: &mut K::Memory, runs: &mut RunsOf<K>, now: &Arrival<'_, K>) {
         let _partition = trace::enter::<K>(cx.key);
         K::step(cx, memory, runs, &mut self.spare, now);
@@ -44,7 +56,7 @@ impl<K: Kernel> Store<K> for List<RunOf<K>> {
     }
 
     #[inline]
-    fn expire(&mut self, cx: &mut Context<'_, K>, memory: &mut K::Memory, runs: &mut RunsOf<K>) {
+    fn expire(&mut self, cx: &mut Context<'_, K>, _: u16, memory: &mut K::Memory, runs: &mut RunsOf<K>) {
         let _partition = trace::enter::<K>(cx.key);
         K::expire(cx, memory, runs, &mut self.spare);
         self.watch(cx, memory, runs);

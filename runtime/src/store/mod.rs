@@ -15,7 +15,7 @@ pub use automaton::{Automaton, Determinised, NONE, Place, Registers, Transition}
 pub use lanes::{Block, Laned, Lanes, MAX_WIDTH, Masks, Ring, bits};
 pub use list::List;
 pub use packed::Packed;
-pub use vector::{LaneSum, all_if, lanes_where, quad, update_lanes};
+pub use vector::{LaneCount, LaneSum, all_if, lanes_where, next_quad, update_lanes};
 pub use wrapping::Wraps;
 
 use crate::inspect::Plan;
@@ -40,9 +40,20 @@ pub trait Store<K: Kernel>: Default + Clone {
     /// Makes a slot ready for a partition with no runs, whether it is new or was another's.
     fn open(&mut self, settings: &Settings<K>, slot: Slot, head: &mut Self::Head);
 
+    /// The usual way to take an event. Returns false, with the runs as they were, if it will not do.
+    fn try_step(
+        &mut self,
+        cx: &mut Context<'_, K>,
+        memory: &mut K::Memory,
+        head: &mut Self::Head,
+        now: &Arrival<'_, K>,
+    ) -> bool;
+
+    /// The way that always will.
     fn step(&mut self, cx: &mut Context<'_, K>, memory: &mut K::Memory, head: &mut Self::Head, now: &Arrival<'_, K>);
 
-    fn expire(&mut self, cx: &mut Context<'_, K>, memory: &mut K::Memory, head: &mut Self::Head);
+    /// `lanes` is the hint with which the deadline was armed.
+    fn expire(&mut self, cx: &mut Context<'_, K>, lanes: u16, memory: &mut K::Memory, head: &mut Self::Head);
 
     /// Visits the runs in order, those past their [end](Kernel::run_end) included.
     fn visit(&self, slot: Slot, head: &Self::Head, visit: impl FnMut(StepId, Open, &K::Rest));

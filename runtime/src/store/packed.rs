@@ -2,7 +2,7 @@
 
 use super::{List, Store};
 use crate::inspect::Plan;
-use crate::kernel::{Arrival, Context, Kernel, Open, Run, RunOf, Runs, Settings, StepId, TickOf, trace};
+use crate::kernel::{ANY_LANE, Arrival, Context, Kernel, Open, Run, RunOf, Runs, Settings, StepId, TickOf, trace};
 use crate::keyed::Slot;
 use crate::processor::seldom;
 use foldhash::fast::RandomState;
@@ -32,7 +32,7 @@ pub trait Packing<K: Kernel>: Default + Clone {
         now: &Arrival<'_, K>,
     ) -> bool;
 
-    fn expire(&mut self, cx: &mut Context<'_, K>, memory: &mut K::Memory, head: &mut Self::Head);
+    fn expire(&mut self, cx: &mut Context<'_, K>, lanes: u16, memory: &mut K::Memory, head: &mut Self::Head);
 
     /// Visits the runs in order, each with its lane.
     fn visit(&self, slot: Slot, head: &Self::Head, visit: impl FnMut(StepId, Open, &K::Rest, usize));
@@ -109,7 +109,7 @@ impl<P, Row, Rest: Clone> Packed<P, Run<Row, Rest>> {
         };
         match now {
             Some(now) => self.list.step(&mut cx, memory, runs, &now),
-            None => self.list.expire(&mut cx, memory, runs),
+            None => self.list.expire(&mut cx, ANY_LANE, memory, runs),
         }
         let is_packed = !cx.settings.is_list_only && self.packing.pack(slot, head, &mut runs.list, lists);
         if is_packed && was_listed {
@@ -144,20 +144,28 @@ impl<K: Kernel, P: Packing<K>> Store<K> for Packed<P, RunOf<K>> {
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
+    fn try_step(
+        &mut self,
+        cx: &mut Context<'_, K>,
+        memory: &mut K::Memory,
+        head: &mut P::Head,
+        now: &Arrival<'_, K>,
+    ) -> bool {
+        !P::is_listed(head) && !trace::is_on::<K>() && self.packing.step(cx, memory, head, now)
+    }
+
+    #[inline(always)]
     fn step(&mut self, cx: &mut Context<'_, K>, memory: &mut K::Memory, head: &mut P::Head, now: &Arrival<'_, K>) {
-        if P::is_listed(head) || trace::is_on::<K>() || !self.packing.step(cx, memory, head, now) {
-            seldom();
-            self.as_list(cx.reborrow(), memory, head, Some(now.copied()));
-        }
+        self.as_list(cx.reborrow(), memory, head, Some(now.copied()));
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn expire(&mut self, cx: &mut Context<'_, K>, memory: &mut K::Memory, head: &mut P::Head) {
+    fn expire(&mut self, cx: &mut Context<'_, K>, lanes: u16, memory: &mut K::Memory, head: &mut P::Head) {
         if P::is_listed(head) || trace::is_on::<K>() {
             seldom();
             return self.as_list(cx.reborrow(), memory, head, None);
         }
-        self.packing.expire(cx, memory, head);
+        self.packing.expire(cx, lanes, memory, head);
     }
 
     #[inline]

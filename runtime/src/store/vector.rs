@@ -1,6 +1,6 @@
 //! Aggregates four lanes at a time, written so that rustc makes vector instructions of it on any target.
 
-use crate::aggregate::{Aggregate, Count, PlainLast, PlainMax, PlainMin, Sum};
+use crate::aggregate::{Aggregate, Count, PlainLast, PlainMax, PlainMin, Sum, including};
 use crate::processor::sign_bits;
 use std::hint::select_unpredictable;
 
@@ -22,10 +22,10 @@ pub fn all_if(condition: bool) -> u32 {
     u32::from(condition).wrapping_neg()
 }
 
-/// The lanes of a chunk that are in the mask.
+/// Takes the next four lanes out of a mask.
 #[inline(always)]
-pub fn quad(lanes: u32, chunk: usize) -> Quad {
-    QUADS[lanes.wrapping_shr(4 * chunk as u32) as usize & 15]
+pub fn next_quad(lanes: &mut u32) -> Quad {
+    QUADS[std::mem::replace(lanes, *lanes >> 4) as usize & 15]
 }
 
 /// The mask of the lanes for which a condition holds.
@@ -44,9 +44,7 @@ pub fn lanes_where<Chunk>(chunks: &[Chunk], holds: impl Fn(&Chunk, usize) -> boo
 pub fn update_lanes<T, A: Aggregate<T> + Blend>(column: &mut [A; 4], resets: Quad, adds: Quad, value: Option<&T>) {
     let updated = |lane: usize| {
         let old = A::blend(resets[lane], A::default(), column[lane]);
-        let mut new = old;
-        value.into_iter().for_each(|value| new.add(value));
-        A::blend(adds[lane], new, old)
+        A::blend(adds[lane], including(&old, value), old)
     };
     *column = [updated(0), updated(1), updated(2), updated(3)];
 }
@@ -72,7 +70,6 @@ blend!(u8 u16 u32 u64 u128 usize i8 i16 i64 i128 isize: |mask, chosen, other| ot
 blend!(i32: |mask, chosen, other| other ^ ((chosen ^ other) & mask));
 blend!(f32 f64: |mask, chosen, other| Self::from_bits(Blend::blend(mask, chosen.to_bits(), other.to_bits())));
 blend!(bool char: |mask, chosen, other| select_unpredictable(mask != 0, chosen, other));
-blend!(Count: |mask, chosen, other| Self(Blend::blend(mask, chosen.0, other.0)));
 
 macro_rules! blend_inside {
     ($($state:ident)*) => {$(
@@ -148,6 +145,42 @@ impl<T: LaneAddend> Aggregate<T> for LaneSum<T> {
     }
 
     fn value(&self) -> Sum<T> {
+        self.widened()
+    }
+}
+
+/// A `Count` in a lane, which is narrow as a [`LaneSum`] is.
+#[derive(Clone, Copy, Default)]
+pub struct LaneCount(u32);
+
+impl LaneCount {
+    #[inline(always)]
+    pub fn load(_: Option<&()>) -> u64 {
+        1
+    }
+
+    #[inline(always)]
+    pub fn widened(self) -> Count {
+        Count(self.0 as usize)
+    }
+
+    #[inline]
+    pub fn narrowed(count: Count) -> Option<(Self, u32)> {
+        count.0.try_into().ok().map(|count| (Self(count), count))
+    }
+}
+
+blend!(LaneCount: |mask, chosen, other| Self(Blend::blend(mask, chosen.0, other.0)));
+
+impl Aggregate<()> for LaneCount {
+    type Output = Count;
+
+    #[inline(always)]
+    fn add(&mut self, (): &()) {
+        self.0 = self.0.wrapping_add(1);
+    }
+
+    fn value(&self) -> Count {
         self.widened()
     }
 }

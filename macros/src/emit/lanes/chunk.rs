@@ -5,17 +5,23 @@ use crate::emit::{Generator, numbered};
 use crate::machine::{ColumnId, Cover, Keeps};
 use crate::store::Group;
 use proc_macro2::TokenStream;
-use quote::quote;
+use quote::{format_ident, quote};
+use std::collections::BTreeMap;
 
 impl Generator<'_> {
-    fn is_sum(&self, column: ColumnId) -> bool {
-        self.machine.storage.columns[column].keeps == Keeps::Sum
+    /// Whether lanes keep the column narrower than a run does.
+    fn is_narrow(&self, column: ColumnId) -> bool {
+        matches!(self.machine.storage.columns[column].keeps, Keeps::Sum | Keeps::Count)
     }
 
     fn lane_type(&self, id: ColumnId) -> TokenStream {
         let column = &self.machine.storage.columns[id];
         let number = self.stored_type(column.value);
-        if self.is_sum(id) { quote!(__mr::LaneSum<#number>) } else { self.state_type(column) }
+        match column.keeps {
+            Keeps::Sum => quote!(__mr::LaneSum<#number>),
+            Keeps::Count => quote!(__mr::LaneCount),
+            _ => self.state_type(column),
+        }
     }
 
     /// A copy of the row of `__lane`.
@@ -31,9 +37,9 @@ impl Generator<'_> {
         let columns: Vec<_> = self.columns_in(Group::Row).collect();
         let (fields, types): (Vec<_>, Vec<_>) =
             columns.iter().map(|&id| (numbered("column", id), self.lane_type(id))).unzip();
-        let widen = columns.iter().map(|&id| self.is_sum(id).then(|| quote!(.widened())));
-        let narrow = columns.iter().zip(&fields).map(|(&id, field)| match self.is_sum(id) {
-            true => quote!({ let (__sum, __own) = __mr::LaneSum::narrowed(__row.#field)?; __load = __load.max(__own); __sum }),
+        let widen = columns.iter().map(|&id| self.is_narrow(id).then(|| quote!(.widened())));
+        let narrow = columns.iter().zip(&fields).zip(&types).map(|((&id, field), ty)| match self.is_narrow(id) {
+            true => quote!({ let (__sum, __own) = <#ty>::narrowed(__row.#field)?; __load = __load.max(__own); __sum }),
             false => quote!(__row.#field),
         });
         let chunk = quote! {
@@ -66,7 +72,7 @@ impl Generator<'_> {
 
     /// Raises the partition's load by the event's values, or gives up.
     pub(super) fn lane_load(&self) -> Option<TokenStream> {
-        let sums = self.columns_in(Group::Row).filter(|&id| self.is_sum(id));
+        let sums = self.columns_in(Group::Row).filter(|&id| self.is_narrow(id));
         let load = |id| {
             let (ty, (_, value)) = (self.lane_type(id), self.addend(&self.machine.storage.columns[id]));
             quote!(<#ty>::load(#value))
@@ -81,24 +87,33 @@ impl Generator<'_> {
 
     /// Updates the chunks for the lanes that took the event, and the one that it starts.
     pub(super) fn chunk_updates(&self, moves: &Moves) -> Option<TokenStream> {
-        let update = |id: ColumnId| {
+        let (mut masks, mut updates) = (BTreeMap::new(), Vec::new());
+        for id in self.columns_in(Group::Row) {
             let (column, field) = (&self.machine.storage.columns[id], numbered("column", id));
-            let (ty, value) = self.addend(column);
-            let adds = match column.cover {
-                Cover::Start => quote!(__start_bit),
-                Cover::Every => quote!(__takers | __start_bit),
+            let (quad, lanes) = match column.cover {
+                Cover::Start => (format_ident!("__starting"), quote!(__start_bit)),
+                Cover::Every => (format_ident!("__taking"), quote!(__takers | __start_bit)),
                 Cover::Label(label) => {
-                    let label = label as u8;
-                    let takers = moves.takers.iter().filter(|(known, _)| *known == label).map(|(_, mask)| mask);
-                    quote!(__start_bit & __mr::all_if(__start_label == #label) #(| #takers & !__start_bit)*)
+                    let takers =
+                        moves.takers.iter().filter(|(known, _)| usize::from(*known) == label).map(|(_, mask)| mask);
+                    let (quad, label) = (format_ident!("__taking{label}"), label as u8);
+                    (quad, quote!(__start_bit & __mr::all_if(__start_label == #label) #(| #takers & !__start_bit)*))
                 }
             };
-            let resets =
-                if Self::needs_reset(column) { quote!(__mr::quad(__start_bit, __index)) } else { quote!([0; 4]) };
-            quote!(__mr::update_lanes::<#ty, _>(&mut __chunk.#field, #resets, __mr::quad(#adds, __index), #value);)
-        };
-        let updates: Vec<_> = self.columns_in(Group::Row).map(update).collect();
-        (!updates.is_empty())
-            .then(|| quote!(for (__index, __chunk) in __block.chunks.iter_mut().enumerate() { #(#updates)* }))
+            let resets = if Self::needs_reset(column) { quote!(__starting) } else { quote!([0; 4]) };
+            let (ty, value) = self.addend(column);
+            updates.push(quote!(__mr::update_lanes::<#ty, _>(&mut __chunk.#field, #resets, #quad, #value);));
+            masks.extend([(quad, lanes), (format_ident!("__starting"), quote!(__start_bit))]);
+        }
+        let (quads, lanes): (Vec<_>, Vec<_>) = masks.into_iter().unzip();
+        (!updates.is_empty()).then(|| {
+            quote! {
+                #(let mut #quads = #lanes;)*
+                for __chunk in __block.chunks.iter_mut() {
+                    #(let #quads = __mr::next_quad(&mut #quads);)*
+                    #(#updates)*
+                }
+            }
+        })
     }
 }

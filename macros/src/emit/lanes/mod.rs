@@ -29,10 +29,12 @@ fn label_of_lane(masks: &[(Label, Ident)]) -> TokenStream {
 impl Generator<'_> {
     /// Whether the run in `__rest` is past its window at `instant`.
     fn is_lapsed(&self, instant: &TokenStream) -> TokenStream {
-        match self.machine.spans.within {
-            Some(_) => quote!((<Self as __mr::Kernel>::run_end(__spans, __rest) < #instant)),
-            None => quote!(false),
-        }
+        let (Some(within), Some(started)) = (self.machine.spans.within, self.book(self.machine.bookkeeping.started))
+        else {
+            return quote!(false);
+        };
+        let within = self.span(within);
+        quote!((__mr::Tick::wrapping_minus(#instant, #started) > #within))
     }
 
     /// The lanes that may be read as live. Lapsed ones are left in, unless something would notice.
@@ -45,8 +47,13 @@ impl Generator<'_> {
             Some(Cost::Cheap) => quote!(::core::cfg!(debug_assertions)),
             _ => quote!(false),
         };
+        let lapsed = self.lapsed_lanes();
+        quote!(if #is_needed { !#lapsed } else { u32::MAX })
+    }
+
+    fn lapsed_lanes(&self) -> TokenStream {
         let is_lapsed = self.is_lapsed(&quote!(__now.tick));
-        quote!(if #is_needed { __block.rests.iter().rev().fold(0, |__lanes, __rest| __lanes << 1 | u32::from(!#is_lapsed)) } else { u32::MAX })
+        quote!(__block.rests_where(|__rest| #is_lapsed))
     }
 
     /// Binds `__starts`, `__start_label`, and for each first edge whether it is the one.
@@ -103,9 +110,8 @@ impl Generator<'_> {
             .then(|| quote!({ #(#masks = 0;)* __start_bit = 0; __waiters = 0; break }));
         quote! {
             for __lane in __ring.oldest_first(__finished) {
-                let __rest = &mut __block.rests[__lane];
+                let (__row, __rest, __is_fresh, __label) = (&mut #row, __block.rest(__lane), false, #label);
                 if #is_lapsed { continue }
-                let (__row, __is_fresh, __label) = (&mut #row, false, #label);
                 {
                     let (__event, __now) = (__values, __values);
                     #updates #rest_updates
@@ -127,14 +133,14 @@ impl Generator<'_> {
         };
         let start = quote!(let (__is_fresh, __label) = (true, __start_label); #updates);
         let start = if self.matcher.syntax.each_row.is_none() && self.columns_in(Group::Rest).all(is_plain) {
-            quote!({ let __rest = __mr::select(__start_bit != 0, &mut __block.rests[__free as usize], __block.scratch); #start })
+            quote!({ let __rest = __block.rest_if(__start_bit != 0, __free as usize); #start })
         } else {
-            quote!(if __start_bit != 0 { let __rest = &mut __block.rests[__free as usize]; #start })
+            quote!(if __start_bit != 0 { let __rest = __block.rest(__free as usize); #start })
         };
         let label = label_of_lane(&moves.takers);
         let takers = has_updates.then(|| {
             quote!(for __lane in __mr::bits(__takers & !__start_bit) {
-                let (__rest, __is_fresh, __label) = (&mut __block.rests[__lane], false, #label);
+                let (__rest, __is_fresh, __label) = (__block.rest(__lane), false, #label);
                 #updates
             })
         });
@@ -142,17 +148,18 @@ impl Generator<'_> {
     }
 
     /// Begins the silences of the lanes in `__waiters`.
-    fn lane_silences(&self, lanes: &Lanes) -> Option<TokenStream> {
+    fn lane_silences(&self, lanes: &Lanes) -> TokenStream {
         let books = &self.machine.bookkeeping;
         let is_updated = |id: &usize| self.machine.storage.columns[*id].cover != Cover::Start;
         let stepped = self.book(books.stepped.filter(is_updated)).map(|stepped| quote!(#stepped = __now.tick;));
         let last = self.book(books.last.filter(is_updated)).map(|last| quote!(#last = __now.position;));
-        let stamps = stepped.map(|stepped| quote!(for __lane in __mr::bits(__waiters) { let __rest = &mut __block.rests[__lane]; #stepped #last }));
         let arms = self.silent_states(lanes).map(|(state, span)| {
             let (mask, span) = (new_mask(state), self.span(span));
-            quote!(if __waiters & #mask != 0 { __cx.arm(#span) })
+            quote!(__cx.arm_lanes(#span, __waiters & #mask);)
         });
-        self.machine.has_silence().then(|| quote!(if __waiters != 0 { #stamps #(#arms)* }))
+        let arms = quote!(#(#arms)*);
+        let stamps = quote!(for __lane in __mr::bits(__waiters) { let __rest = __block.rest(__lane); #stepped #last });
+        if stepped.is_some() { quote!(if __waiters != 0 { #stamps #arms }) } else { arms }
     }
 
     /// The states that wait for a silence, each with its span.
@@ -167,8 +174,8 @@ impl Generator<'_> {
         let (moves, unlapsed) = (self.moves(lanes), self.unlapsed_lanes());
         let (start, free, matches) = (self.lane_start(), self.free_lane(), self.lane_matches(lanes, &moves));
         let (load, chunks, rests) = (self.lane_load(), self.chunk_updates(&moves), self.lane_rests(&moves));
-        let (is_lapsed, silences, note) =
-            (self.is_lapsed(&quote!(__now.tick)), self.lane_silences(lanes), self.note_start(&quote!(__starts)));
+        let (lapsed, silences, note) =
+            (self.lapsed_lanes(), self.lane_silences(lanes), self.note_start(&quote!(__starts)));
         let (indexes, masks): (Vec<_>, Vec<_>) = (0..lanes.states.len()).map(|state| (state, new_mask(state))).unzip();
         let arrivals = self.machine.states[ORIGIN].takes.iter().enumerate().filter_map(|(answer, take)| {
             let (mask, first) = (new_mask(lanes.index(take.edge.to, take.open)?), numbered("__first", answer));
@@ -186,20 +193,23 @@ impl Generator<'_> {
         quote! {
             let __may_start = __matchregex_may_start(__cx, __memory, __now);
             let (__scope, __spans, __values) = (&__cx.scope(__memory), &__cx.settings.spans, &__MatchregexValues::of(__now));
-            let mut __ring = __mr::Ring { next: __head.next.into(), width: __block.rests.len() as u32 };
+            let mut __ring = __mr::Ring { next: __head.next.into(), width: __block.width };
             let __unlapsed = #unlapsed;
             #body
             let __live = 0 #(| #masks)*;
             #start
             let __free = #free;
             let mut __start_bit = u32::from(__starts) << __free;
-            let __rest = &__block.rests[__free as usize];
-            if (__start_bit & __live != 0) & !#is_lapsed { __mr::seldom(); return false }
+            if __start_bit & __live != 0 {
+                __mr::seldom();
+                let __lapsed = #lapsed;
+                if __start_bit & __lapsed == 0 { return false }
+                #(#masks &= !__lapsed;)*
+                __waiters &= !__lapsed;
+            }
             #load
 
             if __finished != 0 { #matches }
-            #(#masks &= !__start_bit;)*
-            __waiters &= !__start_bit;
             #(#arrivals)*
             {
                 let (__event, __now) = (__values, __values);
@@ -225,25 +235,22 @@ impl Generator<'_> {
             Discard::Nothing | Discard::OwnStart => None,
             Discard::All | Discard::Before { .. } => Some(quote! {
                 let __resume = #resume;
-                for __other in __mr::bits(__head.live()) {
-                    __gone |= u32::from(<Self as __mr::Kernel>::start(&__block.rests[__other]) < __mr::Some(__resume)) << __other;
-                }
+                __gone |= __block.rests_where(|__rest| <Self as __mr::Kernel>::start(__rest) < __mr::Some(__resume));
             }),
         };
         Some(quote! {
-            let (__spans, __ring) = (&__cx.settings.spans, __mr::Ring { next: __head.next.into(), width: __block.rests.len() as u32 });
-            let (mut __due, mut __gone) = (0, 0);
-            #(for __lane in __mr::bits(__head.masks[#states].into()) {
-                let __rest = &__block.rests[__lane];
-                __due |= u32::from(__mr::Tick::plus(#stepped, #spans) == __cx.tick) << __lane;
-            })*
-            for __lane in __ring.oldest_first(__due) {
-                let __rest = &__block.rests[__lane];
-                if __gone >> __lane & 1 != 0 || #is_lapsed { continue }
-                __matchregex_emit(__cx, __memory, __mr::None, &#row, __rest, __mr::Ending::Matched);
-                #discard
+            let (__spans, __ring) = (&__cx.settings.spans, __mr::Ring { next: __head.next.into(), width: __block.width });
+            let mut __gone = 0;
+            for __lane in __ring.oldest_first(__lanes & u32::from(0 #(| __head.masks[#states])*)) {
+                let (__row, __rest) = (&#row, &*__block.rest(__lane));
+                let __is_due = false #(| (__head.masks[#states] >> __lane & 1 != 0) & (__mr::Tick::plus(#stepped, #spans) == __cx.tick))*;
+                if __is_due & (__gone >> __lane & 1 == 0) & !#is_lapsed {
+                    __matchregex_emit(__cx, __memory, __mr::None, __row, __rest, __mr::Ending::Matched);
+                    #discard
+                }
+                __gone |= u32::from(__is_due) << __lane;
             }
-            __head.masks.iter_mut().for_each(|__mask| *__mask &= !(__due | __gone) as u16);
+            __head.masks.iter_mut().for_each(|__mask| *__mask &= !__gone as u16);
         })
     }
 
@@ -254,10 +261,9 @@ impl Generator<'_> {
         let ((chunk, chunk_members), step, expire) =
             (self.chunk_items(), self.step_lanes(lanes), self.expire_lanes(lanes));
         let parameters = quote! {
-            __cx: &mut __mr::Context<'_, Self>,
             __memory: &mut Self::Memory,
             __head: &mut __mr::Masks<#count>,
-            __block: __mr::Block<'_, Self::Chunk, Self::Rest>
+            mut __block: __mr::Block<'_, Self::Chunk, Self::Rest>
         };
         let lints = quote!(#[allow(unused_mut, unused_assignments, unused_parens, unused_braces, clippy::all, clippy::pedantic)]);
         let items = quote! {
@@ -269,10 +275,10 @@ impl Generator<'_> {
                 #chunk_members
 
                 #inline #lints
-                fn step_lanes(#parameters, __now: &__mr::Arrival<'_, Self>) -> bool { #step }
+                fn step_lanes(__cx: &mut __mr::Context<'_, Self>, #parameters, __now: &__mr::Arrival<'_, Self>) -> bool { #step }
 
                 #inline #lints
-                fn expire_lanes(#parameters) { #expire }
+                fn expire_lanes(__cx: &mut __mr::Context<'_, Self>, __lanes: u32, #parameters) { #expire }
             }
         };
         (quote!(__mr::Lanes<__MatchregexChunk, __MatchregexRest, #count>), items)
