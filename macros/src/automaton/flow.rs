@@ -4,7 +4,7 @@ use super::{Automaton, Edge, ORIGIN, PredicateId, StepId, Takes};
 use crate::syntax::{Arrow, End};
 
 /// Beyond this, keeping a partition's earlier values costs more than keeping one for each run.
-const MAX_DISTANCE: usize = 7;
+const MAX_DISTANCE: usize = 4;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Distance {

@@ -236,6 +236,14 @@ impl Generator<'_> {
         }
     }
 
+    /// The atom of a test, or of its `&&`, if that is all that the event alone tells.
+    pub(super) fn sole_guard(&self, test: TestId) -> Option<AtomId> {
+        let condition = &self.machine.tests.list[test].condition;
+        let parts = if let Condition::All(parts) = condition { &parts[..] } else { std::slice::from_ref(condition) };
+        let mut telling = parts.iter().filter(|part| !matches!(self.known(part, true), Known::Always(true)));
+        if let (Some(&Condition::Atom(atom)), None) = (telling.next(), telling.next()) { Some(atom) } else { None }
+    }
+
     /// False if the test cannot hold, by what is cheap and reads only `__params` and `__event`. `None` is always true.
     pub(super) fn may_hold(&self, test: TestId) -> Option<TokenStream> {
         self.may_be_true(&self.machine.tests.list[test].condition)

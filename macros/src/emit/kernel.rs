@@ -2,12 +2,13 @@
 
 use super::{Generator, inline_always, number, option};
 use crate::automaton::{Edge, ORIGIN, Takes};
-use crate::check::{Cost, Duration, Function, Kind, Read};
+use crate::check::{Cost, Duration, Function, Kind, Read, Role, Value};
 use crate::machine::{
     Access, ColumnId, Discard, Forks, Keeps, Source, SpanId, TestId, bit_of, holds_rows_back, kind_of,
 };
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::quote;
+use std::collections::BTreeMap;
 
 /// The unit that is given, or else that of the time's type.
 pub fn unit(given: Option<&Ident>, time: &TokenStream) -> TokenStream {
@@ -170,8 +171,18 @@ impl Generator<'_> {
     }
 
     fn may_any_hold(&self, tests: impl IntoIterator<Item = Option<TestId>>) -> TokenStream {
-        let conditions: Option<Vec<_>> = tests.into_iter().map(|test| self.may_hold(test?)).collect();
-        conditions.map_or(quote!(true), |conditions| quote!(false #(| #conditions)*))
+        let Some(tests) = tests.into_iter().collect::<Option<Vec<_>>>() else { return quote!(true) };
+        // Tests that pick a few small values of one attribute, as of a kind or a code, become one look at a bit.
+        let (mut values, mut conditions) = (BTreeMap::<_, u64>::new(), Vec::new());
+        for test in tests {
+            match self.sole_guard(test).and_then(|atom| self.machine.logic.small_values(atom)) {
+                Some((attribute, some)) => *values.entry(attribute).or_default() |= some,
+                None => conditions.push(self.may_hold(test).unwrap_or(quote!(true))),
+            }
+        }
+        let (fields, values): (Vec<_>, Vec<_>) =
+            values.into_iter().map(|(id, values)| (self.field(Value::Attribute(id), Role::Guard), values)).unzip();
+        quote!(false #(| __mr::is_among(#fields as u64, #values))* #(| #conditions)*)
     }
 
     fn relevance_members(&self) -> TokenStream {
@@ -188,9 +199,11 @@ impl Generator<'_> {
         let enters_window = self.may_enter_a_window();
         quote! {
             #inline
+            #[allow(clippy::all, clippy::pedantic, trivial_numeric_casts)]
             fn is_relevant(__params: &Self::Params, __event: &Self::Event<'_>) -> bool { #is_relevant #(| #enters_window)* }
 
             #inline
+            #[allow(clippy::all, clippy::pedantic, trivial_numeric_casts)]
             fn opens(__params: &Self::Params, __event: &Self::Event<'_>) -> bool { #opens #(| #enters_window)* }
         }
     }

@@ -5,7 +5,9 @@
 
 use super::storage::{Access, Storage};
 use super::tests::{Test, TestId};
-use crate::check::{Condition, Kind, Matcher, Read, Value, fill_in, parse_matches, placeholder, plain_name};
+use crate::check::{
+    AtomId, AttributeId, Condition, Kind, Matcher, Read, Value, fill_in, parse_matches, placeholder, plain_name,
+};
 use quote::ToTokens;
 use std::cmp::Ordering;
 use std::collections::{BTreeMap, BTreeSet};
@@ -19,6 +21,8 @@ struct Fact {
     /// Inclusive ranges.
     ranges: Vec<(i128, i128)>,
     is_negated: bool,
+    /// The variable, if it is an integer attribute of the event.
+    attribute: Option<AttributeId>,
 }
 
 pub struct Logic {
@@ -109,8 +113,23 @@ impl Reader<'_> {
         }
     }
 
+    fn integer_attribute(&self, expr: &Expr) -> Option<AttributeId> {
+        let Read::Current(Value::Attribute(id)) = self.matcher.readings[plain_name(expr).and_then(placeholder)?].read
+        else {
+            return None;
+        };
+        let attribute = &self.matcher.names.attributes[id];
+        (attribute.declared.kind == Kind::Integer && attribute.declared.bytes <= 8 && attribute.only_in.is_none())
+            .then_some(id)
+    }
+
     fn fact(&self, leaf: &Condition, test: &Test, texts: &mut Vec<String>) -> Fact {
-        let fact = |variable: String, low, high| Fact { variable, ranges: vec![(low, high)], is_negated: false };
+        let fact = |variable: String, low, high| Fact {
+            variable,
+            ranges: vec![(low, high)],
+            is_negated: false,
+            attribute: None,
+        };
         let atom = match *leaf {
             Condition::Variant(variant) => return fact("variant".to_owned(), variant as i128, variant as i128),
             Condition::Follows(count) => return fact("events".to_owned(), count as i128, i128::MAX),
@@ -130,7 +149,12 @@ impl Reader<'_> {
                 let (value, pattern, None) = parse_matches(&call.mac)? else { return None };
                 let is_exact = matches!(self.kind(&value), Kind::Integer | Kind::Symbol | Kind::Text);
                 let ranges = pattern_ranges(&pattern, texts).filter(|_| is_exact)?;
-                return Some(Fact { variable: self.identity(&value, test), ranges, is_negated: false });
+                return Some(Fact {
+                    variable: self.identity(&value, test),
+                    ranges,
+                    is_negated: false,
+                    attribute: self.integer_attribute(&value),
+                });
             }
             _ => return None,
         };
@@ -142,12 +166,21 @@ impl Reader<'_> {
         {
             let low = if low == Ordering::Less { i128::MIN } else { literal + low as i128 };
             let high = if high == Ordering::Greater { i128::MAX } else { literal + high as i128 };
-            return Some(Fact { variable: left, ranges: vec![(low, high)], is_negated });
+            return Some(Fact {
+                variable: left,
+                ranges: vec![(low, high)],
+                is_negated,
+                attribute: self.integer_attribute(&binary.left),
+            });
         }
         // The values beyond -1..=1 stand for operands that are unordered, as NaN is.
         let is_plain = |expr: &Expr| self.kind(expr) != Kind::Unknown || matches!(expr, Expr::Lit(_));
-        let fact =
-            Fact { variable: format!("{left} against {right}"), ranges: vec![(low as i128, high as i128)], is_negated };
+        let fact = Fact {
+            variable: format!("{left} against {right}"),
+            ranges: vec![(low as i128, high as i128)],
+            is_negated,
+            attribute: None,
+        };
         (is_plain(&binary.left) && is_plain(&binary.right)).then_some(fact)
     }
 }
@@ -192,6 +225,15 @@ impl Logic {
             tests.iter().enumerate().map(holds).sum()
         };
         (0..worlds).map(set_in).collect()
+    }
+
+    /// If the atom holds for just some of an integer attribute's values from 0 to 63: which, and the attribute.
+    pub fn small_values(&self, atom: AtomId) -> Option<(AttributeId, u64)> {
+        let leaves = self.tests.iter().flat_map(|(condition, facts)| condition.leaves().into_iter().zip(facts));
+        let (_, fact) = leaves.into_iter().find(|(leaf, _)| matches!(leaf, Condition::Atom(id) if *id == atom))?;
+        let is_small = !fact.is_negated && fact.ranges.iter().all(|&(low, high)| low >= 0 && high < 64);
+        let values = fact.ranges.iter().filter(|_| is_small).flat_map(|&(low, high)| low..=high);
+        Some((fact.attribute.filter(|_| is_small)?, values.fold(0, |values, value| values | 1 << value)))
     }
 
     /// Whether no event fits both.

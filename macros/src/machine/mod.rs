@@ -39,7 +39,7 @@ pub struct Machine {
     pub merge: Option<Merge>,
     pub forks: Forks,
     pub growth: Growth,
-    logic: Logic,
+    pub logic: Logic,
 }
 
 pub struct Spans {
@@ -133,11 +133,6 @@ impl Machine {
     /// The tests that some run or start asks for.
     pub fn asked(&self) -> BTreeSet<TestId> {
         self.reactions.iter().flat_map(Reaction::tests).collect()
-    }
-
-    /// Every set of these tests, as bits, that some event might fit.
-    pub fn possible_sets(&self, tests: &[TestId]) -> BTreeSet<usize> {
-        self.logic.possible_sets(tests)
     }
 
     /// Whether runs of any starts that stand at the step are as good as the oldest.

@@ -457,6 +457,8 @@ impl Storage {
         match distance {
             0 => Some(Source::Current(value)),
             _ if role == Role::Output && (matcher.syntax.forward_unmatched.is_some() || !kind.is_primitive()) => None,
+            // Nothing is gained by an output that does not depend on the run, and a column is written only once.
+            _ if role == Role::Output && distance > self.history.get(&attribute?).map_or(1, |&kept| kept) => None,
             _ => Some(self.earlier(attribute?, distance)),
         }
     }

@@ -90,7 +90,7 @@ pub fn determinise(matcher: &Matcher<'_>, machine: &Machine, reads_run: bool) ->
         (false, true) => (MAX_REGISTERS, "it can have many runs at once"),
         (false, false) => (MAX_BARE_RUNS, "it can have many runs at once"),
     };
-    let possible = machine.possible_sets(&tests);
+    let possible = machine.logic.possible_sets(&tests);
     let gate = usize::from(has_gate) << tests.len();
     let mut builder = Builder { matcher, machine, tests, has_registers, states: Vec::new(), ids: HashMap::new() };
     builder.intern(Vec::new());

@@ -52,7 +52,7 @@ pub fn lay_out(matcher: &Matcher<'_>, machine: &Machine) -> Result<Lanes, &'stat
         }
         let holds = |set: usize, test| tests.binary_search(&test).is_ok_and(|bit| set >> bit & 1 != 0);
         let outcomes =
-            machine.possible_sets(&tests).into_iter().map(|set| reaction.outcome(open, &|test| holds(set, test)));
+            machine.logic.possible_sets(&tests).into_iter().map(|set| reaction.outcome(open, &|test| holds(set, test)));
         let stays: BTreeSet<_> = outcomes.map(|outcome| outcome.open).filter(|&open| open != 0).collect();
         lanes.add(arrivals(step).chain(stays.iter().map(|&open| (step, open))));
         lanes.stays.push(stays);

@@ -6,7 +6,7 @@ use super::upkeep::REVIEW_EVERY;
 use super::{Clocked, Core};
 use crate::Sink;
 use crate::kernel::{Settings, TickOf};
-use crate::keyed::{KeyHash, Slot};
+use crate::keyed::{Entry, KeyHash, Slot};
 use crate::processor::prefetch;
 use crate::store::Store;
 use crate::time::Tick;
@@ -37,7 +37,9 @@ impl<K: Clocked> Core<K> {
     /// Within a block, no partition is removed or refused.
     #[inline(always)]
     pub fn suits_blocks(&self, settings: &Settings<K>, events: usize) -> bool {
-        let is_clear = self.upkeep.ends.is_none() && self.state.table.len() + events < settings.max_partitions;
+        let is_clear = self.upkeep.ends.is_none()
+            && self.census.is_none()
+            && self.state.table.len() + events < settings.max_partitions;
         K::PROFILE.can_peek && !K::HAS_OWN_CLOCKS && events >= SHORT && is_clear
     }
 
@@ -92,6 +94,7 @@ impl<K: Clocked> Core<K> {
             let (index, slot) =
                 (usize::from(picks.indexes[pick]), if K::PROFILE.is_keyed { picks.slots[pick] as Slot } else { 0 });
             let input = &block[index];
+            prefetch(std::ptr::from_ref(input).wrapping_add(BLOCK));
             let interrupted = K::with_event(
                 &settings.params,
                 input,
@@ -116,81 +119,94 @@ impl<K: Clocked> Core<K> {
     }
 
     /// Finds the partitions of the picks, makes those that are needed, and drops the picks that have none.
-    #[inline(never)]
+    #[inline(always)]
     fn locate(&mut self, settings: &Settings<K>, block: &[K::Input<'_>], picks: &mut Picks) {
-        let (params, now, len) = (&settings.params, self.state.clock.working_now(), picks.len.min(BLOCK));
-        self.evict_excess(settings, now);
-        let is_large = self.is_large();
-        for (hash, &index) in picks.hashes.iter_mut().zip(&picks.indexes[..len]) {
-            *hash = K::with_event(
-                params,
-                &block[usize::from(index)],
-                None,
-                #[inline(always)]
-                |event| self.hash(&event),
-            )
-            .unwrap_or(1);
-            if is_large {
-                self.state.table.prefetch(*hash);
-            }
+        self.evict_excess(settings, self.state.clock.working_now());
+        let mut misses = [0; BLOCK];
+        let missed = self.locate_likely(&settings.params, block, picks, &mut misses);
+        if missed != 0 {
+            self.locate_missed(settings, block, picks, &misses[..missed]);
         }
-        if is_large {
-            let (table, last) = (&self.state.table, self.state.table.slots() - 1);
-            picks.hashes[..len].iter().for_each(|&hash| prefetch(table.address(table.likely(hash).min(last))));
-        }
-        let (mut pick, mut kept) = (0, 0);
-        while pick < len {
-            (pick, kept) = self.locate_likely(params, block, picks, pick, kept);
-            if pick < len {
-                let (index, hash) = (picks.indexes[pick], picks.hashes[pick]);
-                let slot = K::with_event(params, &block[usize::from(index)], None, |event| {
-                    self.find(hash, &event)
-                        .or_else(|| K::opens(params, &event).then(|| self.open(settings, event, hash, now))?)
-                });
-                if let Some(slot) = slot.flatten() {
-                    (picks.indexes[kept], picks.slots[kept]) = (index, slot as u32);
-                    kept += 1;
-                }
-                pick += 1;
-            }
-        }
-        picks.len = kept;
     }
 
-    /// Goes on from `pick` up to one that needs a search or a new partition. Returns that, and how many are kept.
-    #[inline(always)]
+    /// Gives each pick its likely slot, and lists those for which that is wrong. Returns how many they are.
+    #[inline(never)]
     fn locate_likely(
         &self,
         params: &K::Params,
         block: &[K::Input<'_>],
         picks: &mut Picks,
-        mut pick: usize,
-        mut kept: usize,
-    ) -> (usize, usize) {
-        let table = &self.state.table;
-        while pick < picks.len.min(BLOCK) && table.slots() != 0 {
-            let (index, hash) = (picks.indexes[pick], picks.hashes[pick]);
-            let likely = table.likely(hash);
-            // A key that is not there is compared with the last, which spares a branch.
-            let key = &table[likely.min(table.slots() - 1)].key;
-            let verdict = K::with_event(
+        misses: &mut [u8; BLOCK],
+    ) -> usize {
+        let (table, len, is_large) = (&self.state.table, picks.len.min(BLOCK), self.is_large());
+        for pick in 0..len {
+            let input = &block[usize::from(picks.indexes[pick])];
+            let hash = K::with_event(
                 params,
-                &block[usize::from(index)],
+                input,
+                None,
+                #[inline(always)]
+                |event| self.hash(&event),
+            )
+            .unwrap_or(0);
+            picks.hashes[pick] = hash;
+            if is_large {
+                table.prefetch(hash);
+            }
+        }
+        // A key that is not there is compared with some other, which spares a branch.
+        let stand_in = table.stand_in();
+        for (slot, &hash) in picks.slots.iter_mut().zip(&picks.hashes[..len]) {
+            let likely = table.likely(hash);
+            *slot = select_unpredictable(likely < table.slots(), likely, stand_in) as u32;
+            prefetch(table.address(*slot as Slot));
+        }
+        let mut missed = 0;
+        for pick in 0..len {
+            let (input, entry) = (&block[usize::from(picks.indexes[pick])], table.get(picks.slots[pick] as Slot));
+            let has_key = |entry: &Entry<_, _>| {
+                K::with_event(
+                    params,
+                    input,
+                    None,
+                    #[inline(always)]
+                    |event| K::has_key(&event, &entry.key),
+                )
+            };
+            misses[missed % BLOCK] = pick as u8;
+            missed += usize::from(entry.and_then(has_key) != Some(true));
+        }
+        missed.min(BLOCK)
+    }
+
+    #[inline(never)]
+    fn locate_missed(&mut self, settings: &Settings<K>, block: &[K::Input<'_>], picks: &mut Picks, misses: &[u8]) {
+        const NOWHERE: u32 = u32::MAX;
+        let (params, now) = (&settings.params, self.state.clock.working_now());
+        for pick in misses.iter().map(|&pick| usize::from(pick)) {
+            let (input, hash) = (&block[usize::from(picks.indexes[pick])], picks.hashes[pick]);
+            let slot = K::with_event(
+                params,
+                input,
                 None,
                 #[inline(always)]
                 |event| {
-                    let is_found = (likely < table.slots()) & K::has_key(&event, key);
-                    (
-                        is_found,
-                        select_unpredictable(is_found, false, table.may_have(hash, likely) | K::opens(params, &event)),
-                    )
+                    let (table, opens) = (&self.state.table, K::opens(params, &event));
+                    let is_needed = select_unpredictable(opens, true, table.may_have(hash, table.likely(hash)));
+                    is_needed.then(|| {
+                        self.find(hash, &event).or_else(|| opens.then(|| self.open(settings, event, hash, now))?)
+                    })?
                 },
             );
-            let Some((is_found, false)) = verdict else { break };
-            (picks.indexes[kept % BLOCK], picks.slots[kept % BLOCK]) = (index, likely as u32);
-            (pick, kept) = (pick + 1, kept + usize::from(is_found));
+            picks.slots[pick] = slot.flatten().map_or(NOWHERE, |slot| slot as u32);
         }
-        (pick, kept)
+        let mut kept = 0;
+        for pick in 0..picks.len.min(BLOCK) {
+            let slot = picks.slots[pick];
+            (picks.indexes[kept % BLOCK], picks.slots[kept % BLOCK]) = (picks.indexes[pick], slot);
+            kept += usize::from(slot != NOWHERE);
+        }
+        picks.len = kept;
     }
 
     /// Fills `picks`. Returns the last time, if all are in order and in no doubt.
@@ -198,7 +214,6 @@ impl<K: Clocked> Core<K> {
     fn pick(&self, settings: &Settings<K>, block: &[K::Input<'_>], picks: &mut Picks) -> Option<TickOf<K>> {
         let (mut len, mut last, mut is_sorted) = (0, self.state.clock.latest(), true);
         for (index, input) in block.iter().enumerate() {
-            prefetch(std::ptr::from_ref(input).wrapping_add(BLOCK));
             picks.indexes[len % BLOCK] = index as u8;
             K::with_event(
                 &settings.params,

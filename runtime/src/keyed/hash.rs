@@ -3,7 +3,7 @@
 use foldhash::fast::{FoldHasher, RandomState};
 use std::hash::{BuildHasher, Hasher};
 
-/// A key's hash in one table. It is odd, so that zero can stand for none.
+/// A key's hash in one table. Its top bit is set, so that zero can stand for none.
 pub type KeyHash = u32;
 
 /// Keys come from outside, so each table has a random seed.
@@ -16,7 +16,7 @@ impl Seed {
         let mut hasher = KeyHasher(self.0.build_hasher());
         write(&mut hasher);
         // Under some seeds foldhash alone puts consecutive integers into few buckets.
-        (hasher.finish().wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 32) as u32 | 1
+        (hasher.finish().wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 32) as u32 | 1 << 31
     }
 }
 
@@ -64,11 +64,10 @@ fn words(bytes: &[u8]) -> Option<[u64; 2]> {
 /// `one == other`, without the call to `memcmp` that would cost as much as the rest of a look-up.
 #[inline(always)]
 pub fn same_text(one: &str, other: &str) -> bool {
-    one.len() == other.len()
-        && match (words(one.as_bytes()), words(other.as_bytes())) {
-            (Some(one), Some(other)) => (one[0] == other[0]) & (one[1] == other[1]),
-            _ => one == other,
-        }
+    match (words(one.as_bytes()), words(other.as_bytes())) {
+        (Some(words), Some(others)) => (one.len() == other.len()) & (words[0] == others[0]) & (words[1] == others[1]),
+        _ => one == other,
+    }
 }
 
 #[cfg(test)]

@@ -1,4 +1,4 @@
-//! From a key's hash to its slot: buckets of four cells, with linear probing from a full bucket to the next.
+//! From a key's hash to its slot: buckets of two cells, with linear probing from a full bucket to the next.
 //!
 //! It is not hashbrown's because a batch must prefetch buckets, and because removal here leaves no tombstones, which
 //! would call for a rehash in the middle of a stream.
@@ -11,32 +11,26 @@ pub type Slot = usize;
 
 /// A cell has a slot in its low bits, and part of the hash above them. Cells fill a bucket from the front.
 #[derive(Clone, Copy)]
-#[repr(align(16))]
-struct Bucket([u32; 4]);
+#[repr(align(8))]
+struct Bucket([u32; 2]);
 
 const EMPTY: u32 = u32::MAX;
 
-/// Up to this many slots, there is a bucket for each. Beyond, the cache counts for more than the rare second probe.
+/// Up to this many slots, there are four buckets for each, and beyond it two: the cache then counts for more than the rare second probe.
 const SPARSE_UP_TO: usize = 1 << 13;
 
 impl Bucket {
     #[inline(always)]
-    fn len(&self) -> usize {
-        self.0.iter().map(|&cell| usize::from(cell != EMPTY)).sum()
-    }
-
-    #[inline(always)]
     fn is_full(&self) -> bool {
-        self.0[3] != EMPTY
+        self.0[1] != EMPTY
     }
 }
 
 #[derive(Clone)]
 pub struct Index {
     buckets: Vec<Bucket>,
-    /// Leaves a hash's top bits, which pick its bucket.
-    bucket_shift: u32,
-    slot_bits: u32,
+    /// A hash's low bits pick its bucket, and these high ones go into its cell.
+    tag_bits: u32,
 }
 
 impl Index {
@@ -44,22 +38,18 @@ impl Index {
     pub fn new(slots: usize) -> Self {
         let slots = slots.max(4).next_power_of_two();
         assert!(slots <= 1 << 30, "a table holds at most 2^30 keys");
-        let buckets = if slots <= SPARSE_UP_TO { slots } else { slots / 2 };
+        let buckets = slots * if slots <= SPARSE_UP_TO { 4 } else { 2 };
         // With a bit to spare, an empty cell names no slot.
-        Self {
-            buckets: vec![Bucket([EMPTY; 4]); buckets],
-            bucket_shift: 32 - buckets.ilog2(),
-            slot_bits: slots.ilog2() + 1,
-        }
+        Self { buckets: vec![Bucket([EMPTY; 2]); buckets], tag_bits: !(2 * slots as u32 - 1) }
     }
 
     pub fn capacity(&self) -> usize {
-        1 << (self.slot_bits - 1)
+        (!self.tag_bits as usize).div_ceil(2)
     }
 
     #[inline(always)]
     fn home(&self, hash: KeyHash) -> usize {
-        (hash >> self.bucket_shift) as usize
+        hash as usize & self.buckets.len().wrapping_sub(1)
     }
 
     #[inline(always)]
@@ -69,7 +59,7 @@ impl Index {
 
     #[inline(always)]
     fn tag(&self, hash: KeyHash) -> u32 {
-        hash << self.slot_bits
+        hash & self.tag_bits
     }
 
     #[inline(always)]
@@ -80,9 +70,8 @@ impl Index {
     /// The slot that nearly always has the key, if any has; or else a number past the last slot. It takes no branch.
     #[inline(always)]
     pub fn likely(&self, hash: KeyHash) -> Slot {
-        let [a, b, c, d] = self.buckets[self.home(hash)].0.map(|cell| cell ^ self.tag(hash));
-        // Widening keeps this scalar: the baseline target has no vector minimum.
-        (a as usize).min(b as usize).min((c as usize).min(d as usize))
+        let [first, second] = self.buckets[self.home(hash)].0.map(|cell| cell ^ self.tag(hash));
+        first.min(second) as Slot
     }
 
     /// Whether a key with this hash may lie beyond its own bucket.
@@ -112,7 +101,7 @@ impl Index {
             at = self.next(at);
         }
         let bucket = &mut self.buckets[at];
-        bucket.0[bucket.len() % 4] = cell;
+        bucket.0[usize::from(bucket.0[0] != EMPTY)] = cell;
     }
 
     /// Removes a slot that is in the index. `hashes` has the hash of each.
@@ -120,10 +109,9 @@ impl Index {
     pub fn remove(&mut self, slot: Slot, hashes: &[KeyHash]) {
         let (mut at, cell) = (self.home(hashes[slot]), self.tag(hashes[slot]) | slot as u32);
         loop {
-            let cells = self.buckets[at].0.iter().enumerate();
-            let places = cells.fold(0_u32, |places, (place, &known)| places | u32::from(known == cell) << place);
-            if places != 0 {
-                if self.vacate(at, places.trailing_zeros() as usize) {
+            let [first, second] = self.buckets[at].0;
+            if (first == cell) | (second == cell) {
+                if self.vacate(at, usize::from(second == cell)) {
                     self.close_gap(at, hashes);
                 }
                 return;
@@ -136,10 +124,9 @@ impl Index {
     #[inline(always)]
     fn vacate(&mut self, at: usize, place: usize) -> bool {
         let bucket = &mut self.buckets[at];
-        let last = (bucket.len() - 1) % 4;
-        bucket.0[place % 4] = bucket.0[last];
-        bucket.0[last] = EMPTY;
-        last == 3
+        let was_full = bucket.is_full();
+        *bucket = Bucket([bucket.0[(place + 1) % 2], EMPTY]);
+        was_full
     }
 
     /// A search stops at a bucket with room, so a cell that had to pass this one moves into it.
@@ -153,7 +140,7 @@ impl Index {
             if let Some(place) =
                 bucket.0.iter().position(|&cell| cell != EMPTY && distance(home(cell)) >= distance(gap))
             {
-                self.buckets[gap].0[3] = bucket.0[place];
+                self.buckets[gap].0[1] = bucket.0[place];
                 self.vacate(at, place);
                 gap = at;
             }

@@ -121,6 +121,12 @@ impl<K, V> Table<K, V> {
         self.hashes.get(slot).is_some_and(|&hash| hash != VACANT)
     }
 
+    /// An occupied slot, if one is quickly found. Failing that, one past the last.
+    #[inline]
+    pub fn stand_in(&self) -> Slot {
+        (0..self.slots()).step_by(self.slots() / 64 + 1).find(|&slot| self.is_occupied(slot)).unwrap_or(self.slots())
+    }
+
     /// The occupied slots, in order.
     pub fn occupied(&self) -> impl Iterator<Item = Slot> {
         (0..self.slots()).filter(|&slot| self.is_occupied(slot))
@@ -209,7 +215,7 @@ mod tests {
     #[test]
     fn it_agrees_with_a_set_even_where_hashes_collide() {
         for spread in [1, 7, 64, u32::MAX] {
-            let hash = |key: u32| (key % spread).wrapping_mul(0x9E37_79B9) | 1;
+            let hash = |key: u32| (key % spread).wrapping_mul(0x9E37_79B9) | 1 << 31;
             let (mut table, mut set, mut random) = (Table::<u32, ()>::default(), BTreeSet::new(), 1_u32);
             for round in 0..20_000 {
                 random = random.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
