@@ -34,7 +34,9 @@ impl Generator<'_> {
                 let member = if kind_of(self.matcher, value) == Kind::Float { quote!(__mr::FloatBits) } else { stored };
                 return quote!(__mr::window::DistinctValues<#stamp, #member>);
             }
-            Function::Sum if self.is_exact(window) => return quote!(__mr::window::Totals<#stamp>),
+            Function::Sum if self.is_exact(window) => {
+                return quote!(__mr::window::Totals<#stamp, <#stored as __mr::window::Whole>::Total>);
+            }
             Function::Sum => quote!(Sum),
             Function::Average => quote!(window::Mean),
             Function::Min if self.is_plain(window) => quote!(PlainMin),
@@ -104,6 +106,7 @@ impl Generator<'_> {
         };
         let summary = quote!(__windows.#field.slide::<#ty>(#extent, #fits, #current));
         let result = match window.summary.function {
+            Function::Sum if self.is_exact(window) => summary,
             Function::Sum => quote!(#summary.fitted()),
             Function::Average if window.is_optional(names) => quote!(#summary.fitted_if_any()),
             Function::Average => quote!(#summary.fitted()),

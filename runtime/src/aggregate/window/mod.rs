@@ -14,7 +14,7 @@ pub use extent::{Extent, Latest, Since};
 pub use members::{Counted, DistinctValues, Values};
 pub use ring::Ring;
 pub use stacks::{Mean, Merge, Stacks};
-pub use totals::Totals;
+pub use totals::{Totals, Whole};
 
 #[cfg(test)]
 mod tests;

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 struct All<K> {
     count: Counted<K>,
     sum: Stacks<K, Sum<u64>>,
-    total: Totals<K>,
+    total: Totals<K, [u64; 2]>,
     max: Stacks<K, Max<u64>>,
     first: Stacks<K, First<String>>,
     values: Values<K, u64>,
@@ -26,7 +26,7 @@ impl<K: Copy + Default> All<K> {
         let values: Vec<u64> = entries.iter().filter_map(|entry| entry.1).collect();
         assert_eq!(self.count.slide(extent, fits), entries.len());
         assert_eq!(self.sum.slide(extent, fits, value).total(), Some(values.iter().sum()));
-        assert_eq!(self.total.slide(extent, fits, value).total(), Some(values.iter().sum()));
+        assert_eq!(self.total.slide(extent, fits, value), (values.iter().sum(), false));
         assert_eq!(self.max.slide(extent, fits, value).0, values.iter().copied().max());
         assert_eq!(self.first.slide(extent, fits, text.as_deref()).0, values.first().map(u64::to_string));
         assert_eq!(self.values.slide(extent, fits, value), values);

@@ -1,33 +1,92 @@
 //! A window's sum of integers, which is exactly the difference of two running totals.
 
 use super::{Extent, Ring};
-use crate::aggregate::{Sum, Summand};
 
-/// A window's `Sum`, for the integers of up to 64 bits.
-#[derive(Clone, Default)]
-pub struct Totals<K> {
-    /// The total before each event, in halves, so that an entry needs no padding.
-    pub ring: Ring<K, [u64; 2]>,
-    total: i128,
+/// An integer of up to 64 bits.
+pub trait Whole: Copy + Default {
+    /// A running total, which may wrap.
+    type Total: Copy + Default;
+
+    /// `total + self`.
+    fn add_to(self, total: Self::Total) -> Self::Total;
+
+    /// The sum of the `count` values between two totals, if it fits.
+    fn between(before: Self::Total, after: Self::Total, count: usize) -> Option<Self>;
 }
 
-impl<K: Copy + Default> Totals<K> {
-    /// Moves the window to the current event, and gives its sum.
+macro_rules! narrow {
+    ($($integer:ty)*) => {$(
+        impl Whole for $integer {
+            type Total = i64;
+
+            #[inline(always)]
+            fn add_to(self, total: i64) -> i64 {
+                total.wrapping_add(self.into())
+            }
+
+            #[inline(always)]
+            fn between(before: i64, after: i64, count: usize) -> Option<Self> {
+                // Any more values could wrap all the way round.
+                after.wrapping_sub(before).try_into().ok().filter(|_| count < 1 << 31)
+            }
+        }
+    )*};
+}
+
+narrow!(u8 u16 u32 i8 i16 i32);
+
+/// A total is kept in halves, so that an entry needs no padding.
+#[inline(always)]
+fn joined([low, high]: [u64; 2]) -> i128 {
+    i128::from(high) << 64 | i128::from(low)
+}
+
+macro_rules! wide {
+    ($($integer:ty)*) => {$(
+        impl Whole for $integer {
+            type Total = [u64; 2];
+
+            #[inline(always)]
+            fn add_to(self, total: [u64; 2]) -> [u64; 2] {
+                let total = joined(total).wrapping_add(self as i128);
+                [total as u64, (total >> 64) as u64]
+            }
+
+            #[inline(always)]
+            fn between(before: [u64; 2], after: [u64; 2], _: usize) -> Option<Self> {
+                joined(after).wrapping_sub(joined(before)).try_into().ok()
+            }
+        }
+    )*};
+}
+
+wide!(u64 usize i64 isize);
+
+/// A window's `Sum`.
+#[derive(Clone, Default)]
+pub struct Totals<K, Total> {
+    /// The total before each event.
+    pub ring: Ring<K, Total>,
+    total: Total,
+}
+
+impl<K: Copy + Default, Total: Copy + Default> Totals<K, Total> {
+    /// Moves the window to the current event. Gives its sum, and whether that overflowed.
     #[inline(always)]
-    pub fn slide<T: Summand<Total = i128>>(
+    pub fn slide<T: Whole<Total = Total>>(
         &mut self,
         extent: impl Extent<Stamp = K>,
         fits: bool,
         value: Option<&T>,
-    ) -> Sum<T> {
+    ) -> (T, bool) {
         let before = self.total;
         let total = value.filter(|_| fits).map_or(before, |value| value.add_to(before));
         self.total = total;
-        self.ring.slide(extent, fits, [before as u64, (before >> 64) as u64]);
+        self.ring.slide(extent, fits, before);
         if !fits && self.ring.is_empty() {
-            return Sum(0);
+            return (T::default(), false);
         }
-        let [low, high] = self.ring.entry(self.ring.head()).1;
-        Sum(total.wrapping_sub(i128::from(high) << 64 | i128::from(low)))
+        let sum = T::between(self.ring.entry(self.ring.head()).1, total, self.ring.len());
+        (sum.unwrap_or_default(), sum.is_none())
     }
 }
