@@ -278,14 +278,26 @@ pub(crate) fn push_each<O: Operator + ?Sized>(
     sink: &mut impl Sink<O::Output>,
 ) -> Result<usize, Error> {
     for (index, event) in events.iter().enumerate() {
-        if let Err(error) = operator.push_before(event, &[], sink) {
-            push_again(operator, error, event, &events[index + 1..], sink).map_err(|error| error.after(index))?;
-        }
+        push_first(operator, event, &events[index + 1..], sink).map_err(|error| error.after(index))?;
         if sink.wants_stop() {
             return Ok(index + 1);
         }
     }
     Ok(events.len())
+}
+
+/// One event of a batch.
+#[inline(always)]
+pub(crate) fn push_first<'a, O: Operator + ?Sized>(
+    operator: &mut O,
+    event: &O::Input<'a>,
+    following: &[O::Input<'a>],
+    sink: &mut impl Sink<O::Output>,
+) -> Result<(), Error> {
+    match operator.push_before(event, &[], sink) {
+        Ok(()) => Ok(()),
+        Err(refusal) => push_again(operator, refusal, event, following, sink),
+    }
 }
 
 /// Gives a refused event a second try, if those that follow may bear out its time.

@@ -450,3 +450,15 @@ fn the_room_of_a_burst_is_given_back() {
     check(clip_duration(key, key).with_max_delay(500).then(alter_duration(1)), u64::MAX);
     check(unchanged().reorder(50), u64::MAX);
 }
+
+#[test]
+fn a_batch_of_distinct_gives_what_single_events_give() {
+    let mut random = fastrand::Rng::with_seed(1);
+    let event = |time| Interval::new(time, time + random.u64(1..40), random.u64(..10 + time / 100)).unwrap();
+    let mut events: Vec<_> = (10..3_000_u64).map(event).collect();
+    events[2_500] = Interval::point(0, 1);
+    let (mut operator, mut batched) = (distinct(), Vec::new());
+    assert_eq!(operator.push_all_to(&events, &mut batched).unwrap_err().consumed(), 2_500);
+    operator.push_all_to(&events[2_501..], &mut batched).unwrap();
+    assert!(events.iter().matches(distinct()).flatten().eq(batched));
+}

@@ -53,17 +53,22 @@ impl<K: Tick, E> Buffer<K, E> {
         self.hold(if self.is_empty() { K::ZERO } else { self.last }, item);
     }
 
+    /// The first item, if its tick is at most `tick`.
+    #[inline(always)]
+    pub fn peek_until(&self, tick: K) -> Option<(K, &Item<E>)> {
+        if self.items.first() > tick { None } else { self.items.peek() }
+    }
+
     /// Takes the first item, if its tick is at most `tick`.
     #[inline(always)]
     pub fn pop_until(&mut self, tick: K) -> Option<(K, Item<E>)> {
         if self.items.first() > tick {
             return None;
         }
-        let item = self.items.pop();
         if self.len() % 256 == 255 {
             self.items.shrink(0);
         }
-        item
+        self.items.pop()
     }
 }
 

@@ -43,7 +43,7 @@ impl<T: Time, L: Clone, R, K: Hash + Eq, FL: Fn(&L) -> K, FR: Fn(&R) -> K> ClipD
     /// If the event is late or too far ahead.
     #[inline(always)]
     pub fn push_both(&mut self, event: Interval<T, L>, sink: &mut impl Sink<Interval<T, L>>) -> Result<(), Error> {
-        self.timed.arrive(event.first, Evidence::<T, ()>::None, sink)?;
+        self.timed.arrive(event.first, || Evidence::<T, ()>::None, sink)?;
         let key = self.keys.of_left(&event.payload);
         self.timed.state.clip(&key, event.first, sink);
         self.timed.state.hold(key, event, None, sink);

@@ -1,11 +1,15 @@
 //! Removes the overlaps of equal payloads.
 
-use super::Interval;
 use super::expiring::{Expiring, Lifetimes};
 use super::timed::Timed;
+use super::{Interval, prefetch_beyond};
+use crate::operator::{push_each, push_first};
 use crate::time::{Tick, Time};
 use crate::{Edge, Error, Keyed, Operator, Sink};
 use std::hash::{Hash, Hasher};
+
+/// How many events of a batch are looked up before their outputs leave.
+const BLOCK: usize = 32;
 
 /// Leaves one event for each payload at each instant.
 ///
@@ -42,6 +46,30 @@ impl<T: Time, P> Distinct<T, P> {
 }
 
 impl<T: Time, P: Clone + Hash + Eq> Distinct<T, P> {
+    /// Takes events as long as their times are ordinary and their payloads known, and returns how many. Whether one is
+    /// covered is hard to predict, so the outputs are first picked without a branch.
+    #[inline(always)]
+    fn take_known(&mut self, block: &[Interval<T, P>], sink: &mut impl Sink<Interval<T, P>>) -> usize {
+        let (mut picks, mut picked, mut taken) = ([(0, T::Tick::ZERO); BLOCK], 0, 0);
+        for event in block {
+            prefetch_beyond(event);
+            let Some(Covered(last)) = self.timed.state.get_mut(&event.payload) else { break };
+            if self.timed.clock.state.try_admit(event.first).is_none() {
+                break;
+            }
+            picks[picked % BLOCK] = (taken, last.wrapping_plus(Tick::ONE).max(event.first));
+            picked += usize::from(*last < event.last);
+            *last = event.last.max(*last);
+            taken += 1;
+        }
+        for &(index, first) in &picks[..picked] {
+            let event: &Interval<T, P> = &block[index];
+            sink.set_instant(event.first.into());
+            sink.emit(Interval { first, ..event.with(event.payload.clone()) });
+        }
+        taken
+    }
+
     #[inline(always)]
     fn take(
         &mut self,
@@ -68,6 +96,18 @@ impl<T: Time, P: Clone + Hash + Eq> Operator for Distinct<T, P> {
     takes_intervals!(P);
     leaves_time_to_state!();
     type Output = Interval<T, P>;
+
+    fn push_all_to(&mut self, events: &[Interval<T, P>], sink: &mut impl Sink<Self::Output>) -> Result<usize, Error> {
+        let mut consumed = 0;
+        while consumed < events.len() && !sink.may_stop() {
+            // A block is begun only after a known payload, so a stream of new ones pays nothing for it.
+            let (known, rest) = (self.held(), &events[consumed + 1..]);
+            push_first(self, &events[consumed], rest, sink).map_err(|error| error.after(consumed))?;
+            consumed +=
+                1 + if self.held() == known { self.take_known(&rest[..rest.len().min(BLOCK)], sink) } else { 0 };
+        }
+        push_each(self, &events[consumed..], sink).map(|count| consumed + count)
+    }
 }
 
 impl<T: Time, P: Clone + Hash + Eq> Keyed for Distinct<T, P> {

@@ -3,6 +3,7 @@
 use super::timed::{Memory, Release};
 use crate::Sink;
 use crate::keyed::{Slot, Table};
+use crate::processor::seldom;
 use crate::time::{Tick, Time};
 use std::hash::Hash;
 
@@ -51,6 +52,7 @@ impl<Tk: Tick, K, V> Expiring<Tk, K, V> {
         self.end = self.end.max(last.wrapping_plus(Tk::ONE));
         self.credit -= work as isize;
         if self.credit < 0 {
+            seldom();
             self.sweep_after = Tk::ZERO;
         }
     }
@@ -89,7 +91,10 @@ impl<Tk: Tick, K: Hash + Eq, V: Lifetimes<Tk>> Expiring<Tk, K, V> {
     where
         V: Default,
     {
-        self.find(&key).unwrap_or_else(|| self.add(key, V::default()))
+        self.find(&key).unwrap_or_else(|| {
+            seldom();
+            self.add(key, V::default())
+        })
     }
 
     #[inline(never)]

@@ -3,6 +3,7 @@
 use super::Interval;
 use super::expiring::Lifetimes;
 use crate::Sink;
+use crate::processor::seldom;
 use crate::time::{Tick, Time};
 use std::collections::VecDeque;
 
@@ -47,6 +48,7 @@ impl<Tk: Tick, P> HeldEvents<Tk, P> {
     pub fn push(&mut self, held: Held<Tk, P>) {
         // Most keys never hold a second.
         if self.events.capacity() == 0 {
+            seldom();
             self.events.reserve_exact(1);
         }
         self.events.push_back(held);
@@ -80,6 +82,7 @@ impl<Tk: Tick, P> HeldEvents<Tk, P> {
         let (start, payload) = if self.gone == 0 && self.events.front()?.serial == serial {
             self.events.pop_front().and_then(|held| Some((held.start, held.payload?)))?
         } else {
+            seldom();
             self.take_any(serial)?
         };
         self.rest(start, last, payload)

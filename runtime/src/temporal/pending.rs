@@ -8,6 +8,7 @@ use super::expiring::{Expiring, FEW};
 use super::held::{Held, HeldEvents};
 use super::timed::{Memory, Release};
 use crate::keyed::{Deadlines, Slot};
+use crate::processor::seldom;
 use crate::time::{Span, Tick, Time};
 use crate::{Edge, Sink};
 use std::hash::Hash;
@@ -289,6 +290,7 @@ impl<T: Time, K: Hash + Eq, P: Clone> Release<T, Interval<T, P>> for Pending<T, 
             }
         }
         if now > self.delay_due {
+            seldom();
             self.emit_overdue(now, sink);
         }
         if self.keys.needs_sweep(now) {

@@ -3,6 +3,7 @@
 use super::Interval;
 use super::timed::{Memory, Release};
 use crate::keyed::{Deadlines, Slot, Table};
+use crate::processor::seldom;
 use crate::time::{Span, Tick, Time};
 use crate::{Edge, Sink};
 use std::hash::Hash;
@@ -100,6 +101,9 @@ impl<T: Time, K: Hash + Eq, P: Clone> Samples<T, K, P> {
                 (std::mem::replace(&mut latest.from, now), std::mem::replace(&mut latest.payload, payload));
             return sink.emit(Interval { first, last: now.minus(Tick::ONE), payload });
         }
+        if !sink.takes_edges() {
+            seldom();
+        }
         let start = sink.takes_edges().then(|| Interval { first: now, last: Tick::MAX, payload: payload.clone() });
         if let Some(ended) = self.store(key, slot, now, payload) {
             for (serial, lifetime) in ended.into_lifetimes(now.minus(Tick::ONE)) {
@@ -165,6 +169,7 @@ impl<T: Time, K: Hash + Eq, P: Clone> Release<T, Interval<T, P>> for Samples<T, 
         if now <= self.delay_due {
             return;
         }
+        seldom();
         self.delay_due = Tick::MAX;
         sink.set_instant(now.into());
         while !sink.takes_edges()

@@ -5,6 +5,7 @@
 
 use super::Interval;
 use super::interval::instant_after;
+use crate::processor::seldom;
 use crate::time::{Clock, Tick, Time};
 use crate::{Error, Sink};
 
@@ -60,18 +61,19 @@ impl<T: Time, S> Timed<T, S> {
 impl<T: Time, S: Memory<T>> Timed<T, S> {
     /// Moves the clock and the state to an event.
     #[inline(always)]
-    pub fn arrive<P, Output>(
+    pub fn arrive<'e, P: 'e, Output>(
         &mut self,
         tick: T::Tick,
-        evidence: Evidence<'_, T, P>,
+        evidence: impl FnOnce() -> Evidence<'e, T, P>,
         sink: &mut impl Sink<Output>,
     ) -> Result<(), Error>
     where
         S: Release<T, Output>,
     {
         if self.clock.state.try_admit(tick).is_none() {
+            seldom();
             // The sink stays out of the call, so that it can stay in registers.
-            if let Some(abandoned) = self.admit(tick, evidence).map_err(|error| *error)? {
+            if let Some(abandoned) = self.admit(tick, evidence()).map_err(|error| *error)? {
                 sink.set_instant(tick.into());
                 (*abandoned).flush(sink);
             }
@@ -110,7 +112,7 @@ impl<T: Time, S: Memory<T>> Timed<T, S> {
     where
         S: Release<T, Output>,
     {
-        if tick >= self.clock.tick() && self.arrive(tick, Evidence::<T, ()>::Vouched, sink).is_ok() {
+        if tick >= self.clock.tick() && self.arrive(tick, || Evidence::<T, ()>::Vouched, sink).is_ok() {
             self.state.tidy(tick);
         }
     }

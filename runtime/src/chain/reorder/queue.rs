@@ -207,22 +207,25 @@ where
     /// Releases all up to and including `until`.
     #[inline(always)]
     pub fn release_until(&mut self, queue: &mut Queue<O::Time, E>, until: TickOf<O>) {
-        while let Some((tick, item)) = queue.held.pop_until(until) {
-            *self.buffered -= 1;
+        // An event is read in place: a copy of one that was just written stalls the processor.
+        while let Some((tick, item)) = queue.held.peek_until(until) {
             queue.released = queue.released.max(tick);
             match item {
-                Item::Event(event) if Ties::SORTS && queue.held.first() == Some(tick) => {
-                    self.release_ties(queue, event, tick);
+                Item::Event(_) if Ties::SORTS => {
+                    self.release_ties(queue, tick);
+                    continue;
                 }
                 Item::Event(event) => self.pass_on(event, tick),
                 Item::Punctuation => self.errors.note(self.inner.punctuate_to(self.sink)),
             }
+            *self.buffered -= 1;
+            queue.held.pop_until(tick);
         }
     }
 
-    /// Releases `first` and the events of its time, as far as the next punctuation, in the user's order.
-    fn release_ties(&mut self, queue: &mut Queue<O::Time, E>, first: E, tick: TickOf<O>) {
-        let (mut ties, mut is_punctuated) = (vec![first], false);
+    /// Releases the events of one time, as far as the next punctuation, in the user's order.
+    fn release_ties(&mut self, queue: &mut Queue<O::Time, E>, tick: TickOf<O>) {
+        let (mut ties, mut is_punctuated) = (Vec::new(), false);
         while !is_punctuated && let Some((_, item)) = queue.held.pop_until(tick) {
             *self.buffered -= 1;
             match item {
@@ -231,7 +234,7 @@ where
             }
         }
         self.settings.ties.sort(&mut ties);
-        ties.into_iter().for_each(|event| self.pass_on(event, tick));
+        ties.iter().for_each(|event| self.pass_on(event, tick));
         if is_punctuated {
             self.errors.note(self.inner.punctuate_to(self.sink));
         }
@@ -250,9 +253,9 @@ where
     }
 
     #[inline(always)]
-    fn pass_on(&mut self, event: E, tick: TickOf<O>) {
-        if let Err(error) = self.inner.push_at(&event, tick, self.sink) {
-            self.hand_back(event, error);
+    fn pass_on(&mut self, event: &E, tick: TickOf<O>) {
+        if let Err(error) = self.inner.push_at(event, tick, self.sink) {
+            self.hand_back(event.clone(), error);
         }
     }
 
