@@ -55,6 +55,8 @@ pub struct Masks<const S: usize> {
     /// The lane that follows the youngest.
     pub next: u8,
     is_listed: bool,
+    /// At least the lanes whose runs were elsewhere when their deadlines were armed.
+    moved: u16,
     /// A bound on the magnitude of every sum, which lanes keep narrow. See [`LaneSum`](super::LaneSum).
     pub load: u32,
 }
@@ -62,7 +64,7 @@ pub struct Masks<const S: usize> {
 impl<const S: usize> Default for Masks<S> {
     #[inline]
     fn default() -> Self {
-        Self { masks: [0; S], next: 0, is_listed: false, load: 0 }
+        Self { masks: [0; S], next: 0, is_listed: false, moved: 0, load: 0 }
     }
 }
 
@@ -264,7 +266,8 @@ impl<K: Laned<S>, const S: usize> Packing<K> for Lanes<K::Chunk, K::Rest, S> {
 
     #[inline(always)]
     fn expire(&mut self, cx: &mut Context<'_, K>, lanes: u16, memory: &mut K::Memory, head: &mut Masks<S>) {
-        K::expire_lanes(cx, lanes.into(), memory, head, self.block(cx.slot));
+        head.moved &= head.live() as u16;
+        K::expire_lanes(cx, (lanes | head.moved).into(), memory, head, self.block(cx.slot));
     }
 
     #[inline]
@@ -294,7 +297,7 @@ impl<K: Laned<S>, const S: usize> Packing<K> for Lanes<K::Chunk, K::Rest, S> {
         if runs.len() > self.width {
             return false;
         }
-        let mut packed = Masks { next: (runs.len() % self.width) as u8, ..Masks::default() };
+        let mut packed = Masks { next: (runs.len() % self.width) as u8, moved: u16::MAX, ..Masks::default() };
         let mut block = self.block(slot);
         for (lane, run) in runs.iter().enumerate() {
             let state = K::STATES.iter().position(|&state| state == (run.step, run.open));
