@@ -41,14 +41,16 @@
 //! | `params: { limit: f64 };` | The arguments of `new` |
 //! | `partition_by: a, b;` | The key |
 //! | `time: at in ms;` | The attribute that holds event time |
+//! | `clock: per_key;` | A clock for each partition |
 //! | `pattern: a b+ c;` | What to find |
 //! | `predicates: { a = price > 1.0 };` | The pattern's names, as Rust expressions with no side effects |
 //! | `output: Type = expr;`, `output: struct Name { … };` | What a match emits |
 //! | `within: 10 min;`, `max_gap: 30 s;` | How long a run may last, and how long it may wait for a step |
 //! | `require: expr;`, `halt: expr;` | Conditions that end a run |
 //! | `start: always;` | When runs begin; or `when_idle`, `once` |
-//! | `after_match: skip_past_last;` | Which runs a match discards; or `skip_to_next`, `skip_to_first(x)`, `skip_to_last(x)`, `skip_until(x)`, `no_skip`. A pattern with an arrow must say |
+//! | `after_match: skip_past_last;` | Which runs a match discards; or `skip_to_next`, `skip_to_first(x)`, `skip_to_last(x)`, `skip_until(x)`, `skip_for(1 h)`, `no_skip`. A pattern with an arrow must say |
 //! | `matching: earliest;` | Reports a match at once; `greedy` waits for the preferred one, as SQL does |
+//! | `rows: each;` | An output for each event of a match |
 //! | `forward_unmatched: true;`, `forward_partial: true;` | Outputs for events and for runs that did not match |
 //! | `flush_on_punct: true;` | A punctuation acts as the end of input |
 //! | `recent: 8;` | How many past matches `Recent()` holds |

@@ -65,6 +65,8 @@ impl Generator<'_> {
             Output::Struct(declared) => declared.name.to_string(),
             Output::Value(ty, _) => spelled(ty),
         };
+        let windows =
+            if matcher.names.windows.is_empty() { "" } else { " Each `Over` adds an entry for each event in it." };
         let input = spelled(&matcher.syntax.input.ty());
         let title =
             if has_doc(&declaration.attributes) { "\n# Pattern" } else { "Finds a pattern in a stream of events." };
@@ -73,7 +75,7 @@ impl Generator<'_> {
              - Input: `{input}`. Output: `{output}`.\n\
              - Plan: {kind}, because {}.\n\
              - Growth: {growth}.\n\
-             - Memory: about {} bytes for each partition, and {run} for each run.\n\n\
+             - Memory: about {} bytes for each partition, and {run} for each run.{windows}\n\n\
              `explain()` gives the exact sizes, and the automaton as a diagram.",
             matcher.syntax.pattern,
             self.layout.reason,
