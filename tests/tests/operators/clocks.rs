@@ -153,3 +153,26 @@ fn reorder_works_by_key_where_each_has_a_clock() {
     assert!(matches!(sorted.push(&(99, 3), drop), Err(Error::Late { .. })));
     assert_eq!(outputs(|sink| sorted.finish_to(sink)), [(500, 1)]);
 }
+
+#[test]
+fn keys_that_only_share_a_hash_are_sorted_apart() {
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    struct Host(u8);
+
+    impl std::hash::Hash for Host {
+        fn hash<H: std::hash::Hasher>(&self, _: &mut H) {}
+    }
+
+    matchregex! {
+        struct Colliding {
+            input: (at: u64, host: Host);
+            partition_by: host;
+            time: at in s;
+            clock: per_key;
+            pattern: .;
+            output: u64 = at;
+        }
+    }
+    let events = [(500, Host(1)), (100, Host(2)), (90, Host(2))];
+    assert_eq!(run(Colliding::new().reorder(20), &events), [90, 100, 500]);
+}
