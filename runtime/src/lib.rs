@@ -94,7 +94,7 @@
 //! |---|---|
 //! | `futures` | `matches` on async streams |
 //! | `tokio` | That, and a timer, so that an absence is reported while no event comes |
-//! | `serde` | `Serialize` and `Deserialize` for the events of [`temporal`] and [`groups`] |
+//! | `serde` | `Snapshot`, to save and load any operator; and `Serialize` and `Deserialize` for the events of [`temporal`] and [`groups`] |
 //! | `timely` | That, and the module `dataflow`: matchers spread over threads and hosts |
 //! | `chrono`, `jiff`, `time` | That crate's timestamps and dates as event time |
 //! | `rust_decimal` | `Sum`, `Average` and `Delta` of a `Decimal` |
@@ -125,6 +125,8 @@ mod operator;
 mod processor;
 pub mod rules;
 mod sink;
+#[cfg(feature = "serde")]
+pub mod snapshot;
 #[doc(hidden)]
 mod store;
 pub mod temporal;
@@ -142,9 +144,13 @@ pub use operator::{Keyed, Operator};
 #[doc(hidden)]
 pub use sink::Edge;
 pub use sink::Sink;
+#[cfg(feature = "serde")]
+pub use snapshot::{Snapshot, SnapshotError};
 
 /// Everything that a program with matchers needs in scope.
 pub mod prelude {
+    #[cfg(feature = "serde")]
+    pub use crate::Snapshot;
     pub use crate::adapt::IteratorMatches;
     #[cfg(feature = "futures")]
     pub use crate::adapt::StreamMatches;

@@ -200,6 +200,48 @@ macro_rules! __matcher_api {
     };
 }
 
+/// A matcher's `Snapshot`, and the items that it rests on.
+#[cfg(feature = "serde")]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __snapshot_api {
+    ($name:ident $($item:item)*) => {
+        $($item)*
+
+        impl $crate::Snapshot for $name
+        where
+            for<'a> Self: $crate::__private::snapshot::Saved,
+        {
+            type Loaded = $crate::__private::Loaded<Self>;
+
+            #[inline]
+            fn write_state(&self, __writer: &mut $crate::snapshot::Writer) -> $crate::__private::snapshot::Saving<()> {
+                self.0.write(__writer)
+            }
+
+            #[inline]
+            fn read_state(
+                &self,
+                __reader: &mut $crate::snapshot::Reader<'_>,
+            ) -> $crate::__private::snapshot::Saving<Self::Loaded> {
+                self.0.read(::core::slice::from_mut(__reader), &|_| true)
+            }
+
+            #[inline]
+            fn set_state(&mut self, __state: Self::Loaded) {
+                self.0.set_state(__state);
+            }
+        }
+    };
+}
+
+#[cfg(not(feature = "serde"))]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __snapshot_api {
+    ($($unused:tt)*) => {};
+}
+
 /// Methods of `Operator` that call the driver's, and take `self` by `mut` or by `ref`.
 #[doc(hidden)]
 #[macro_export]
@@ -225,8 +267,12 @@ macro_rules! __to_driver {
 pub mod __private {
     pub use super::needs;
     pub use crate::aggregate::*;
+    #[cfg(feature = "serde")]
+    pub use crate::driver::Loaded;
     pub use crate::driver::{Clocked, Driver, Forced as Store, OwnClock};
     pub use crate::inspect::{Explanation, Growth};
+    #[cfg(feature = "serde")]
+    pub use crate::kernel::snapshot;
     pub use crate::kernel::*;
     pub use crate::keyed::same_text;
     pub use crate::processor::seldom;

@@ -51,7 +51,8 @@ struct Builder<'b> {
 pub fn build(pattern: &Node, at: Span, tick: u128, resolve: &dyn Fn(&Name) -> PredicateId) -> syn::Result<Automaton> {
     size(pattern, at)?;
     let passages = vec![Passage { arrow: Arrow::Adjacent, unless: Vec::new(), silence: None }];
-    let automaton = Automaton { steps: vec![Step::default()], passages, spans: Vec::new(), prefers_empty: false };
+    let (steps, places) = (vec![Step::default()], vec![ORIGIN]);
+    let automaton = Automaton { steps, places, passages, spans: Vec::new(), prefers_empty: false };
     let mut builder = Builder { automaton, resolve, silences: Vec::new(), edges: 0, at };
     let whole = builder.unroll(pattern, ADJACENT)?;
     builder.link(&whole, &vec![None])?;
@@ -130,6 +131,7 @@ impl Builder<'_> {
     fn step(&mut self, takes: Takes, passage: PassageId) -> Part {
         let to = self.automaton.steps.len();
         self.automaton.steps.push(Step::default());
+        self.automaton.places.push(to);
         Part { entries: vec![Some(Edge { to, takes, passage })], shape: Shape::Step(to) }
     }
 

@@ -92,13 +92,19 @@ impl Automaton {
     /// How many of the partition's events came after the first or last one under the label, when a run arrives at any
     /// of `sites`; if that is always the same.
     pub fn fixed_distance(&self, sites: &[StepId], end: End, label: Option<PredicateId>) -> Option<usize> {
+        let distances = self.fixed_distances(end, label);
+        distances[*sites.first()?].filter(|&distance| sites.iter().all(|&site| distances[site] == Some(distance)))
+    }
+
+    /// The same for each step by itself.
+    pub fn fixed_distances(&self, end: End, label: Option<PredicateId>) -> Vec<Option<usize>> {
         let mut distances = vec![None; self.steps.len()];
         distances[ORIGIN] = Some(Distance::NotTaken);
         let mut pending = vec![ORIGIN];
         while let Some(step) = pending.pop() {
             for edge in &self.steps[step].edges {
                 let is_labelled = edge.takes != Takes::Nothing && label.is_none_or(|label| edge.label() == Some(label));
-                let arriving = match distances[step]? {
+                let arriving = match distances[step].unwrap_or(Distance::Varies) {
                     Distance::NotTaken if is_labelled => Distance::Fixed(0),
                     _ if is_labelled && end == End::Last => Distance::Fixed(0),
                     Distance::NotTaken => Distance::NotTaken,
@@ -117,7 +123,9 @@ impl Automaton {
                 }
             }
         }
-        let Some(Distance::Fixed(distance)) = distances[*sites.first()?] else { return None };
-        sites.iter().all(|&site| distances[site] == Some(Distance::Fixed(distance))).then_some(distance)
+        distances
+            .into_iter()
+            .map(|it| if let Some(Distance::Fixed(distance)) = it { Some(distance) } else { None })
+            .collect()
     }
 }

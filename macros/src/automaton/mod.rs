@@ -22,6 +22,9 @@ pub const ORIGIN: StepId = 0;
 pub struct Automaton {
     /// In breadth-first order.
     pub steps: Vec<Step>,
+    /// The step of each place in the pattern as it is written out, or the origin if no run gets there. A snapshot tells
+    /// where a run stands by these numbers, so the order in which places are made must never change.
+    pub places: Vec<StepId>,
     pub passages: Vec<Passage>,
     /// The spans of the silences.
     pub spans: Vec<TimeSpan>,
@@ -122,6 +125,7 @@ impl Automaton {
     fn simplified(mut self) -> Self {
         use std::collections::{HashMap, HashSet};
         let mut same: Vec<StepId> = (0..self.steps.len()).collect();
+        let mut joined = same.clone();
         // Most edges lead to a later step, so going backward settles nearly everything in the first round.
         for _ in 0..3 {
             let mut known: HashMap<Step, StepId> = HashMap::new();
@@ -138,14 +142,29 @@ impl Automaton {
                 }
                 if id != ORIGIN {
                     same[id] = *known.entry(step.clone()).or_insert(id);
+                    let (one, other) = (leader(&joined, id), leader(&joined, same[id]));
+                    joined[one.min(other)] = one.max(other);
                 }
             }
         }
         let order = self.reachable(&[ORIGIN], |_| true);
         let mut renumbered = vec![0; self.steps.len()];
         order.iter().enumerate().for_each(|(new, &old)| renumbered[old] = new);
+        let mut survivors = vec![ORIGIN; self.steps.len()];
+        order.iter().for_each(|&old| survivors[leader(&joined, old)] = renumbered[old]);
+        for step in self.places.iter_mut().filter(|step| **step != ORIGIN) {
+            *step = Some(renumbered[*step]).filter(|&own| own != ORIGIN).unwrap_or(survivors[leader(&joined, *step)]);
+        }
         self.steps = order.iter().map(|&old| std::mem::take(&mut self.steps[old])).collect();
         self.steps.iter_mut().flat_map(|step| &mut step.edges).for_each(|edge| edge.to = renumbered[edge.to]);
         self
     }
+}
+
+/// The step that stands for all that have been joined with this one.
+fn leader(joined: &[StepId], mut step: StepId) -> StepId {
+    while joined[step] != step {
+        step = joined[step];
+    }
+    step
 }

@@ -16,7 +16,7 @@ mod windows;
 pub use conditions::{AtomId, Condition, Expression};
 pub use cost::Cost;
 pub use lower::{ReadingId, fill_in, parse_matches, placeholder, reading_of};
-pub use names::{AttributeId, Hidden, Names};
+pub use names::{AttributeId, Hidden, Names, VariantId};
 pub use options::Policy;
 pub use reads::{Aggregate, Function, Read, Reading, Role, Usage, Value, plain_name, unwrapped};
 pub use types::{Declared, Kind, starts_signature};
@@ -44,6 +44,8 @@ pub struct Matcher<'s> {
     pub readings: Vec<Reading>,
     pub atoms: Vec<Expression>,
     pub predicates: Vec<Condition>,
+    /// For each predicate, the variant that an event must be of to fit it.
+    pub variants: Vec<Option<VariantId>>,
     /// Holds where some `halt` is true or some `require` false.
     pub halt: Option<Condition>,
     pub lets: Vec<Expression>,
@@ -134,7 +136,7 @@ pub fn check(syntax: &syntax::Matcher) -> syn::Result<Matcher<'_>> {
             break lowered;
         }
     };
-    let Lowered { expressions, predicates, halt, lets, output, spans } = lowered;
+    let Lowered { expressions, predicates, variants, halt, lets, output, spans } = lowered;
     let Expressions { readings, atoms, mut errors, .. } = expressions;
     windows::check_order(&names, &predicates, &atoms, &readings, &mut errors);
     errors.finish()?;
@@ -153,6 +155,7 @@ pub fn check(syntax: &syntax::Matcher) -> syn::Result<Matcher<'_>> {
         readings,
         atoms,
         predicates,
+        variants,
         halt,
         lets,
         output,
@@ -165,6 +168,7 @@ pub fn check(syntax: &syntax::Matcher) -> syn::Result<Matcher<'_>> {
 struct Lowered {
     expressions: Expressions,
     predicates: Vec<Condition>,
+    variants: Vec<Option<VariantId>>,
     halt: Option<Condition>,
     lets: Vec<Expression>,
     output: Expression,
@@ -197,7 +201,7 @@ impl Lowered {
             .collect();
         let output = output(&mut expressions, base);
         let spans = spans(&mut expressions, base);
-        Self { expressions, predicates, halt, lets, output, spans }
+        Self { expressions, predicates, variants, halt, lets, output, spans }
     }
 }
 

@@ -106,6 +106,18 @@ impl Generator<'_> {
         let (names, types): (Vec<_>, Vec<_>) = params.iter().map(|param| (&param.name, &param.ty)).unzip();
         let default =
             params.is_empty().then(|| quote!(impl __mr::Default for #name { fn default() -> Self { Self::new() } }));
+        let set_params = (!params.is_empty()).then(|| {
+            quote! {
+                /// Changes the params. Open runs go on under the new values, and a span that is already over under them
+                /// ends at the clock's time.
+                #[track_caller]
+                #[inline]
+                #[allow(clippy::too_many_arguments, clippy::fn_params_excessive_bools)]
+                pub fn set_params(&mut self, #(#names: #types),*) {
+                    self.0.set_params((#(#names,)*));
+                }
+            }
+        });
         let texts =
             [self.matcher.syntax.pattern.to_string(), self.layout.reason.clone(), self.graphviz(), self.mermaid()];
         let growth = Ident::new(&format!("{:?}", self.machine.growth), Span::call_site());
@@ -120,6 +132,8 @@ impl Generator<'_> {
                 pub fn new(#(#names: #types),*) -> Self {
                     Self(__mr::Driver::new((#(#names,)*)))
                 }
+
+                #set_params
 
                 /// How this matcher was compiled, with diagrams of its automaton.
                 #[must_use]

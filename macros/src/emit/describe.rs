@@ -63,8 +63,8 @@ impl Generator<'_> {
         let shown = shared.collect::<BTreeMap<_, _>>().into_iter().map(|(id, text)| {
             let (history, seen) = (numbered("history", id), self.events_seen(&quote!(__memory)));
             let cell = quote!(__memory.#history.back(1, #seen));
-            let value = if self.is_primitive(Value::Attribute(id)) { quote!(&#cell.0) } else { quote!(#cell.get()) };
-            quote!((#text, (&__mr::Shown(#value)).show()))
+            let value = if self.is_primitive(Value::Attribute(id)) { quote!(__mr::Some(&#cell.0)) } else { quote!(#cell.0.as_ref()) };
+            quote!((#text, #value.map_or_else(|| __mr::ToOwned::to_owned("None"), |__value| (&__mr::Shown(__value)).show())))
         });
         shown.collect()
     }

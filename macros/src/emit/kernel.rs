@@ -277,6 +277,7 @@ impl Generator<'_> {
             self.list_members(),
             self.run_members(),
             self.describing_members(),
+            self.retiming_members(),
         ];
         let own_clock = quote!(__mr::OwnClock<<Self as __mr::Events>::Time>);
         let (clock, found) = match self.matcher.syntax.clock_per_key {

@@ -25,7 +25,7 @@ impl Generator<'_> {
         matches!(self.matcher.policy, Policy::SkipUntil { .. })
     }
 
-    fn starts_once(&self) -> bool {
+    pub(super) fn starts_once(&self) -> bool {
         self.matcher.syntax.start == Start::Once
     }
 

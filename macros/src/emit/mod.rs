@@ -19,6 +19,7 @@ mod output;
 mod reads;
 mod report;
 mod rows;
+mod snapshot;
 mod tables;
 mod windows;
 
@@ -100,6 +101,7 @@ pub fn matcher(
         generator.report_fn(),
         generator.kernel(&store),
         packed,
+        generator.snapshot_items(),
     ];
     let shared = inherited(&declaration.attributes);
     let warnings = matcher.warnings.iter().map(|(at, message)| warning(*at, message));

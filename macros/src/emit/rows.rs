@@ -93,7 +93,7 @@ impl Generator<'_> {
     }
 
     /// Each value that some column adds, with its field in the event and its type there.
-    fn values(&self) -> Vec<(Value, Ident, TokenStream)> {
+    pub(super) fn values(&self) -> Vec<(Value, Ident, TokenStream)> {
         let (mut values, lifetime) = (Vec::<(Value, _, _)>::new(), quote!('__e));
         for &Column { value, .. } in &self.machine.storage.columns {
             let (field, ty) = match value {
@@ -110,7 +110,7 @@ impl Generator<'_> {
         values
     }
 
-    fn is_optional(&self, value: Value) -> bool {
+    pub(super) fn is_optional(&self, value: Value) -> bool {
         matches!(value, Value::Attribute(id) if self.is_wrapped(id))
     }
 

@@ -24,7 +24,7 @@ impl Generator<'_> {
         kind_of(self.matcher, window.summary.value).is_number() && !window.is_optional(&self.matcher.names)
     }
 
-    fn window_state(&self, window: &Window) -> TokenStream {
+    pub(super) fn window_state(&self, window: &Window) -> TokenStream {
         let stamp = if matches!(window.length, WindowLength::Span(_)) { self.tick_type() } else { quote!(()) };
         let (value, stored) = (window.summary.value, self.stored_type(window.summary.value));
         let summary = match window.summary.function {

@@ -40,7 +40,7 @@ const KEPT_CAPACITY: usize = 64;
 
 /// The set of values.
 #[derive(Clone)]
-pub struct Distinct<Owned>(HashSet<Owned, RandomState>);
+pub struct Distinct<Owned>(pub(super) HashSet<Owned, RandomState>);
 
 impl<Owned> Default for Distinct<Owned> {
     fn default() -> Self {
@@ -83,7 +83,7 @@ where
 
 /// A float as a member of a set: both zeros are one value, and so are all NaNs.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct FloatBits(u64);
+pub struct FloatBits(pub(super) u64);
 
 impl FloatBits {
     /// The member that stands for `value`.

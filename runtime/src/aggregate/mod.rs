@@ -4,6 +4,8 @@ mod collections;
 pub mod missing;
 mod number;
 mod numbers;
+#[cfg(feature = "serde")]
+pub(crate) mod snapshot;
 mod values;
 pub mod window;
 

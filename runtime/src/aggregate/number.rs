@@ -53,7 +53,7 @@ pub trait Number: Copy {
 
 /// A running total, or `None` once it has overflowed.
 #[derive(Clone, Copy)]
-pub struct CheckedTotal<T>(Option<T>);
+pub struct CheckedTotal<T>(pub(super) Option<T>);
 
 impl<T: Number> Default for CheckedTotal<T> {
     fn default() -> Self {

@@ -171,8 +171,8 @@ narrow_integers!(u8 u16 u32 u64 usize i8 i16 i32 i64 isize);
 /// A 192-bit two's complement total.
 #[derive(Clone, Copy, Default)]
 pub struct WideTotal {
-    low: u128,
-    high: i64,
+    pub(super) low: u128,
+    pub(super) high: i64,
 }
 
 impl WideTotal {

@@ -62,11 +62,11 @@ keeper!(/** The greatest value that is not NaN. */ Max: PartialOrd, |kept, value
 
 /// The value `N` events after the first, and how many came before it.
 #[derive(Clone)]
-pub struct FromFirst<Owned, const N: usize>(pub Option<Owned>, usize);
+pub struct FromFirst<Owned, const N: usize>(pub Option<Owned>, pub(super) usize);
 
 /// The value `N` events before the latest, a ring of those after it, and the place of the oldest in the ring.
 #[derive(Clone)]
-pub struct FromLast<Owned, const N: usize>(pub Option<Owned>, [Option<Owned>; N], usize);
+pub struct FromLast<Owned, const N: usize>(pub Option<Owned>, pub(super) [Option<Owned>; N], pub(super) usize);
 
 impl<Owned, const N: usize> Default for FromFirst<Owned, N> {
     fn default() -> Self {

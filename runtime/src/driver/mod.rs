@@ -7,11 +7,16 @@ mod event;
 mod inspect;
 mod operator;
 mod own_clock;
+mod params;
 mod partitions;
+#[cfg(feature = "serde")]
+mod snapshot;
 mod upkeep;
 
 pub use inspect::Forced;
 pub use own_clock::{Clocked, OwnClock};
+#[cfg(feature = "serde")]
+pub use snapshot::Loaded;
 
 use crate::kernel::{Context, Due, Errors, Settings, TickOf};
 use crate::keyed::{Deadlines, Slot, Table};
@@ -77,22 +82,7 @@ impl<K: Clocked> Driver<K> {
         let max_runs = if K::PROFILE.forks { MAX_FORKING_RUNS } else { MAX_RUNS };
         let settings =
             Settings { spans: K::spans(&params), params, max_runs, max_partitions: usize::MAX, is_list_only: false };
-        let state = State {
-            clock: ClockState::default(),
-            newest: Tick::ZERO,
-            position: 0,
-            table: Table::default(),
-            store: Default::default(),
-        };
-        let jump_limit = JumpLimit::new(K::PROFILE.unit, longest_span(&settings).unwrap_or(Tick::ZERO));
-        let core = Core {
-            state,
-            jump_limit,
-            deadlines: Deadlines::default(),
-            upkeep: Upkeep::default(),
-            census: None,
-            errors: Errors::default(),
-        };
+        let core = Core::new(JumpLimit::new(K::PROFILE.unit, longest_span(&settings).unwrap_or(Tick::ZERO)));
         Self { settings, core }
     }
 
@@ -118,16 +108,26 @@ impl<K: Clocked> Driver<K> {
     }
 
     pub fn reserve(&mut self, keys: usize) {
-        let State { table, store, .. } = &mut self.core.state;
-        table.reserve(keys);
-        store.resize(table.slots(), keys);
-        if K::PROFILE.has_deadlines {
-            self.core.deadlines.reserve(keys);
-        }
+        self.core.reserve(keys);
     }
 }
 
 impl<K: Clocked> Core<K> {
+    fn new(jump_limit: JumpLimit<K::Time>) -> Self {
+        let (clock, table, store, deadlines, upkeep, errors) = Default::default();
+        let state = State { clock, newest: Tick::ZERO, position: 0, table, store };
+        Self { state, jump_limit, deadlines, upkeep, census: None, errors }
+    }
+
+    fn reserve(&mut self, keys: usize) {
+        let State { table, store, .. } = &mut self.state;
+        table.reserve(keys);
+        store.resize(table.slots(), keys);
+        if K::PROFILE.has_deadlines {
+            self.deadlines.reserve(keys);
+        }
+    }
+
     /// `tick` is in the working ticks of the partition's clock.
     #[inline(always)]
     fn parts<'p>(

@@ -132,7 +132,7 @@ impl<K: Clocked> Core<K> {
     }
 
     /// The first deadline of the runs that are live at `now`.
-    fn first_deadline(&self, settings: &Settings<K>, slot: Slot, now: TickOf<K>) -> TickOf<K> {
+    pub(super) fn first_deadline(&self, settings: &Settings<K>, slot: Slot, now: TickOf<K>) -> TickOf<K> {
         if K::PROFILE.has_deadlines {
             self.state.store.first_deadline(&settings.spans, slot, &self.state.table[slot].value.head, now)
         } else {

@@ -20,7 +20,17 @@ impl<A, const N: usize> History<A, N> {
     /// The value from `distance` events ago, after `seen` events.
     #[inline(always)]
     pub fn back(&self, distance: usize, seen: u64) -> &A {
-        &self.0[if Self::IS_RING { (seen.wrapping_sub(distance as u64) % N as u64) as usize } else { distance - 1 }]
+        &self.0[Self::index(distance, seen)]
+    }
+
+    #[inline]
+    pub fn back_mut(&mut self, distance: usize, seen: u64) -> &mut A {
+        &mut self.0[Self::index(distance, seen)]
+    }
+
+    #[inline(always)]
+    fn index(distance: usize, seen: u64) -> usize {
+        if Self::IS_RING { (seen.wrapping_sub(distance as u64) % N as u64) as usize } else { distance - 1 }
     }
 
     /// Adds the value of the event that follows `seen` others.

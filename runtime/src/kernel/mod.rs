@@ -7,6 +7,8 @@ mod events;
 mod history;
 mod runs;
 mod shown;
+#[cfg(feature = "serde")]
+pub mod snapshot;
 pub mod trace;
 
 pub use context::{ANY_LANE, Arrival, Context, Due, Ending, Errors, Scope, Settings};
@@ -115,6 +117,12 @@ pub trait Kernel: Events {
 
     /// Visits the instants at which [`expire`](Kernel::expire) has work for a run.
     fn deadlines(spans: &Self::Spans, open: Open, rest: &Self::Rest, visit: impl FnMut(TickOf<Self>));
+
+    /// Moves a run's last step `delay` later, and its start so far that `within` lasts until `now`.
+    fn postpone(spans: &Self::Spans, rest: &mut Self::Rest, delay: TickOf<Self>, now: TickOf<Self>);
+
+    /// Lets runs start again, if the span that barred them is over at `now`. Otherwise the next event does that.
+    fn lift_gate(spans: &Self::Spans, memory: &mut Self::Memory, now: TickOf<Self>);
 
     /// The position of a run's first event. It is stored if runs fork, or can be reported after their last event.
     fn start(rest: &Self::Rest) -> Option<u64>;

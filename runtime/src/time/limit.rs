@@ -44,6 +44,11 @@ impl<T: Time> JumpLimit<T> {
         Self { ahead: self.ahead.max(limit), behind: self.behind.max(limit), ..self }
     }
 
+    /// The same, for an operator whose spans have changed. A limit that the user gave stays.
+    pub(crate) fn with_longest_span(self, span: T::Tick) -> Self {
+        if self.is_default { Self::new(self.unit, span) } else { self }
+    }
+
     /// Replaces the limit, as `with_max_jump` does.
     ///
     /// # Panics

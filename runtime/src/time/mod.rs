@@ -2,6 +2,8 @@
 
 mod clock;
 mod limit;
+#[cfg(feature = "serde")]
+mod snapshot;
 mod state;
 mod types;
 
@@ -29,6 +31,12 @@ pub trait Time: Copy + Ord + Debug + 'static {
     /// False for [`NoTime`] alone.
     #[doc(hidden)]
     const IS_TIME: bool = true;
+
+    /// The tick from which a snapshot counts, which must stand for the same time in every process.
+    #[doc(hidden)]
+    fn epoch() -> Self::Tick {
+        Tick::ZERO
+    }
 
     /// Maps times to ticks, keeping their order and their distances.
     fn to_tick(self) -> Self::Tick;

@@ -10,31 +10,31 @@ use crate::Error;
 pub const LOOK_AHEAD: usize = 32;
 
 /// How many events must bear out a time far behind the clock, before the clock goes back to it.
-const VOTES_TO_RETURN: usize = 3;
+pub(super) const VOTES_TO_RETURN: usize = 3;
 
 /// A stream that really moves in leaps, as monthly figures do, raises the default limit, up to 32 times.
-const MAX_DOUBLINGS: u8 = 5;
+pub(super) const MAX_DOUBLINGS: u8 = 5;
 
 /// The state of one clock. Its settings are a [`JumpLimit`]; a [`Clock`](super::Clock) is the two together.
 #[derive(Clone, Copy, Debug)]
 pub struct ClockState<T: Time> {
     /// In event ticks, as are `bound` and `rival`.
-    latest: T::Tick,
+    pub(super) latest: T::Tick,
     /// The ticks from `latest` up to but not including this need no closer look.
-    bound: T::Tick,
+    pub(super) bound: T::Tick,
     /// Working ticks less event ticks, wrapping.
-    offset: T::Tick,
+    pub(super) offset: T::Tick,
     /// Where else the stream may be. See [`Basis`].
-    rival: T::Tick,
-    basis: Basis,
+    pub(super) rival: T::Tick,
+    pub(super) basis: Basis,
     /// How many events in a row were refused for siding with `rival`.
-    votes: u8,
-    doublings: u8,
+    pub(super) votes: u8,
+    pub(super) doublings: u8,
 }
 
 /// What a clock's time rests on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Basis {
+pub(super) enum Basis {
     /// Nothing yet.
     Unset,
     /// One event.

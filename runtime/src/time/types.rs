@@ -10,6 +10,10 @@ macro_rules! integers {
             type Tick = $tick;
             const UNIT: Option<Unit> = None;
 
+            fn epoch() -> $tick {
+                <$integer>::default().to_tick()
+            }
+
             #[inline(always)]
             fn to_tick(self) -> $tick {
                 self.abs_diff(<$integer>::MIN) as $tick
@@ -36,10 +40,14 @@ integers!(u128: u128 i128);
 
 /// Makes a type a time, from its conversions to and from signed nanoseconds since any fixed instant.
 macro_rules! timestamp {
-    ($type:ty, |$time:ident| $to_nanos:expr, |$nanos:ident| $from_nanos:expr) => {
+    ($type:ty, |$time:ident| $to_nanos:expr, |$nanos:ident| $from_nanos:expr $(, $epoch:expr)?) => {
         impl Time for $type {
             type Tick = u128;
             const UNIT: Option<Unit> = Some(Unit::Nanos);
+
+            fn epoch() -> u128 {
+                i128::to_tick(0 $(+ $epoch)?)
+            }
 
             #[inline]
             fn to_tick(self) -> u128 {
@@ -74,6 +82,10 @@ macro_rules! date {
         impl Time for $type {
             type Tick = u64;
             const UNIT: Option<Unit> = Some(Unit::Days);
+
+            fn epoch() -> u64 {
+                0_i32.to_tick()
+            }
 
             #[inline]
             fn to_tick(self) -> u64 {
@@ -138,8 +150,15 @@ timestamp!(
         let origin = *FIRST_INSTANT.get_or_init(|| time);
         time.checked_duration_since(origin).map_or_else(|| -nanos_of(origin - time), nanos_of)
     },
-    |nanos| shifted!(FIRST_INSTANT.get()?, nanos)
+    |nanos| shifted!(FIRST_INSTANT.get()?, nanos),
+    unix_epoch_as_instant()
 );
+
+/// Only the wall clock relates one process's instants to another's. It is read once, so a round trip is exact.
+fn unix_epoch_as_instant() -> i128 {
+    static NANOS: OnceLock<i128> = OnceLock::new();
+    *NANOS.get_or_init(|| Instant::now().to_tick().wrapping_sub(SystemTime::now().to_tick()).cast_signed())
+}
 
 #[cfg(feature = "jiff")]
 mod jiff_types {

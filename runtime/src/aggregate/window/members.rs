@@ -44,8 +44,8 @@ pub struct Values<K, Owned> {
     /// Whether each event had a value.
     pub ring: Ring<K, bool>,
     /// The window's are the last `count`.
-    values: Vec<Owned>,
-    count: usize,
+    pub(super) values: Vec<Owned>,
+    pub(super) count: usize,
 }
 
 impl<K, Owned> Default for Values<K, Owned> {
@@ -85,8 +85,8 @@ pub struct DistinctValues<K, Owned> {
     /// Whether each event is the latest with its value.
     pub ring: Ring<K, bool>,
     /// The position of each value's latest event, which may have left.
-    latest: HashMap<Owned, u64, RandomState>,
-    count: usize,
+    pub(super) latest: HashMap<Owned, u64, RandomState>,
+    pub(super) count: usize,
 }
 
 impl<K, Owned> Default for DistinctValues<K, Owned> {

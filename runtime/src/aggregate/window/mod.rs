@@ -7,6 +7,8 @@
 mod extent;
 mod members;
 mod ring;
+#[cfg(feature = "serde")]
+pub(crate) mod snapshot;
 mod stacks;
 mod totals;
 

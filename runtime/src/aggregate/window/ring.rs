@@ -87,6 +87,15 @@ impl<K: Copy + Default, V: Default> Ring<K, V> {
         left
     }
 
+    #[cfg(feature = "serde")]
+    pub(super) fn push(&mut self, stamp: K, value: V) {
+        if self.len() >= self.capacity() {
+            self.resize();
+        }
+        *self.entry_mut(self.tail) = (stamp, value);
+        self.tail += 1;
+    }
+
     /// Makes room for at least half as many entries again.
     #[cold]
     #[inline(never)]

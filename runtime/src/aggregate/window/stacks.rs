@@ -15,9 +15,9 @@ pub trait Merge: Default + Clone {
 pub struct Stacks<K, S> {
     /// An entry before `middle` summarises all from it up to there. A later one holds only its own event.
     pub ring: Ring<K, S>,
-    middle: u64,
+    pub(super) middle: u64,
     /// The summary of the entries from `middle` on.
-    newer: S,
+    pub(super) newer: S,
 }
 
 impl<K, S: Default> Default for Stacks<K, S> {
@@ -62,7 +62,7 @@ impl<K: Copy + Default, S: Merge> Stacks<K, S> {
 
 /// The state of an `Average`.
 #[derive(Clone, Copy)]
-pub struct Mean<T: Summand>(Sum<T>, Count);
+pub struct Mean<T: Summand>(pub(super) Sum<T>, pub(super) Count);
 
 impl<T: Summand> Default for Mean<T> {
     #[inline(always)]

@@ -37,7 +37,7 @@ narrow!(u8 u16 u32 i8 i16 i32);
 
 /// A total is kept in halves, so that an entry needs no padding.
 #[inline(always)]
-fn joined([low, high]: [u64; 2]) -> i128 {
+pub(super) fn joined([low, high]: [u64; 2]) -> i128 {
     i128::from(high) << 64 | i128::from(low)
 }
 
@@ -67,7 +67,7 @@ wide!(u64 usize i64 isize);
 pub struct Totals<K, Total> {
     /// The total before each event.
     pub ring: Ring<K, Total>,
-    total: Total,
+    pub(super) total: Total,
 }
 
 impl<K: Copy + Default, Total: Copy + Default> Totals<K, Total> {

@@ -1,0 +1,175 @@
+//! Reads a matcher's partitions, and refuses any that generated code could not safely go on with.
+
+use super::header::{Columns, Numbering, PARTITION, RUN};
+use crate::aggregate::Trail;
+use crate::driver::{Clocked, Core, Partition};
+use crate::kernel::snapshot::{Field, Need, Plain, Presence, Record, Saved, Slot};
+use crate::kernel::{Label, Run, RunOf, Settings, TickOf};
+use crate::snapshot::{Reader, Result, Snapshot, check};
+use crate::store::Store;
+use crate::time::{ClockState, Tick};
+use std::hash::Hash;
+
+/// The low halves of the trails that stand for a saved number, and for a run that counts as different from all.
+const NUMBERED: u64 = 1;
+const DIFFERENT: u64 = 1 << 63;
+
+/// A saved matcher, read as far as its partitions.
+pub struct Loader<'b, K: Saved> {
+    partition: Columns<'b>,
+    run: Columns<'b>,
+    values: Values<'b, K>,
+    pub clock: ClockState<K::Time>,
+    pub newest: TickOf<K>,
+}
+
+/// What single values need to be read.
+struct Values<'b, K: Saved> {
+    numbering: Numbering,
+    record: Columns<'b>,
+    /// How many events there have been.
+    position: u64,
+    /// The partition's working tick.
+    now: TickOf<K>,
+}
+
+impl<'b, K: Clocked + Saved> Loader<'b, K> {
+    pub fn new(reader: &mut Reader<'b>) -> Result<Self> {
+        let (numbering, [partition, run, record]) = Numbering::read(K::DESCRIPTION, reader)?;
+        let (position, clock) = (reader.counter()?, ClockState::default().read_state(reader)?);
+        let newest = if K::HAS_OWN_CLOCKS { reader.tick_if_set::<K::Time>()? } else { Tick::ZERO };
+        let values = Values { numbering, record, position, now: Tick::ZERO };
+        Ok(Self { partition, run, values, clock, newest })
+    }
+
+    /// Adds the partitions that `keeps` accepts to a core whose clock is set.
+    pub fn read_partitions(
+        &mut self,
+        reader: &mut Reader<'b>,
+        (settings, core): (&Settings<K>, &mut Core<K>),
+        keeps: &dyn Fn(&K::Key) -> bool,
+    ) -> Result<()> {
+        let state = &mut core.state;
+        state.position = state.position.max(self.values.position);
+        for _ in 0..reader.count()? {
+            let key: K::Key = Plain::read(reader).map_err(|error| error.within("the key"))?;
+            let hash = if K::PROFILE.is_keyed { state.table.hash(|hasher| key.hash(hasher)) } else { 1 };
+            state.table.prefetch(hash);
+            let mut partition = self.read_partition(reader, &state.clock)?;
+            let runs = self.read_runs(reader, &mut partition.memory)?;
+            if keeps(&key) {
+                check(state.table.find(hash, |other| *other == key).is_none(), "a key is there twice")?;
+                let slot = state.table.insert(hash, key, partition);
+                let head = &mut state.table[slot].value.head;
+                state.store.open(settings, slot, head);
+                let runs = crate::driver::params::retimed::<K>(&settings.spans, runs, self.values.now);
+                state.store.import(settings, slot, head, runs);
+            }
+        }
+        Ok(())
+    }
+
+    fn read_partition(&mut self, reader: &mut Reader<'b>, shared: &ClockState<K::Time>) -> Result<Partition<K>> {
+        let mut partition = Partition::<K>::default();
+        let time = match K::own_clock(&mut partition.clock) {
+            Some(own) => {
+                own.state = own.state.read_state(reader)?;
+                self.values.now = own.now(shared.working_now());
+                own.state.now()
+            }
+            None => {
+                self.values.now = shared.working_now();
+                shared.now()
+            }
+        };
+        check(time.is_some() || K::PROFILE.unit.is_none(), "a partition has no time")?;
+        self.partition.fill(reader)?;
+        for (id, field) in K::DESCRIPTION.fields[PARTITION].iter().enumerate() {
+            let value = self.partition.get(id).ok_or_else(|| field.is_lacking())?;
+            self.values.field(field, K::partition_slot(id, &mut partition.memory, &mut partition.windows), value)?;
+        }
+        Ok(partition)
+    }
+
+    fn read_runs(&mut self, reader: &mut Reader<'b>, memory: &mut K::Memory) -> Result<Vec<RunOf<K>>> {
+        let (count, mut earlier) = (reader.count()?, (None, None));
+        let mut runs = Vec::with_capacity(count.min(4));
+        for index in 0..count as u64 {
+            let (step, open) = self.values.numbering.place(K::STEPS, reader)?;
+            let mut run = Run { step, open, ..Run::default() };
+            self.run.fill(reader)?;
+            for (id, field) in K::DESCRIPTION.fields[RUN].iter().enumerate() {
+                match (self.run.get(id), field.at::<K>(&run)) {
+                    (_, Presence::Never) => {}
+                    (None, _) => tell_apart(K::run_slot(id, 1, &mut run, memory), index),
+                    (Some(value), Presence::Always(_)) if value.is_empty() && field.need != Need::Nothing => {
+                        return Err(field.is_lacking());
+                    }
+                    (Some(value), presence) => {
+                        let distance = if let Presence::Always(distance) = presence { distance } else { 1 };
+                        self.values.field(field, K::run_slot(id, distance, &mut run, memory), value)?;
+                    }
+                }
+            }
+            let (start, started) = (K::start(&run.rest), K::started(&run.rest));
+            check(earlier.0 <= start && earlier.1 <= started, "a partition's runs are out of order")?;
+            check(start <= Some(self.values.position), "a run starts with an event that has not come")?;
+            check(K::fence(&run).is_none_or(|fence| Some(fence) > start), "a run ends before it starts")?;
+            earlier = (start, started);
+            runs.push(run);
+        }
+        Ok(runs)
+    }
+}
+
+/// Makes up a value that the saved matcher did not need. Its runs did not fork, or were all different anyway.
+fn tell_apart<K: Saved>(slot: Slot<'_, K>, index: u64) {
+    match slot {
+        Slot::Start(start) => *start = index + 1,
+        Slot::Position(position) => *position = u64::MAX - 1 - index,
+        Slot::MaybePosition(position) => *position = Some(u64::MAX - 1 - index),
+        Slot::Trail(trail) => *trail = Trail([index, DIFFERENT]),
+        _ => {}
+    }
+}
+
+impl<'b, K: Saved> Values<'b, K> {
+    #[inline]
+    fn field(&mut self, field: &Field, slot: Slot<'_, K>, mut value: Reader<'b>) -> Result<()> {
+        let latest = if field.need == Need::Nothing { u64::MAX - 1 } else { self.position };
+        self.slot(slot, &mut value, latest).map_err(|error| error.within(&format!("`{}`", field.name)))
+    }
+
+    #[inline]
+    fn slot(&mut self, slot: Slot<'_, K>, reader: &mut Reader<'b>, latest: u64) -> Result<()> {
+        match slot {
+            Slot::Cell(cell) => cell.load(reader)?,
+            Slot::Plain(value) => value.load(reader)?,
+            Slot::Window(window) => window.load(reader, self.now.into())?,
+            Slot::Earlier(history, depth, seen) => history.load(reader, depth, seen)?,
+            Slot::Counter(number) => *number = reader.counter()?,
+            Slot::Start(position) | Slot::Position(position) => *position = reader.number_up_to(latest)?,
+            Slot::MaybePosition(position) => *position = reader.maybe(|reader| reader.number_up_to(latest))?,
+            Slot::Tick(tick) => *tick = reader.age(self.now)?,
+            Slot::MaybeTick(tick) => *tick = reader.maybe(|reader| reader.age(self.now))?,
+            Slot::Trail(trail) => *trail = reader.number().map(|id| Trail([id, if id == 0 { 0 } else { NUMBERED }]))?,
+            Slot::Label(label) => *label = self.numbering.label(reader)?,
+            Slot::Taken(rows) => *rows = self.records(reader)?,
+            Slot::Waiting(records) => *records = self.records(reader)?.into_iter().map(|row| row.0).collect(),
+        }
+        Ok(())
+    }
+
+    fn records(&mut self, reader: &mut Reader<'b>) -> Result<Vec<(K::Record, Label)>> {
+        let (len, mut earlier) = (reader.array()?, 0);
+        let read = |_| {
+            reader.array_of(2 + self.record.len())?;
+            let (position, label) = (reader.number_up_to(self.position)?, self.numbering.label(reader)?);
+            check(std::mem::replace(&mut earlier, position) < position, "events are out of order")?;
+            self.record.fill(reader)?;
+            let value = |field| self.record.get(field).expect("the header has every field of a record");
+            Ok((Record::load(position, &value)?, label))
+        };
+        (0..len).map(read).collect()
+    }
+}
