@@ -224,12 +224,26 @@ macro_rules! __snapshot_api {
                 &self,
                 __reader: &mut $crate::snapshot::Reader<'_>,
             ) -> $crate::__private::snapshot::Saving<Self::Loaded> {
-                self.0.read(::core::slice::from_mut(__reader), &|_| true)
+                self.0.read(::core::slice::from_mut(__reader), $crate::snapshot::Shard::ALL)
             }
 
             #[inline]
             fn set_state(&mut self, __state: Self::Loaded) {
                 self.0.set_state(__state);
+            }
+        }
+
+        impl $crate::snapshot::Sharded for $name
+        where
+            for<'a> Self: $crate::__private::snapshot::Saved,
+        {
+            #[inline]
+            fn read_shard(
+                &self,
+                __parts: &mut [$crate::snapshot::Reader<'_>],
+                __shard: $crate::snapshot::Shard,
+            ) -> $crate::__private::snapshot::Saving<Self::Loaded> {
+                self.0.read(__parts, __shard)
             }
         }
     };

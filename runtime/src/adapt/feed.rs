@@ -71,6 +71,10 @@ impl<O: Operator, E> Feed<O, E> {
         self.outputs.len() + usize::from(self.error.is_some())
     }
 
+    pub fn is_caught_up(&self) -> bool {
+        self.backlog() == 0 && self.ahead.is_empty()
+    }
+
     pub fn is_finished(&self) -> bool {
         self.is_finished
     }

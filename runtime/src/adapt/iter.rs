@@ -39,6 +39,17 @@ impl<I: Iterator, O: Operator> Matches<'_, I, O> {
     pub fn operator(&self) -> &O {
         &self.feed.operator
     }
+
+    /// The operator, as for `set_params` or `load`.
+    pub fn operator_mut(&mut self) -> &mut O {
+        &mut self.feed.operator
+    }
+
+    /// Whether it has yielded every result of the events that it has read, and given them all to the operator. A snapshot
+    /// taken now goes on with the source's next event; one taken at another time would miss something.
+    pub fn is_caught_up(&self) -> bool {
+        self.feed.is_caught_up()
+    }
 }
 
 impl<'a, I, O> Iterator for Matches<'a, I, O>

@@ -76,6 +76,17 @@ impl<'a, S: Stream, O: Operator> MatchStream<'a, S, O> {
         &self.feed.operator
     }
 
+    /// The operator, as for `set_params` or `load`.
+    pub fn operator_mut(self: Pin<&mut Self>) -> &mut O {
+        &mut self.project().feed.operator
+    }
+
+    /// Whether it has yielded every result of the events that it has read, and given them all to the operator. A snapshot
+    /// taken now goes on with the source's next event; one taken at another time would miss something.
+    pub fn is_caught_up(&self) -> bool {
+        self.feed.is_caught_up()
+    }
+
     #[inline]
     pub(super) fn poll_result(
         self: Pin<&mut Self>,

@@ -92,6 +92,16 @@ impl<S: Stream, O: Operator, F> ClockedStream<'_, S, O, F> {
     pub fn operator(&self) -> &O {
         self.inner.operator()
     }
+
+    /// The operator, as for `set_params` or `load`.
+    pub fn operator_mut(self: Pin<&mut Self>) -> &mut O {
+        self.project().inner.operator_mut()
+    }
+
+    /// As for [`MatchStream::is_caught_up`].
+    pub fn is_caught_up(&self) -> bool {
+        self.inner.is_caught_up()
+    }
 }
 
 impl<'a, S, O, F> Stream for ClockedStream<'a, S, O, F>

@@ -15,7 +15,7 @@ pub(super) enum Item<E> {
 /// Gives back what it holds in time order, and equal times in arrival order. Its owner enforces the limit.
 #[derive(Clone)]
 pub(super) struct Buffer<K, E> {
-    items: Deadlines<K, Item<E>>,
+    pub(super) items: Deadlines<K, Item<E>>,
     /// The latest tick of all that is held.
     last: K,
 }

@@ -6,6 +6,8 @@ mod outputs;
 mod relay;
 mod reorder;
 mod shared_time;
+#[cfg(feature = "serde")]
+mod snapshot;
 mod then;
 
 pub use outputs::{Filter, Map};

@@ -17,14 +17,14 @@ use std::marker::PhantomData;
 /// It is not [`Keyed`](crate::Keyed), because its stages may have different keys.
 #[derive(Clone)]
 pub struct Then<A: Operator, B: Operator> {
-    first: A,
-    second: B,
+    pub(super) first: A,
+    pub(super) second: B,
     /// Always empty unless the second stage needs its events in order.
-    waiting: Buffer<TickOf<B>, A::Output>,
+    pub(super) waiting: Buffer<TickOf<B>, A::Output>,
     /// How far the waiting outputs have been released.
-    floor: Option<B::Time>,
+    pub(super) floor: Option<B::Time>,
     /// The latest time given to `advance_to`.
-    advanced_to: Option<B::Time>,
+    pub(super) advanced_to: Option<B::Time>,
     max_buffered: usize,
 }
 

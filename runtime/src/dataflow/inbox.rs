@@ -23,6 +23,10 @@ impl<T: Copy + Ord, E> Inbox<T, E> {
         Self { parcels: BTreeMap::new(), arrivals: 0, merged: Vec::new() }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.parcels.is_empty()
+    }
+
     pub fn receive(&mut self, sender: usize, events: Vec<(T, E)>) {
         self.arrivals += 1;
         self.keep(Precedence { sender, arrival: self.arrivals }, events.into_iter());

@@ -4,22 +4,25 @@
 //! A worker's copy of the operator gets the events of its keys by position, once the frontier has passed them. Equal
 //! positions go by the index of the worker that sent them, and then in the order sent.
 
+mod checkpoints;
 mod ending;
 mod failure;
 mod inbox;
-mod key_hash;
 mod parcel;
 mod route;
 mod shard;
+mod stage;
 mod stamps;
 
+pub use checkpoints::Checkpoints;
 pub use failure::Failure;
+pub use stage::{IntoStage, Stage};
 pub use stamps::Stamps;
 
 use crate::Keyed;
 use crate::time::{NoTime, Time};
 use shard::{Link, Source, Streams};
-use std::cell::{Cell, RefCell};
+use std::cell::Cell;
 use std::rc::Rc;
 use timely::ExchangeData;
 use timely::dataflow::StreamVec;
@@ -38,7 +41,7 @@ pub trait DataflowMatches<'scope, T: Position, E> {
     ///
     /// Send each event at a timestamp that is not after its time; one sent later comes back as a [`Failure`]. When the
     /// input closes, every copy advances to the latest time of any event that is no outlier, and finishes.
-    fn matches<O>(self, operator: O) -> Matched<'scope, T, E, O::Output>
+    fn matches<O>(self, operator: impl IntoStage<T, Operator = O>) -> Matched<'scope, T, E, O::Output>
     where
         O: Keyed<Input<'static> = E> + 'static,
         T: Stamps<O::Time>;
@@ -46,26 +49,34 @@ pub trait DataflowMatches<'scope, T: Position, E> {
     /// Runs an operator that has no time, over the events in the order of `position`, such as a sequence number.
     ///
     /// Send each event at a timestamp that is not after its position; one sent later comes back as a [`Failure`].
-    fn matches_by<O>(self, operator: O, position: impl Fn(&E) -> T + 'static) -> Matched<'scope, T, E, O::Output>
+    fn matches_by<O>(
+        self,
+        operator: impl IntoStage<T, Operator = O>,
+        position: impl Fn(&E) -> T + 'static,
+    ) -> Matched<'scope, T, E, O::Output>
     where
         O: Keyed<Input<'static> = E, Time = NoTime> + 'static;
 }
 
 impl<'scope, T: Position, E: ExchangeData> DataflowMatches<'scope, T, E> for StreamVec<'scope, T, E> {
-    fn matches<O>(self, operator: O) -> Matched<'scope, T, E, O::Output>
+    fn matches<O>(self, operator: impl IntoStage<T, Operator = O>) -> Matched<'scope, T, E, O::Output>
     where
         O: Keyed<Input<'static> = E> + 'static,
         T: Stamps<O::Time>,
     {
-        let source = Source { gives_instants: false, end: None };
+        let source = Source { gives_instants: false, is_relayed: false, end: None };
         spread(self, operator, source, |operator, event| (own_tick::<T, O>(operator, &event), event))
     }
 
-    fn matches_by<O>(self, operator: O, position: impl Fn(&E) -> T + 'static) -> Matched<'scope, T, E, O::Output>
+    fn matches_by<O>(
+        self,
+        operator: impl IntoStage<T, Operator = O>,
+        position: impl Fn(&E) -> T + 'static,
+    ) -> Matched<'scope, T, E, O::Output>
     where
         O: Keyed<Input<'static> = E, Time = NoTime> + 'static,
     {
-        let source = Source { gives_instants: false, end: None };
+        let source = Source { gives_instants: false, is_relayed: false, end: None };
         spread(self, operator, source, move |_, event| (Some(position(&event).to_tick()), event))
     }
 }
@@ -76,14 +87,14 @@ fn own_tick<T: Position, O: Keyed>(operator: &O, event: &O::Input<'_>) -> Option
 
 fn spread<'scope, T: Position, Record: 'static, E: ExchangeData, O: Keyed<Input<'static> = E> + 'static>(
     records: StreamVec<'scope, T, Record>,
-    operator: O,
+    operator: impl IntoStage<T, Operator = O>,
     source: Source<T>,
     locate: impl Fn(&O, Record) -> (Option<T::Tick>, E) + 'static,
 ) -> Matched<'scope, T, E, O::Output> {
-    let operator = Rc::new(RefCell::new(operator));
+    let stage = operator.into_stage();
     let link = Rc::new(Link { copy: Cell::new(None), needs_floor: Cell::new(false), end: Rc::default() });
-    let (parcels, late) = route::route(records, Rc::clone(&operator), locate);
-    let Streams { outputs, relayed, errors } = shard::run(parcels, operator, source, Rc::clone(&link));
+    let (parcels, late) = route::route(records, Rc::clone(&stage.operator), locate);
+    let Streams { outputs, relayed, errors } = shard::run(parcels, stage, source, Rc::clone(&link));
     Matched { outputs, errors: errors.concat(late), relayed, link, is_timed: O::Time::IS_TIME }
 }
 
@@ -103,7 +114,7 @@ pub struct Matched<'scope, T: Position, E, Out> {
 impl<'scope, T: Position, E, Out: ExchangeData + Clone> Matched<'scope, T, E, Out> {
     /// Exchanges the outputs by the key of `next`, and runs it over them as [`then`](crate::Operator::then) does: a
     /// matcher gets each at the instant at which it arose. Punctuation is not passed on.
-    pub fn then<O>(&self, next: O) -> Matched<'scope, T, Out, O::Output>
+    pub fn then<O>(&self, next: impl IntoStage<T, Operator = O>) -> Matched<'scope, T, Out, O::Output>
     where
         O: Keyed<Input<'static> = Out> + 'static,
         T: Stamps<O::Time>,
@@ -116,7 +127,11 @@ impl<'scope, T: Position, E, Out: ExchangeData + Clone> Matched<'scope, T, E, Ou
     }
 
     /// As [`then`](Matched::then), for a `next` that has no time. It gets the outputs in the order of `position`.
-    pub fn then_by<O>(&self, next: O, position: impl Fn(&Out) -> T + 'static) -> Matched<'scope, T, Out, O::Output>
+    pub fn then_by<O>(
+        &self,
+        next: impl IntoStage<T, Operator = O>,
+        position: impl Fn(&Out) -> T + 'static,
+    ) -> Matched<'scope, T, Out, O::Output>
     where
         O: Keyed<Input<'static> = Out, Time = NoTime> + 'static,
     {
@@ -127,6 +142,6 @@ impl<'scope, T: Position, E, Out: ExchangeData + Clone> Matched<'scope, T, E, Ou
     fn source(&self, gives_instants: bool) -> Source<T> {
         self.link.copy.set(Some(Out::clone));
         self.link.needs_floor.set(self.link.needs_floor.get() || !gives_instants);
-        Source { gives_instants, end: self.is_timed.then(|| Rc::clone(&self.link.end)) }
+        Source { gives_instants, is_relayed: true, end: self.is_timed.then(|| Rc::clone(&self.link.end)) }
     }
 }

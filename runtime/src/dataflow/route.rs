@@ -1,11 +1,11 @@
 //! The sending half: sorts a worker's events into one parcel for each worker.
 
 use super::ending::Sent;
-use super::key_hash::worker_of;
 use super::parcel::Parcel;
 use super::stamps::tick;
 use super::{Failure, Position};
 use crate::Keyed;
+use crate::snapshot::shard::shard_of;
 use crate::time::{Clock, JumpLimit, Tick, Time};
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -63,7 +63,7 @@ pub(super) fn route<'scope, T: Position, Record: 'static, E: 'static, O: Keyed<I
                         continue;
                     };
                     sent.note(position, &mut clock);
-                    shares[worker_of(&*operator, &event, peers)].push((position, event));
+                    shares[shard_of(&*operator, &event, peers)].push((position, event));
                 }
                 late_port.activate().give(&capability, &mut refused);
             });

@@ -5,10 +5,10 @@ use super::inbox::Inbox;
 use super::parcel::Parcel;
 use super::route::limit_of;
 use super::stamps::{convert, tick};
-use super::{Failure, Position};
+use super::{Failure, Position, Stage};
 use crate::time::{Tick, Time};
 use crate::{Error, Keyed, Operator, Sink};
-use std::cell::{Cell, RefCell};
+use std::cell::Cell;
 use std::mem::discriminant;
 use std::rc::Rc;
 use timely::ExchangeData;
@@ -37,6 +37,8 @@ pub(super) struct Link<T, Out> {
 pub(super) struct Source<T> {
     /// Whether their positions are instants, to be taken in place of their own times.
     pub gives_instants: bool,
+    /// Whether they are an earlier stage's outputs.
+    pub is_relayed: bool,
     /// The earlier stage's [`Link::end`], if there is one and it has a time.
     pub end: Option<Rc<Cell<Option<T>>>>,
 }
@@ -50,7 +52,7 @@ pub(super) struct Streams<'scope, T: Position, E, Out> {
 
 pub(super) fn run<'scope, T: Position, E: ExchangeData, O: Keyed<Input<'static> = E> + 'static>(
     parcels: StreamVec<'scope, T, Parcel<T, E>>,
-    operator: Rc<RefCell<O>>,
+    Stage { operator, settled }: Stage<T, O>,
     source: Source<T>,
     link: Rc<Link<T, O::Output>>,
 ) -> Streams<'scope, T, E, O::Output> {
@@ -107,6 +109,8 @@ pub(super) fn run<'scope, T: Position, E: ExchangeData, O: Keyed<Input<'static> 
                     link.end.set(end);
                 }
             }
+            // After a restart the user sends what lies ahead again, but an earlier stage does not.
+            settled.set(frontier.filter(|_| !source.is_relayed || inbox.is_empty()));
             output_port.activate().give(for_outputs, &mut shard.out.outputs);
             relay_port.activate().give(for_relay, &mut shard.out.relayed);
             error_port.activate().give(for_errors, &mut shard.failures);

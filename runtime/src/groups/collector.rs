@@ -22,16 +22,16 @@ const FEW: usize = 1024;
 /// Every result leaves in exactly one batch. A result costs one look-up, and a step for each rule.
 #[derive(Clone)]
 pub struct ResourceBatch<T: Time, K, V> {
-    group: ResourceGroup,
+    pub(super) group: ResourceGroup,
     /// The group's rules as of `version`.
     rules: Vec<Arc<str>>,
-    version: u64,
+    pub(super) version: u64,
     timeout: T::Tick,
     late_window: T::Tick,
-    clock: Clock<T>,
-    keys: Table<K, Open<T, V>>,
+    pub(super) clock: Clock<T>,
+    pub(super) keys: Table<K, Open<T, V>>,
     /// The serial of the latest batch.
-    batches: u64,
+    pub(super) batches: u64,
     /// The slot and serial of each key that waits, by its last tick. Those of batches that are complete stay a while.
     timeouts: Deadlines<T::Tick, (Slot, u64)>,
     /// The same for each key that timed out.
@@ -40,13 +40,13 @@ pub struct ResourceBatch<T: Time, K, V> {
 
 /// A batch that waits, or one that timed out and has given up its results.
 #[derive(Clone)]
-struct Open<T: Time, V> {
-    serial: u64,
-    since: T,
+pub(super) struct Open<T: Time, V> {
+    pub(super) serial: u64,
+    pub(super) since: T,
     /// In working ticks.
-    last_tick: T::Tick,
-    results: Vec<(Arc<str>, V)>,
-    missing: Vec<Arc<str>>,
+    pub(super) last_tick: T::Tick,
+    pub(super) results: Vec<(Arc<str>, V)>,
+    pub(super) missing: Vec<Arc<str>>,
 }
 
 impl<T: Time, V> Open<T, V> {
@@ -116,7 +116,7 @@ impl<T: Time, K: Hash + Eq + Clone, V> ResourceBatch<T, K, V> {
         self.keys.is_occupied(slot) && self.keys[slot].value.serial == serial
     }
 
-    fn slots_by_age(&self) -> Vec<Slot> {
+    pub(super) fn slots_by_age(&self) -> Vec<Slot> {
         let mut slots: Vec<_> = self.keys.occupied().collect();
         slots.sort_unstable_by_key(|&slot| self.keys[slot].value.serial);
         slots
@@ -183,12 +183,16 @@ impl<T: Time, K: Hash + Eq + Clone, V> ResourceBatch<T, K, V> {
         }
         if self.keys.slots().max(self.timeouts.len() + self.late_windows.len()) > 4 * self.keys.len() + FEW {
             self.keys.compact(|_, _| true);
-            (self.timeouts, self.late_windows) = Default::default();
-            for slot in self.slots_by_age() {
-                let open = &self.keys[slot].value;
-                let queue = if open.is_waiting() { &mut self.timeouts } else { &mut self.late_windows };
-                queue.push(open.last_tick, (slot, open.serial));
-            }
+            self.rebuild_queues();
+        }
+    }
+
+    pub(super) fn rebuild_queues(&mut self) {
+        (self.timeouts, self.late_windows) = Default::default();
+        for slot in self.slots_by_age() {
+            let open = &self.keys[slot].value;
+            let queue = if open.is_waiting() { &mut self.timeouts } else { &mut self.late_windows };
+            queue.push(open.last_tick, (slot, open.serial));
         }
     }
 }

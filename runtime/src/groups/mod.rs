@@ -3,6 +3,8 @@
 mod batch;
 mod collector;
 mod registry;
+#[cfg(feature = "serde")]
+mod snapshot;
 
 pub use batch::{Batch, Status};
 pub use collector::ResourceBatch;

@@ -131,6 +131,15 @@ impl<T: Tick, V> Deadlines<T, V> {
         self.queues[0].get(distance).map(|item| &item.1)
     }
 
+    /// Every item, in the order in which they would be taken.
+    #[cfg(feature = "serde")]
+    pub fn in_order(&self) -> Vec<(T, &V)> {
+        let queued = self.queues.iter().flatten().map(|(due, item)| (*due, item));
+        let mut all: Vec<_> = queued.chain(self.tree.iter().map(|((due, _), item)| (*due, item))).collect();
+        all.sort_by_key(|(due, _)| *due);
+        all
+    }
+
     /// Makes room for so many items in all.
     pub fn reserve(&mut self, items: usize) {
         self.queues[0].reserve(items.saturating_sub(self.queues[0].len()));

@@ -149,6 +149,16 @@ impl<K, V> Table<K, V> {
         slot
     }
 
+    /// Adds a key, unless it is there.
+    #[cfg(feature = "serde")]
+    pub fn insert_new(&mut self, key: K, value: V) -> Option<Slot>
+    where
+        K: std::hash::Hash + Eq,
+    {
+        let hash = self.hash(|hasher| key.hash(hasher));
+        self.find(hash, |known| *known == key).is_none().then(|| self.insert(hash, key, value))
+    }
+
     /// Occupies a vacant slot, if there is one. The caller overwrites its key and value, and may keep their buffers.
     #[inline]
     pub fn reuse(&mut self, hash: KeyHash) -> Option<Slot> {

@@ -18,7 +18,7 @@ fn checksum(header: &[u8], body: &[u8]) -> [u8; 4] {
     crc.finalize().to_le_bytes()
 }
 
-pub(super) fn write(mut writer: impl Write, body: &[u8]) -> io::Result<()> {
+pub(crate) fn write(mut writer: impl Write, body: &[u8]) -> io::Result<()> {
     let header = header(VERSION, body.len() as u64);
     [&header, body, &checksum(&header, body)].into_iter().try_for_each(|part| writer.write_all(part))?;
     writer.flush()
@@ -36,7 +36,7 @@ fn read_array<const N: usize>(reader: &mut dyn Read) -> Result<[u8; N]> {
 }
 
 /// The body, once it has passed every check.
-pub(super) fn read(mut reader: impl Read) -> Result<Vec<u8>> {
+pub(crate) fn read(mut reader: impl Read) -> Result<Vec<u8>> {
     let magic = read_up_to(&mut reader, MAGIC.len() as u64)?;
     if !MAGIC.starts_with(&magic) {
         return Err(SnapshotError::Foreign);

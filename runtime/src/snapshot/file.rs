@@ -6,7 +6,7 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 
-fn at(path: &Path, error: SnapshotError) -> SnapshotError {
+pub(crate) fn at(path: &Path, error: SnapshotError) -> SnapshotError {
     match error {
         SnapshotError::Io(error) => io::Error::new(error.kind(), format!("{}: {error}", path.display())).into(),
         other => other,
@@ -39,7 +39,7 @@ fn create_beside(path: &Path) -> io::Result<(File, PathBuf)> {
 }
 
 /// Writes a new file, and renames it over the old one only once it is on the disk.
-pub(super) fn replace(path: &Path, write: impl FnOnce(&File) -> Result<()>) -> Result<()> {
+pub(crate) fn replace(path: &Path, write: impl FnOnce(&File) -> Result<()>) -> Result<()> {
     // A symbolic link stays one.
     let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
     let (file, temporary) = create_beside(&target).map_err(|error| at(path, error.into()))?;

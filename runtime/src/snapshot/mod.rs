@@ -18,14 +18,16 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod envelope;
+pub(crate) mod envelope;
 mod error;
-mod file;
+pub(crate) mod file;
 mod reader;
+pub(crate) mod shard;
 mod writer;
 
 pub use error::SnapshotError;
 pub use reader::Reader;
+pub use shard::{Shard, Sharded};
 pub use writer::Writer;
 
 pub(crate) use error::{Result, check};

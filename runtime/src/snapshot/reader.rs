@@ -57,6 +57,11 @@ impl<'b> Reader<'b> {
         self.maybe(Self::time)
     }
 
+    /// How many bytes are left.
+    pub(crate) fn len(&self) -> usize {
+        self.0.len()
+    }
+
     pub(crate) fn expect_end(&self) -> Result<()> {
         let is_more = || SnapshotError::Differs("it holds more than this operator reads".to_owned());
         self.0.is_empty().then_some(()).ok_or_else(is_more)
@@ -157,7 +162,7 @@ impl<'b> Reader<'b> {
     /// How many items follow, each of at least one byte.
     #[inline]
     pub(crate) fn count(&mut self) -> Result<usize> {
-        self.number_up_to(self.0.len() as u64).map(|count| count as usize)
+        self.number_up_to(self.len() as u64).map(|count| count as usize)
     }
 
     /// A count, and that many items.

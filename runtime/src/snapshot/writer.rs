@@ -66,7 +66,11 @@ impl Writer {
     }
 
     #[inline]
-    pub(crate) fn maybe_with<T>(&mut self, value: Option<T>, write: impl FnOnce(&mut Self, T) -> Result<()>) -> Result<()> {
+    pub(crate) fn maybe_with<T>(
+        &mut self,
+        value: Option<T>,
+        write: impl FnOnce(&mut Self, T) -> Result<()>,
+    ) -> Result<()> {
         let Some(value) = value else {
             self.empty();
             return Ok(());

@@ -35,7 +35,7 @@ pub fn unchanged<T: Time, P: Clone>() -> AlterDuration<T, P> {
 /// The operator that [`alter_duration`] and [`unchanged`] return.
 #[derive(Clone, Debug)]
 pub struct AlterDuration<T: Time, P> {
-    timed: Timed<T, Stateless>,
+    pub(super) timed: Timed<T, Stateless>,
     length: Option<T::Tick>,
     payload: PhantomData<fn(P)>,
 }

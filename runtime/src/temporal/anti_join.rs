@@ -24,7 +24,7 @@ where
 /// The operator that [`left_anti_join`] returns.
 #[derive(Clone, Debug)]
 pub struct LeftAntiJoin<T: Time, L, R, K, FL = fn(&L) -> K, FR = fn(&R) -> K> {
-    timed: Timed<T, Subtraction<T, K, L>>,
+    pub(super) timed: Timed<T, Subtraction<T, K, L>>,
     keys: Keys<L, R, FL, FR>,
 }
 

@@ -25,7 +25,7 @@ where
 #[derive(Clone, Debug)]
 pub struct ClipDuration<T: Time, L, R, K, FL = fn(&L) -> K, FR = fn(&R) -> K> {
     keys: Keys<L, R, FL, FR>,
-    timed: Timed<T, Pending<T, K, L>>,
+    pub(super) timed: Timed<T, Pending<T, K, L>>,
 }
 
 impl<T: Time, L: Clone, R, K: Hash + Eq, FL: Fn(&L) -> K, FR: Fn(&R) -> K> ClipDuration<T, L, R, K, FL, FR> {

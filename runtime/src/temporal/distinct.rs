@@ -21,14 +21,14 @@ pub fn distinct<T: Time, P: Clone + Hash + Eq>() -> Distinct<T, P> {
 /// The operator that [`distinct`] returns.
 #[derive(Clone, Debug)]
 pub struct Distinct<T: Time, P> {
-    timed: Timed<T, Payloads<T::Tick, P>>,
+    pub(super) timed: Timed<T, Payloads<T::Tick, P>>,
 }
 
-type Payloads<Tk, P> = Expiring<Tk, P, Covered<Tk>>;
+pub(super) type Payloads<Tk, P> = Expiring<Tk, P, Covered<Tk>>;
 
 /// The last tick that has been emitted for a payload.
 #[derive(Clone, Debug)]
-struct Covered<Tk>(Tk);
+pub(super) struct Covered<Tk>(pub Tk);
 
 impl<Tk: Tick> Lifetimes<Tk> for Covered<Tk> {
     fn prune(&mut self, now: Tk, last_ticks: &mut Vec<Tk>) {

@@ -23,8 +23,8 @@ pub(super) struct HeldEvents<Tk, P> {
     events: VecDeque<Held<Tk, P>>,
     gone: u32,
     /// All of the events before this tick has been emitted, or is hidden by a right event.
-    free_from: Tk,
-    is_hidden_forever: bool,
+    pub free_from: Tk,
+    pub is_hidden_forever: bool,
     /// The tick of this key's entry in the queue of starts, or the last tick.
     pub queued_at: Tk,
 }
@@ -90,7 +90,9 @@ impl<Tk: Tick, P> HeldEvents<Tk, P> {
 
     #[inline(never)]
     fn take_any(&mut self, serial: u64) -> Option<(Tk, P)> {
-        let place = self.events.binary_search_by_key(&serial, |held| held.serial).ok()?;
+        // The first is found whatever the order, which an earlier stage with a damaged snapshot may have upset.
+        let is_first = self.events.front()?.serial == serial;
+        let place = if is_first { 0 } else { self.events.binary_search_by_key(&serial, |held| held.serial).ok()? };
         let taken = (self.events[place].start, self.events[place].payload.take()?);
         self.gone += 1;
         while self.events.front().is_some_and(|held| held.payload.is_none()) {

@@ -24,7 +24,7 @@ where
 #[derive(Clone, Debug)]
 pub struct Join<T: Time, L, R, K, FL = fn(&L) -> K, FR = fn(&R) -> K> {
     keys: Keys<L, R, FL, FR>,
-    timed: Timed<T, Pairing<T, K, L, R>>,
+    pub(super) timed: Timed<T, Pairing<T, K, L, R>>,
 }
 
 impl<T: Time, L, R, K, FL, FR> Join<T, L, R, K, FL, FR> {

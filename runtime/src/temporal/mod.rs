@@ -140,6 +140,8 @@ mod per_side;
 mod samples;
 mod sides;
 mod signal;
+#[cfg(feature = "serde")]
+mod snapshot;
 mod subtraction;
 mod timed;
 

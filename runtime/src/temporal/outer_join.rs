@@ -26,13 +26,13 @@ where
 #[derive(Clone, Debug)]
 pub struct LeftOuterJoin<T: Time, L, R, K, FL = fn(&L) -> K, FR = fn(&R) -> K> {
     keys: Keys<L, R, FL, FR>,
-    timed: Timed<T, Halves<T, K, L, R>>,
+    pub(super) timed: Timed<T, Halves<T, K, L, R>>,
 }
 
 #[derive(Clone)]
-struct Halves<T: Time, K, L, R> {
-    paired: Pairing<T, K, L, R>,
-    alone: Subtraction<T, K, L>,
+pub(super) struct Halves<T: Time, K, L, R> {
+    pub paired: Pairing<T, K, L, R>,
+    pub alone: Subtraction<T, K, L>,
 }
 
 type Row<T, L, R> = Interval<T, (L, Option<R>)>;

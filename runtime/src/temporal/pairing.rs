@@ -13,32 +13,33 @@ const CERTAIN: u64 = 0;
 
 #[derive(Clone)]
 pub(super) struct Pairing<T: Time, K, L, R> {
-    live: Expiring<T::Tick, K, Sides<T::Tick, L, R>>,
-    uncertain: Uncertain<T, K, L, R>,
+    pub live: Expiring<T::Tick, K, Sides<T::Tick, L, R>>,
+    pub uncertain: Uncertain<T, K, L, R>,
 }
 
-/// Made when the first edge comes.
+/// Made when the first edge comes. A snapshot holds each pair under the names of its fields.
 type Uncertain<T, K, L, R> = Option<Box<Pending<T, K, Pair<L, R>>>>;
 
 #[derive(Clone)]
-struct Pair<L, R> {
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub(super) struct Pair<L, R> {
     /// Of the left event and the right.
     serials: [u64; 2],
     payloads: (L, R),
 }
 
 #[derive(Clone)]
-struct Live<Tk, P> {
-    last: Tk,
-    serial: u64,
-    payload: P,
+pub(super) struct Live<Tk, P> {
+    pub last: Tk,
+    pub serial: u64,
+    pub payload: P,
 }
 
 /// The events of one key, in order of arrival.
 #[derive(Clone)]
-struct Sides<Tk, L, R> {
-    left: Vec<Live<Tk, L>>,
-    right: Vec<Live<Tk, R>>,
+pub(super) struct Sides<Tk, L, R> {
+    pub left: Vec<Live<Tk, L>>,
+    pub right: Vec<Live<Tk, R>>,
 }
 
 impl<Tk, L, R> Default for Sides<Tk, L, R> {

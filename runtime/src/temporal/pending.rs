@@ -15,16 +15,16 @@ use std::hash::Hash;
 
 #[derive(Clone)]
 pub(super) struct Pending<T: Time, K, P> {
-    keys: Expiring<T::Tick, K, HeldEvents<T::Tick, P>>,
+    pub keys: Expiring<T::Tick, K, HeldEvents<T::Tick, P>>,
     /// The serial of the latest event.
-    arrivals: u64,
+    pub arrivals: u64,
     max_delay: T::Tick,
     /// The tick after which some stretch may have waited longer than `max_delay`.
     delay_due: T::Tick,
     /// The slot and serial of each event that ends, by its last tick.
     ends: Deadlines<T::Tick, (u32, u64)>,
     /// The keys with events, by where their next stretch begins or an earlier tick. Kept once something has asked for it.
-    starts: Option<Deadlines<T::Tick, Slot>>,
+    pub starts: Option<Deadlines<T::Tick, Slot>>,
 }
 
 impl<T: Time, K, P> Pending<T, K, P> {
@@ -93,13 +93,13 @@ impl<T: Time, K, P> Pending<T, K, P> {
     }
 
     #[cold]
-    fn rebuild_starts(&mut self) {
+    pub fn rebuild_starts(&mut self) {
         self.starts = Some(Deadlines::default());
         (0..self.keys.table.slots()).for_each(|slot| self.keys.table[slot].value.queued_at = Tick::MAX);
         self.slots_by_age().into_iter().for_each(|slot| self.queue_start(slot));
     }
 
-    fn rebuild_ends(&mut self) {
+    pub fn rebuild_ends(&mut self) {
         let table = &self.keys.table;
         let of_key = |slot: Slot| table[slot].value.iter().map(move |held| (held.last, held.serial, slot as u32));
         let mut ends: Vec<_> = table.occupied().flat_map(of_key).filter(|end| end.0 != Tick::MAX).collect();
@@ -226,18 +226,23 @@ impl<T: Time, K: Hash + Eq, P: Clone> Pending<T, K, P> {
     fn emit_overdue(&mut self, now: T::Tick, sink: &mut impl Sink<Interval<T, P>>) {
         self.delay_due = Tick::MAX;
         sink.set_instant(now.into());
+        let mut overdue = Vec::new();
         while !sink.takes_edges()
             && let Some((start, slot)) = self.oldest_stretch()
         {
             self.delay_due = start.plus(self.max_delay);
             if self.delay_due >= now {
-                return;
+                break;
             }
-            let events = &mut self.keys.table[slot].value;
-            events.emit_stretches(now, sink);
+            let (events, mut stretches) = (&mut self.keys.table[slot].value, Vec::new());
+            events.emit_stretches(now, &mut stretches);
             events.cover_through(now.minus(Tick::ONE));
+            overdue.push(((start, events.iter().next().map(|held| held.serial)), stretches));
+            self.delay_due = Tick::MAX;
         }
-        self.delay_due = Tick::MAX;
+        // The order of the queue's ties is no part of the state, so it must not reach the outputs.
+        overdue.sort_by_key(|(order, _)| *order);
+        overdue.into_iter().flat_map(|(_, stretches)| stretches).for_each(|stretch| sink.emit(stretch));
     }
 
     #[cold]

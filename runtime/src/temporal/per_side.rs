@@ -21,9 +21,9 @@ where
 /// The operator that [`per_side`] returns.
 #[derive(Clone, Debug)]
 pub struct PerSide<T: Time, L, R, A, B> {
-    timed: Timed<T, Stateless>,
-    left: A,
-    right: B,
+    pub(super) timed: Timed<T, Stateless>,
+    pub(super) left: A,
+    pub(super) right: B,
     payloads: PhantomData<fn(L, R)>,
 }
 

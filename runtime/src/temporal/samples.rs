@@ -11,31 +11,31 @@ use std::hash::Hash;
 #[derive(Clone)]
 pub(super) struct Samples<T: Time, K, P> {
     /// A key never leaves, so the slots are in order of first arrival.
-    keys: Table<K, Latest<T::Tick, P>>,
+    pub keys: Table<K, Latest<T::Tick, P>>,
     /// The serial of the latest edge.
-    edges: u64,
-    max_delay: T::Tick,
+    pub edges: u64,
+    pub max_delay: T::Tick,
     /// The tick after which some key may have waited longer than `max_delay`.
-    delay_due: T::Tick,
+    pub delay_due: T::Tick,
     /// Each key, by where its next output begins or an earlier tick. A cache, kept once something has asked for it.
     starts: Option<Deadlines<T::Tick, Slot>>,
 }
 
 #[derive(Clone)]
-struct Latest<Tk, P> {
+pub(super) struct Latest<Tk, P> {
     /// Where the next output begins.
-    from: Tk,
-    serial: u64,
-    payload: P,
-    rare: Option<Box<Rare<P>>>,
+    pub from: Tk,
+    pub serial: u64,
+    pub payload: P,
+    pub rare: Option<Box<Rare<P>>>,
 }
 
 #[derive(Clone)]
-struct Rare<P> {
+pub(super) struct Rare<P> {
     /// The later samples of the same instant, with their serials.
-    ties: Vec<(u64, P)>,
+    pub ties: Vec<(u64, P)>,
     /// Whether the samples are older than `from`, up to which they have been emitted.
-    is_split: bool,
+    pub is_split: bool,
 }
 
 impl<Tk: Tick, P> Latest<Tk, P> {
@@ -134,13 +134,13 @@ impl<T: Time, K: Hash + Eq, P: Clone> Samples<T, K, P> {
 
     /// A copy of a key that has waited too long, which from now on counts as emitted up to `now`.
     #[cold]
-    fn split_overdue(&mut self, now: T::Tick) -> Option<Latest<T::Tick, P>> {
+    fn split_overdue(&mut self, now: T::Tick) -> Option<(Slot, Latest<T::Tick, P>)> {
         let (from, slot) = self.oldest()?;
         self.delay_due = from.plus(self.max_delay);
         let latest = Some(&mut self.keys[slot].value).filter(|_| self.delay_due < now)?;
         let overdue = latest.clone();
         (latest.from, latest.rare().is_split) = (now, true);
-        Some(overdue)
+        Some((slot, overdue))
     }
 }
 
@@ -172,10 +172,12 @@ impl<T: Time, K: Hash + Eq, P: Clone> Release<T, Interval<T, P>> for Samples<T, 
         seldom();
         self.delay_due = Tick::MAX;
         sink.set_instant(now.into());
-        while !sink.takes_edges()
-            && let Some(overdue) = self.split_overdue(now)
-        {
-            overdue.into_lifetimes(now.minus(Tick::ONE)).for_each(|(_, piece)| sink.emit(piece));
+        let mut overdue: Vec<_> =
+            std::iter::from_fn(|| (!sink.takes_edges()).then(|| self.split_overdue(now))?).collect();
+        // The order of the queue's ties is no part of the state, so it must not reach the outputs.
+        overdue.sort_by_key(|(slot, latest)| (latest.from, *slot));
+        for (_, latest) in overdue {
+            latest.into_lifetimes(now.minus(Tick::ONE)).for_each(|(_, piece)| sink.emit(piece));
         }
     }
 

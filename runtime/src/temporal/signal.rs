@@ -19,7 +19,7 @@ pub fn to_signal<T: Time, P: Clone, K, F: Fn(&P) -> K>(key: F) -> ToSignal<T, P,
 #[derive(Clone)]
 pub struct ToSignal<T: Time, P, K, F = fn(&P) -> K> {
     key: F,
-    timed: Timed<T, Samples<T, K, P>>,
+    pub(super) timed: Timed<T, Samples<T, K, P>>,
 }
 
 impl<T: Time, P: Clone, K: Hash + Eq, F: Fn(&P) -> K> ToSignal<T, P, K, F> {

@@ -12,14 +12,14 @@ use std::hash::Hash;
 #[derive(Clone)]
 pub(super) struct Subtraction<T: Time, K, L> {
     pub lefts: Pending<T, K, L>,
-    uncertain: Expiring<T::Tick, K, Covers<T::Tick>>,
+    pub uncertain: Expiring<T::Tick, K, Covers<T::Tick>>,
 }
 
 /// One key's right events, both ways round.
 #[derive(Clone, Default)]
-struct Covers<Tk> {
-    last_by_serial: BTreeMap<u64, Tk>,
-    by_last: BTreeSet<(Tk, u64)>,
+pub(super) struct Covers<Tk> {
+    pub last_by_serial: BTreeMap<u64, Tk>,
+    pub by_last: BTreeSet<(Tk, u64)>,
 }
 
 impl<Tk: Tick> Lifetimes<Tk> for Covers<Tk> {

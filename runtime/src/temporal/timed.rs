@@ -49,7 +49,7 @@ pub(super) struct Timed<T: Time, S> {
     pub clock: Clock<T>,
     pub state: S,
     /// The state at the clock's other time, while two are in dispute.
-    aside: Option<Box<(T::Tick, S)>>,
+    pub aside: Option<Box<(T::Tick, S)>>,
 }
 
 impl<T: Time, S> Timed<T, S> {

@@ -2,7 +2,7 @@
 
 use super::state::{Basis, MAX_DOUBLINGS, VOTES_TO_RETURN};
 use super::{Clock, ClockState, Tick, Time};
-use crate::snapshot::{Reader, Result, Snapshot, Writer, check};
+use crate::snapshot::{Reader, Result, Snapshot, SnapshotError, Writer, check};
 
 /// The format numbers them in this order.
 const BASES: [Basis; 7] = [
@@ -58,6 +58,18 @@ impl<T: Time> Snapshot for ClockState<T> {
 
     fn set_state(&mut self, state: Self) {
         *self = state;
+    }
+}
+
+impl<T: Time> ClockState<T> {
+    /// Reads the clock of each of several copies that were saved at one time.
+    pub(crate) fn read_common(parts: &mut [Reader<'_>]) -> Result<Self> {
+        let clocks = parts.iter_mut().map(|part| Self::default().read_state(part)).collect::<Result<Vec<_>>>()?;
+        if clocks.iter().any(|clock| clock.now() != clocks[0].now()) {
+            return Err(SnapshotError::Differs("its parts were saved at different times".to_owned()));
+        }
+        // Times are saved as ages, which all fit the clock that has been set back furthest.
+        Ok(clocks.into_iter().max_by_key(Self::working_now).unwrap_or_default())
     }
 }
 

@@ -12,20 +12,23 @@ pub(super) struct KeyQueues<T: Time, E> {
     /// An event stands for its key.
     table: Table<E, KeyQueue<T, E>>,
     /// When to look at each queue, if `advance_to` gets there. An entry counts only if the queue's `due` agrees.
-    due: Deadlines<T::Tick, Slot>,
+    due: Deadlines<T::Tick, (Slot, u64)>,
+    /// How many entries there have been.
+    entries: u64,
     /// The latest time of any key.
-    newest: T::Tick,
+    pub newest: T::Tick,
 }
 
 #[derive(Clone)]
 struct KeyQueue<T: Time, E> {
     queue: Queue<T, E>,
-    due: Option<T::Tick>,
+    /// The tick and the number of its entry, which together give the order of the keys.
+    due: Option<(T::Tick, u64)>,
 }
 
 impl<T: Time, E> Default for KeyQueues<T, E> {
     fn default() -> Self {
-        Self { table: Table::default(), due: Deadlines::default(), newest: Tick::ZERO }
+        Self { table: Table::default(), due: Deadlines::default(), entries: 0, newest: Tick::ZERO }
     }
 }
 
@@ -77,10 +80,43 @@ impl<T: Time, E: Clone> KeyQueues<T, E> {
         let KeyQueue { queue, due } = &mut self.table[slot].value;
         let doubted = || queue.doubted.front().map(|event| call.tick_of(event));
         let first = queue.held.first().or_else(doubted).unwrap_or(queue.clock.latest());
-        if due.is_none_or(|due| first < due) {
-            *due = Some(first);
-            self.due.push(first, slot);
+        if due.is_none_or(|due| first < due.0) {
+            self.enter(slot, first);
         }
+    }
+
+    fn enter(&mut self, slot: Slot, tick: T::Tick) {
+        self.entries += 1;
+        self.table[slot].value.due = Some((tick, self.entries));
+        self.due.push(tick, (slot, self.entries));
+    }
+
+    /// Each key's slot and tick, in the order in which they are due.
+    fn slots_in_order(&self) -> Vec<(Slot, T::Tick)> {
+        let mut slots: Vec<_> =
+            self.table.occupied().filter_map(|slot| Some((self.table[slot].value.due?, slot))).collect();
+        slots.sort_unstable();
+        slots.into_iter().map(|((tick, _), slot)| (slot, tick)).collect()
+    }
+
+    /// The same with an event of the key, and its queue.
+    #[cfg(feature = "serde")]
+    pub fn in_order(&self) -> Vec<(&E, T::Tick, &Queue<T, E>)> {
+        let entry = |(slot, tick): (Slot, _)| (&self.table[slot].key, tick, &self.table[slot].value.queue);
+        self.slots_in_order().into_iter().map(entry).collect()
+    }
+
+    /// Adds a saved queue. Returns false if its key has one.
+    #[cfg(feature = "serde")]
+    pub fn restore<O>(&mut self, inner: &O, event: E, queue: Queue<T, E>, due: T::Tick) -> bool
+    where
+        O: for<'a> Operator<Input<'a> = E>,
+    {
+        let hash = self.table.hash(|hasher| inner.hash_clock(&event, hasher));
+        let is_new = self.table.find(hash, |other| inner.shares_clock(&event, other)).is_none();
+        let slot = self.table.insert(hash, event, KeyQueue { queue, due: None });
+        self.enter(slot, due);
+        is_new
     }
 
     /// Releases every key's events up to and including `until`, in time order, and forgets the keys that this empties.
@@ -91,10 +127,10 @@ impl<T: Time, E: Clone> KeyQueues<T, E> {
         S: Sink<O::Output>,
     {
         while self.due.first() <= until
-            && let Some((tick, slot)) = self.due.pop()
+            && let Some((tick, (slot, entry))) = self.due.pop()
         {
             let KeyQueue { queue, due } = &mut self.table[slot].value;
-            if due.take_if(|due| *due == tick).is_none() {
+            if due.take_if(|due| due.1 == entry).is_none() {
                 continue;
             }
             call.release_until(queue, tick);
@@ -112,10 +148,7 @@ impl<T: Time, E: Clone> KeyQueues<T, E> {
         if self.table.slots() > 8 * self.table.len() + 1024 {
             self.table.compact(|_, _| true);
             self.due = Deadlines::default();
-            for slot in 0..self.table.slots() {
-                self.table[slot].value.due = None;
-                self.schedule(call, slot);
-            }
+            self.slots_in_order().into_iter().for_each(|(slot, tick)| self.enter(slot, tick));
         }
     }
 
@@ -126,7 +159,7 @@ impl<T: Time, E: Clone> KeyQueues<T, E> {
         Ties: TieOrder<E>,
         S: Sink<O::Output>,
     {
-        for slot in self.table.occupied().collect::<Vec<_>>() {
+        for (slot, _) in self.slots_in_order() {
             call.settle_doubts(&mut self.table[slot].value.queue, true);
             self.schedule(call, slot);
         }

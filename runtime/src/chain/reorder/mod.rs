@@ -2,6 +2,8 @@
 
 mod by_key;
 mod queue;
+#[cfg(feature = "serde")]
+mod snapshot;
 mod ties;
 
 pub use ties::{ByArrival, ByKey, TieOrder};

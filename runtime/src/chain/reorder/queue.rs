@@ -16,7 +16,7 @@ pub(super) struct Queue<T: Time, E> {
     /// The latest time seen.
     pub clock: ClockState<T>,
     /// An event before this is late.
-    released: T::Tick,
+    pub released: T::Tick,
     pub held: Buffer<T::Tick, E>,
     /// An event whose time is in doubt, and those that have come since.
     pub doubted: VecDeque<E>,

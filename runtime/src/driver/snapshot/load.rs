@@ -5,7 +5,7 @@ use crate::aggregate::Trail;
 use crate::driver::{Clocked, Core, Partition};
 use crate::kernel::snapshot::{Field, Need, Plain, Presence, Record, Saved, Slot};
 use crate::kernel::{Label, Run, RunOf, Settings, TickOf};
-use crate::snapshot::{Reader, Result, Snapshot, check};
+use crate::snapshot::{Reader, Result, Shard, Snapshot, check};
 use crate::store::Store;
 use crate::time::{ClockState, Tick};
 use std::hash::Hash;
@@ -14,13 +14,11 @@ use std::hash::Hash;
 const NUMBERED: u64 = 1;
 const DIFFERENT: u64 = 1 << 63;
 
-/// A saved matcher, read as far as its partitions.
+/// A saved matcher, read as far as its clock.
 pub struct Loader<'b, K: Saved> {
     partition: Columns<'b>,
     run: Columns<'b>,
     values: Values<'b, K>,
-    pub clock: ClockState<K::Time>,
-    pub newest: TickOf<K>,
 }
 
 /// What single values need to be read.
@@ -36,28 +34,29 @@ struct Values<'b, K: Saved> {
 impl<'b, K: Clocked + Saved> Loader<'b, K> {
     pub fn new(reader: &mut Reader<'b>) -> Result<Self> {
         let (numbering, [partition, run, record]) = Numbering::read(K::DESCRIPTION, reader)?;
-        let (position, clock) = (reader.counter()?, ClockState::default().read_state(reader)?);
-        let newest = if K::HAS_OWN_CLOCKS { reader.tick_if_set::<K::Time>()? } else { Tick::ZERO };
-        let values = Values { numbering, record, position, now: Tick::ZERO };
-        Ok(Self { partition, run, values, clock, newest })
+        let values = Values { numbering, record, position: reader.counter()?, now: Tick::ZERO };
+        Ok(Self { partition, run, values })
     }
 
-    /// Adds the partitions that `keeps` accepts to a core whose clock is set.
+    /// Adds the shard's partitions to a core whose clock is set.
     pub fn read_partitions(
         &mut self,
         reader: &mut Reader<'b>,
         (settings, core): (&Settings<K>, &mut Core<K>),
-        keeps: &dyn Fn(&K::Key) -> bool,
+        shard: Shard,
     ) -> Result<()> {
         let state = &mut core.state;
         state.position = state.position.max(self.values.position);
+        if K::HAS_OWN_CLOCKS {
+            state.newest = state.newest.max(reader.tick_if_set::<K::Time>()?);
+        }
         for _ in 0..reader.count()? {
             let key: K::Key = Plain::read(reader).map_err(|error| error.within("the key"))?;
             let hash = if K::PROFILE.is_keyed { state.table.hash(|hasher| key.hash(hasher)) } else { 1 };
             state.table.prefetch(hash);
             let mut partition = self.read_partition(reader, &state.clock)?;
             let runs = self.read_runs(reader, &mut partition.memory)?;
-            if keeps(&key) {
+            if shard.has(&key) {
                 check(state.table.find(hash, |other| *other == key).is_none(), "a key is there twice")?;
                 let slot = state.table.insert(hash, key, partition);
                 let head = &mut state.table[slot].value.head;
