@@ -1,6 +1,6 @@
 //! What a pattern allows its predicates and its output to mention.
 
-use crate::reference::pattern::{Edge, Pattern};
+use crate::reference::pattern::{Edge, Pattern, Step};
 use crate::reference::syntax::Action;
 use crate::reference::tokens::Name;
 use std::collections::BTreeSet;
@@ -8,11 +8,8 @@ use std::collections::BTreeSet;
 pub struct Labels<'a>(pub &'a Pattern);
 
 impl Labels<'_> {
-    /// Whether the language accepts the pattern, as far as its silences go.
-    pub fn silences_are_valid(&self) -> bool {
-        let is_silence = |step: usize| self.label(step).is_none();
-        let recurs = |step: usize| self.reachable(self.edges(step), is_silence).contains(&step);
-        !self.0.openings.iter().any(|edge| is_silence(edge.to)) && !(0..self.0.steps.len()).any(recurs)
+    pub fn opens_with_silence(&self) -> bool {
+        self.0.openings.iter().any(|edge| self.label(edge.to).is_none())
     }
 
     /// The names under which events can be taken.
@@ -25,25 +22,26 @@ impl Labels<'_> {
         self.0.openings.iter().any(|edge| self.label(edge.to) == Some(name))
     }
 
+    pub fn is_in_every_match(&self, label: Name) -> bool {
+        !self.steps_without(label).any(Step::can_end)
+    }
+
     /// The labels that every run has taken by the time that it tries the predicate `name`.
     pub fn guaranteed_at(&self, name: Name) -> Vec<Name> {
         let tries = |edge: &Edge| {
             edge.link.unless.contains(&name)
-                || match &self.0.steps[edge.to].action {
-                    Action::Take(label) => *label == name,
-                    Action::Silence { forbidden, .. } => forbidden.contains(&name),
-                }
+                || self.label(edge.to) == Some(name)
+                || self.0.steps[edge.to].action.forbidden().contains(&name)
         };
-        let is_tried_after = |step: &usize| self.edges(*step).any(tries);
-        let is_guaranteed = |label: &Name| {
-            !self.reachable(self.0.openings.iter(), |step| self.label(step) != Some(label)).iter().any(is_tried_after)
-        };
-        let is_ever_tried = (0..self.0.steps.len()).any(|step| is_tried_after(&step));
-        self.all().into_iter().filter(|label| is_ever_tried && is_guaranteed(label)).collect()
+        let is_tried_after = |step: &Step| step.edges().any(tries);
+        let is_ever_tried = self.0.steps.iter().any(is_tried_after);
+        self.all().into_iter().filter(|label| is_ever_tried && !self.steps_without(label).any(is_tried_after)).collect()
     }
 
-    fn edges(&self, step: usize) -> impl Iterator<Item = &Edge> {
-        self.0.steps[step].ways.iter().flatten()
+    /// The steps that a run can reach without taking the label.
+    fn steps_without(&self, label: Name) -> impl Iterator<Item = &Step> {
+        let reached = self.0.reachable(&self.0.openings, |step| self.label(step) != Some(label));
+        reached.into_iter().map(|step| &self.0.steps[step])
     }
 
     /// `None` for a silence.
@@ -52,17 +50,5 @@ impl Labels<'_> {
             Action::Take(name) => Some(name),
             Action::Silence { .. } => None,
         }
-    }
-
-    /// The steps that `edges` lead to, directly or not, through steps that `allows` only.
-    fn reachable<'e>(&self, edges: impl Iterator<Item = &'e Edge>, allows: impl Fn(usize) -> bool) -> BTreeSet<usize> {
-        let mut found = BTreeSet::new();
-        let mut pending: Vec<usize> = edges.map(|edge| edge.to).collect();
-        while let Some(step) = pending.pop() {
-            if allows(step) && found.insert(step) {
-                pending.extend(self.edges(step).map(|edge| edge.to));
-            }
-        }
-        found
     }
 }

@@ -1,13 +1,19 @@
 //! Writes the matchers that `tests/differential` holds against the reference: those of `chosen.txt`, then random ones.
 //!
-//! `MATCHREGEX_SEED` and `MATCHREGEX_CASES` choose other random ones, or more of them. A count of 0 leaves out the
-//! whole test, which saves its build time.
+//! | Variable | |
+//! |---|---|
+//! | `MATCHREGEX_SEED` | Chooses other random matchers and streams |
+//! | `MATCHREGEX_CASES` | How many random matchers. With 0 there are no chosen ones either, which saves their build |
+//! | `MATCHREGEX_WITHOUT` | Leaves out matchers whose text has one of these, such as `Over(,rows:`, to look past a fault |
 
+mod dice;
 mod draw;
 mod expressions;
 mod labels;
+mod patterns;
 mod regexes;
 mod rule_sets;
+mod shorthand;
 #[allow(dead_code, reason = "the generator needs only part of the reference's pattern")]
 #[path = "../src/reference"]
 mod reference {
@@ -16,36 +22,41 @@ mod reference {
     pub mod tokens;
 }
 
-use std::fmt::Write;
-use std::{env, fs, path::Path};
-
-const OTHER_ATTRIBUTES: &str =
-    "id: i64, ts: i64, key: i64, kind: u8, v: i64, x: f64, byte: u8, signed: i32, word: u32, wide: u64, single: f32";
-const DEFAULT_OUTPUT: &str = "First(id), id, Count(), IsMatch()";
+use shorthand::{clause, written_out};
+use std::{env, fs, iter, path::Path};
 
 fn main() {
     println!("cargo::rerun-if-changed=build");
-    let (seed, count) = (setting("MATCHREGEX_SEED", 1), setting("MATCHREGEX_CASES", 150));
+    println!("cargo::rustc-check-cfg=cfg(no_cases)");
+    let (seed, count) = (number("MATCHREGEX_SEED", 1), number("MATCHREGEX_CASES", 100));
     write("regexes.rs", &regexes::source(seed));
     write("rule_sets.rs", &rule_sets::source(seed));
-    println!("cargo::rustc-check-cfg=cfg(no_cases)");
     if count == 0 {
         return println!("cargo::rustc-cfg=no_cases");
     }
-    let chosen = include_str!("chosen.txt").split("\n## ").skip(1).map(|case| {
+    let unwanted = setting("MATCHREGEX_WITHOUT").unwrap_or_default();
+    let is_wanted = |short: &str| !unwanted.split_terminator(',').any(|part| short.contains(part));
+
+    let chosen = include_str!("chosen.txt").split("\n## ").skip(1).filter(|case| is_wanted(case)).map(|case| {
         let (name, clauses) = case.split_once('\n').expect("clauses after the name");
         (name.to_owned(), clauses.to_owned())
     });
     let mut rng = fastrand::Rng::with_seed(seed);
-    let random = (0..count).map(|index| (format!("random_{index:03}"), draw::matcher(&mut rng)));
+    let drawn = iter::repeat_with(|| draw::matcher(&mut rng)).filter(|short| is_wanted(short));
+    let random = (0..count).map(|index| format!("random_{index:03}")).zip(drawn);
 
-    let mut source = format!("pub const SEED: u64 = {seed};\n");
-    let mut names = Vec::new();
-    for (name, clauses) in chosen.chain(random) {
-        writeln!(source, "{}", module(&name, &written_out(&clauses))).expect("a String takes any text");
-        names.push(format!("{name}::CASE"));
+    let (mut source, mut cases, mut chains) = (format!("pub const SEED: u64 = {seed};\n"), Vec::new(), Vec::new());
+    for (name, short) in chosen.chain(random) {
+        if let Some(stages) = clause(&short, "chain") {
+            let is_whole = stages.split(", ").all(|stage| cases.contains(&format!("{stage}::CASE")));
+            chains.extend(is_whole.then(|| format!("chain!({name}, {stages})")));
+        } else {
+            source += &module(&name, &written_out(&short));
+            cases.push(format!("{name}::CASE"));
+        }
     }
-    source += &format!("pub const ALL: &[Case] = &[{}];\n", names.join(", "));
+    source += &format!("pub const ALL: &[Case] = &[{}];\n", cases.join(", "));
+    source += &format!("pub const CHAINS: &[Chain] = &[{}];\n", chains.join(", "));
     write("cases.rs", &source);
 }
 
@@ -54,61 +65,13 @@ fn write(name: &str, source: &str) {
     fs::write(Path::new(&out_dir).join(name), source).expect("OUT_DIR is writable");
 }
 
-fn setting(name: &str, default: u64) -> u64 {
+fn setting(name: &str) -> Option<String> {
     println!("cargo::rerun-if-env-changed={name}");
-    env::var(name).map_or(default, |text| text.parse().unwrap_or_else(|_| panic!("{name} must be a whole number")))
+    env::var(name).ok()
 }
 
-fn clause<'a>(text: &'a str, name: &str) -> Option<&'a str> {
-    text.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(": ")?.strip_suffix(';'))
-}
-
-/// Turns the shorthand that `chosen.txt` describes into the body of a matcher.
-fn written_out(short: &str) -> String {
-    let owned = format!("Event {{ {OTHER_ATTRIBUTES}, name: String, tag: String }}");
-    let input = match clause(short, "input") {
-        Some("borrowed") => format!("Borrowed<'_> {{ {OTHER_ATTRIBUTES}, name: &str, tag: &str }}"),
-        Some("enum") => format!("Tagged {{ A({owned}), B({owned}), C({owned}) }}"),
-        _ => owned,
-    };
-
-    let mut text = format!("input: {input};\n");
-    for line in short.lines().filter(|line| !["input:", "output:"].iter().any(|name| line.starts_with(name))) {
-        text += &format!("{line}\n");
-    }
-    if short.contains("limit") {
-        text += "params: { limit: i64 };\n";
-    }
-    if [" ms", " d;"].iter().any(|unit| short.lines().any(|line| has_span(line, unit))) {
-        text += "time: ts in ms;\n";
-    }
-    text + &output(clause(short, "output").unwrap_or(DEFAULT_OUTPUT), short.contains("Recent"))
-}
-
-/// A tuple where the columns are plain, since batches treat such outputs specially; otherwise a `Row`.
-fn output(columns: &str, needs_row: bool) -> String {
-    let types: Option<Vec<&str>> = columns.split(", ").map(plain_type).collect();
-    if let Some(types) = types.filter(|types| types.len() > 1 && !needs_row) {
-        return format!("output: ({}) = ({columns});\n", types.join(", "));
-    }
-    let columns: Vec<String> = columns.split(", ").map(|column| format!("column(&{column})")).collect();
-    format!("output: Row = [{}].to_vec();\n", columns.join(", "))
-}
-
-/// The type of a column that is a number or a `bool` whatever the pattern.
-fn plain_type(column: &str) -> Option<&'static str> {
-    match column.trim_end_matches(')').split_once('(').unwrap_or(("", column)) {
-        ("Count", _) => Some("usize"),
-        ("IsMatch", _) => Some("bool"),
-        ("Collect" | "CountDistinct", _) => None,
-        (_, attribute) => {
-            OTHER_ATTRIBUTES.split(", ").find_map(|field| field.strip_prefix(attribute)?.strip_prefix(": "))
-        }
-    }
-}
-
-fn has_span(line: &str, unit: &str) -> bool {
-    line.match_indices(unit).any(|(at, _)| line[..at].ends_with(|c: char| c.is_ascii_digit()))
+fn number(name: &str, default: u64) -> u64 {
+    setting(name).map_or(default, |text| text.parse().unwrap_or_else(|_| panic!("{name} must be a whole number")))
 }
 
 fn module(name: &str, text: &str) -> String {
@@ -119,10 +82,11 @@ fn module(name: &str, text: &str) -> String {
         Some("key") => "&event.key",
         Some("name") => "event.name.as_str()",
         Some("key, tag") => "&(event.key, event.tag.clone())",
+        Some("pid?" | "pid | None") => "&event.pid",
         Some(other) => panic!("no key `{other}`"),
     };
     format!(
         "pub mod {name} {{\nuse super::*;\nmatchregex! {{ pub struct M {{\n{text}}} }}\n\
-         case!({name}, {text:?}, M::new({params}), {timing}, |event| {key});\n}}"
+         case!({name}, {text:?}, M::new({params}), {timing}, |event| {key});\n}}\n"
     )
 }

@@ -7,44 +7,56 @@ use super::value::{Column, Value};
 #[derive(Clone, Debug)]
 pub enum Expr {
     Constant(Value),
-    Attribute(fn(&Event) -> Value),
+    Field(fn(&Event) -> Value),
     Binary(Name, Box<[Expr; 2]>),
     /// A function, method, prefix operator or array, by its name or opening token.
     Call(Name, Vec<Expr>),
-    Aggregate {
-        function: Name,
-        label: Option<Name>,
-        of: Box<Expr>,
-    },
+    Aggregate(Box<Aggregate>),
     Prev(Box<Expr>, usize),
+}
+
+/// A field or a `let`.
+#[derive(Clone, Debug)]
+pub struct Attribute {
+    pub type_name: Name,
+    pub definition: Expr,
+}
+
+#[derive(Clone, Debug)]
+pub struct Aggregate {
+    pub function: Name,
+    pub label: Option<Name>,
+    pub of: Attribute,
+    pub extent: Extent,
+    /// The `n` of `First(x, n)` and `Last(x, n)`.
+    pub offset: usize,
+}
+
+/// Which events an aggregate covers.
+#[derive(Clone, Copy, Debug)]
+pub enum Extent {
+    Run,
+    Running,
+    OverSpan(i64),
+    OverEvents(usize),
 }
 
 /// Loosest first.
 const OPERATORS: [&[&str]; 5] = [&["||"], &["&&"], &["==", "!=", "<", "<=", ">", ">="], &["+", "-"], &["*", "/", "%"]];
-const AGGREGATORS: [&str; 11] =
-    ["First", "Last", "Any", "Min", "Max", "Sum", "Average", "Collect", "CountDistinct", "Delta", "Fold"];
+const AGGREGATORS: [&str; 12] =
+    ["Count", "First", "Last", "Any", "Min", "Max", "Sum", "Average", "Collect", "CountDistinct", "Delta", "Fold"];
 pub const VARIANTS: [&str; 3] = ["A", "B", "C"];
 
 impl Expr {
     /// A name that `lets` defines stands for its definition.
-    pub fn parse(tokens: &mut Tokens, lets: &[(Name, Expr)]) -> Self {
+    pub fn parse(tokens: &mut Tokens, lets: &[(Name, Attribute)]) -> Self {
         Parser { tokens, lets }.binary(0)
-    }
-
-    /// How many earlier events of the partition this reads.
-    pub fn reach(&self) -> usize {
-        match self {
-            Self::Prev(_, back) => *back,
-            Self::Binary(_, operands) => operands[0].reach().max(operands[1].reach()),
-            Self::Call(_, arguments) => arguments.iter().map(Self::reach).max().unwrap_or(0),
-            Self::Constant(_) | Self::Attribute(_) | Self::Aggregate { .. } => 0,
-        }
     }
 }
 
 struct Parser<'a> {
     tokens: &'a mut Tokens,
-    lets: &'a [(Name, Expr)],
+    lets: &'a [(Name, Attribute)],
 }
 
 fn binary(operator: Name, left: Expr, right: Expr) -> Expr {
@@ -71,6 +83,10 @@ impl Parser<'_> {
             self.tokens.expect("(");
             self.tokens.expect(")");
         }
+        // No cast here changes a value.
+        if self.tokens.eat("as") {
+            self.tokens.take();
+        }
         expr
     }
 
@@ -80,9 +96,9 @@ impl Parser<'_> {
             "[" => Expr::Call("[", self.list("]")),
             "true" => Expr::Constant(Value::Bool(true)),
             "limit" => Expr::Constant(LIMIT.to_value()),
-            "Count" => self.count(),
+            name @ ("Running" | "Over") => self.wrapped_aggregate(name),
             "Prev" => self.prev(),
-            name if AGGREGATORS.contains(&name) => self.aggregate(name),
+            name if AGGREGATORS.contains(&name) => self.aggregate(name, Extent::Run),
             name if VARIANTS.contains(&name) => self.variant(name),
             text if text.starts_with('"') => Expr::Constant(text.trim_matches('"').to_value()),
             number if number.starts_with(|c: char| c.is_ascii_digit()) => Expr::Constant(
@@ -91,9 +107,10 @@ impl Parser<'_> {
             name if self.tokens.eat("(") => Expr::Call(name, self.list(")")),
             label if self.tokens.peek(0) == "." && self.tokens.peek(2) != "(" => {
                 self.tokens.take();
-                Expr::Aggregate { function: "Last", label: Some(label), of: self.next_attribute() }
+                let (label, of) = (Some(label), self.next_attribute());
+                Expr::Aggregate(Box::new(Aggregate { function: "Last", label, of, extent: Extent::Run, offset: 0 }))
             }
-            name => self.attribute(name),
+            name => self.attribute(name).definition,
         }
     }
 
@@ -106,46 +123,61 @@ impl Parser<'_> {
         items
     }
 
-    fn attribute(&self, name: Name) -> Expr {
+    fn attribute(&self, name: Name) -> Attribute {
         let computed = self.lets.iter().find(|(defined, _)| *defined == name);
-        computed.map_or_else(|| Expr::Attribute(Event::attribute(name)), |(_, definition)| definition.clone())
+        computed.map(|(_, attribute)| attribute.clone()).unwrap_or_else(|| {
+            let (type_name, read) = Event::field(name);
+            Attribute { type_name, definition: Expr::Field(read) }
+        })
     }
 
-    fn next_attribute(&mut self) -> Box<Expr> {
+    fn next_attribute(&mut self) -> Attribute {
         let name = self.tokens.take();
-        Box::new(self.attribute(name))
+        self.attribute(name)
     }
 
-    fn count(&mut self) -> Expr {
-        self.tokens.expect("(");
-        let label = (self.tokens.peek(0) != ")").then(|| self.tokens.take());
+    /// The `, n` that may close a call, and the parenthesis.
+    fn last_argument(&mut self, default: usize) -> usize {
+        let number = if self.tokens.eat(",") { self.tokens.number() } else { default };
         self.tokens.expect(")");
-        Expr::Aggregate { function: "Count", label, of: Box::new(self.attribute("id")) }
+        number
     }
 
     fn prev(&mut self) -> Expr {
         self.tokens.expect("(");
-        let attribute = self.next_attribute();
-        let back = if self.tokens.eat(",") { self.tokens.number() } else { 1 };
-        self.tokens.expect(")");
-        Expr::Prev(attribute, back)
+        Expr::Prev(Box::new(self.next_attribute().definition), self.last_argument(1))
     }
 
-    fn aggregate(&mut self, function: Name) -> Expr {
+    fn aggregate(&mut self, function: Name, extent: Extent) -> Expr {
         if function == "Fold" {
             ["::", "<", "Digest", ">"].iter().for_each(|token| self.tokens.expect(token));
         }
         self.tokens.expect("(");
-        let label = (self.tokens.peek(1) == ".").then(|| self.tokens.take());
+        let has_label = if function == "Count" { self.tokens.peek(0) != ")" } else { self.tokens.peek(1) == "." };
+        let label = has_label.then(|| self.tokens.take());
         self.tokens.eat(".");
-        let of = self.next_attribute();
+        let of = if function == "Count" { self.attribute("id") } else { self.next_attribute() };
+        Expr::Aggregate(Box::new(Aggregate { function, label, of, extent, offset: self.last_argument(0) }))
+    }
+
+    /// `Running(…)` or `Over(…)`.
+    fn wrapped_aggregate(&mut self, wrapper: Name) -> Expr {
+        self.tokens.expect("(");
+        let extent = match (wrapper, self.tokens.peek(1)) {
+            ("Running", _) => Extent::Running,
+            (_, ",") => Extent::OverEvents(self.tokens.number()),
+            _ => Extent::OverSpan(self.tokens.span()),
+        };
+        self.tokens.eat(",");
+        let function = self.tokens.take();
+        let aggregate = self.aggregate(function, extent);
         self.tokens.expect(")");
-        Expr::Aggregate { function, label, of }
+        aggregate
     }
 
     fn variant(&mut self, name: Name) -> Expr {
         let kind = VARIANTS.iter().position(|variant| *variant == name).expect("a variant");
-        let is_variant = binary("==", self.attribute("kind"), Expr::Constant(kind.to_value()));
+        let is_variant = binary("==", self.attribute("kind").definition, Expr::Constant(kind.to_value()));
         if self.tokens.eat("[") { binary("&&", is_variant, self.list("]").remove(0)) } else { is_variant }
     }
 }

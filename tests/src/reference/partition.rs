@@ -1,166 +1,127 @@
-//! The runs of one partition. Every run keeps every event that it took, and no two runs ever merge.
+//! The runs of one partition: when they begin, which are reported, and which a match discards. No two ever merge.
 
-use super::event::Event;
-use super::pattern::{Edge, Step};
-use super::scope::{Role, Scope};
+use super::aggregate::Overflow;
+use super::event::Arrival;
+use super::outcome::{Outcome, Rank, Report};
+use super::run::{History, Moment, Run};
+use super::scope::{Ending, Role};
 use super::spec::{AfterMatch, Spec, Start};
-use super::syntax::{Action, Arrow};
-use super::tokens::Name;
-use super::value::{Row, Value};
-use std::collections::{BTreeSet, HashSet};
+use super::value::Row;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-/// The last instant of a span. At one instant, silences end before windows.
-pub type Moment = (i64, Ending);
+type Rows = BTreeMap<usize, Option<Row>>;
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Ending {
-    Silence,
-    Window,
-}
-
-/// An output, after the index of its run's first event.
-pub type Report = (usize, Row);
-
-#[derive(Clone, Default, PartialEq, Eq, Hash)]
-struct Run<'s> {
-    /// The index and the label of each event.
-    taken: Vec<(usize, Name)>,
-    /// The edges still open; none for a match that awaits its report.
-    edges: Vec<&'s Edge>,
-    stepped_at: i64,
-}
-
-impl Run<'_> {
-    fn indexes(&self) -> impl Iterator<Item = usize> {
-        self.taken.iter().map(|(index, _)| *index)
-    }
-
-    fn start(&self) -> usize {
-        self.taken[0].0
-    }
-
-    fn end(&self) -> usize {
-        self.taken[self.taken.len() - 1].0
-    }
-
-    fn is_finished(&self) -> bool {
-        self.edges.is_empty()
-    }
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Load {
+    pub starts: usize,
+    pub runs: usize,
+    /// How many events the runs hold between them.
+    pub events: usize,
 }
 
 #[derive(Clone)]
 pub struct Partition<'s> {
     spec: &'s Spec,
-    events: Vec<Event>,
+    history: History<'s>,
     /// Oldest start first, then in order of preference.
     runs: Vec<Run<'s>>,
     has_started: bool,
     muted_at: Option<i64>,
-    recent: Vec<Row>,
+    matches: u64,
+    /// How many events have had their row, under `rows: each` with `forward_unmatched`.
+    forwarded: usize,
 }
 
 impl<'s> Partition<'s> {
     pub fn new(spec: &'s Spec) -> Self {
-        Self { spec, events: Vec::new(), runs: Vec::new(), has_started: false, muted_at: None, recent: Vec::new() }
+        let history = History { spec, arrivals: Vec::new(), recent: Vec::new() };
+        Self { spec, history, runs: Vec::new(), has_started: false, muted_at: None, matches: 0, forwarded: 0 }
     }
 
-    pub fn run_count(&self) -> usize {
-        self.runs.len()
+    pub fn load(&self) -> Load {
+        let events = self.runs.iter().map(|run| run.taken.len()).sum();
+        Load { starts: by_start(&self.runs).count(), runs: self.runs.len(), events }
     }
 
-    /// How many events the runs hold between them.
-    pub fn weight(&self) -> usize {
-        self.runs.iter().map(|run| run.taken.len()).sum()
+    /// The partition's own clock, which is ahead of the shared one only under `clock: per_key`.
+    fn clock(&self, shared: i64) -> i64 {
+        self.history.arrivals.last().map_or(shared, |arrival| arrival.at.max(shared))
     }
 
-    /// Whether anything that happened here can still matter at `now`.
-    pub fn remembers(&self, now: i64) -> bool {
+    pub fn oldest_start(&self) -> Option<usize> {
+        self.runs.first().map(|run| self.history.arrivals[run.start()].serial)
+    }
+
+    /// Whether anything that happened here can still matter.
+    pub fn remembers(&self, shared_clock: i64) -> bool {
+        let (now, options) = (self.clock(shared_clock), &self.spec.options);
         let is_muted = self.muted_at.is_some_and(|since| match self.spec.after_match {
             AfterMatch::SkipUntilSilence(_, span) => now - since <= span,
             _ => true,
         });
+        let looks_back = |arrival: &Arrival| options.look_back.is_some_and(|span| now - arrival.at <= span);
         !self.runs.is_empty()
-            || !self.recent.is_empty()
+            || !self.history.recent.is_empty()
             || is_muted
             || self.has_started && self.spec.start == Start::Once
-            || self.spec.predicates.iter().any(|(_, predicate)| predicate.reach() > 0)
+            || self.matches > 0 && options.numbers_matches
+            || self.history.arrivals.last().is_some_and(looks_back)
     }
 
-    pub fn push(&mut self, event: &Event) -> Vec<Report> {
-        self.events.push(event.clone());
-        let mut runs: Vec<Run> = self.runs.iter().flat_map(|run| self.offer(run)).collect();
+    pub fn push(&mut self, arrival: Arrival, outcome: &mut Outcome) {
+        while let Some(moment) = self.next_moment().filter(|(instant, _)| *instant < arrival.at) {
+            self.pass(moment, outcome);
+        }
+        self.history.arrivals.push(arrival);
+        let mut unless_overflowed = |runs: Result<Vec<Run<'s>>, Overflow>| {
+            outcome.overflowed_runs += usize::from(runs.is_err());
+            runs.unwrap_or_default()
+        };
+        let mut runs: Vec<Run> = self.runs.iter().flat_map(|run| unless_overflowed(self.history.offer(run))).collect();
         if self.is_armed() && self.may_start(&runs) {
-            let opening = Run { edges: self.spec.pattern.openings.iter().collect(), ..Run::default() };
-            let (fresh, _) = self.take(&opening);
+            let fresh = unless_overflowed(self.history.open());
             self.has_started |= !fresh.is_empty();
             runs.extend(fresh);
         }
-        let mut reports = self.report(runs);
-        if self.spec.options.forward_unmatched && reports.is_empty() {
-            reports.push(self.output(&Run { taken: vec![(self.newest(), ".")], ..Run::default() }, false));
+        let (now, options) = (self.history.now(), &self.spec.options);
+        let mut reports = self.settle(runs, now, Ending::Broken, outcome);
+        if options.forward_unmatched && !options.each_row && reports.is_empty() {
+            let run = unmatched(self.history.newest());
+            reports.push(self.report(&run, self.rows(&run, now, Ending::Broken, outcome), now, false));
         }
-        reports.sort_by_key(|(start, _)| *start);
-        reports
+        reports.sort_by_key(|report| report.rank);
+        outcome.reports.extend(reports);
     }
 
     pub fn next_moment(&self) -> Option<Moment> {
-        self.runs.iter().flat_map(|run| self.moments(run)).min()
+        self.runs.iter().flat_map(|run| self.history.moments(run)).min()
     }
 
     /// Lets the clock pass the partition's next moment.
-    pub fn pass(&mut self, moment: Moment) -> Vec<Report> {
-        let runs = match moment {
-            (instant, Ending::Silence) => self.runs.iter().flat_map(|run| self.end_silences(run, instant)).collect(),
-            (_, Ending::Window) => {
-                self.runs.iter().filter(|run| !self.moments(run).contains(&moment)).cloned().collect()
-            }
-        };
-        self.report(runs)
+    pub fn pass(&mut self, moment: Moment, outcome: &mut Outcome) {
+        let runs = self.runs.iter().flat_map(|run| self.history.pass(run, moment)).collect();
+        let reports = self.settle(runs, moment.0, Ending::Expired, outcome);
+        outcome.reports.extend(reports.into_iter().map(|report| Report { rank: Rank::Instant(moment.0), ..report }));
     }
 
-    pub fn finish(mut self) -> Vec<Report> {
-        self.report(self.runs.iter().filter(|run| run.is_finished()).cloned().collect())
+    pub fn finish(mut self, shared_clock: i64, outcome: &mut Outcome) {
+        let held = self.runs.iter().filter(|run| run.is_finished()).cloned().collect();
+        let reports = self.settle(held, self.clock(shared_clock), Ending::Finished, outcome);
+        outcome.reports.extend(reports);
     }
 
-    fn newest(&self) -> usize {
-        self.events.len() - 1
+    pub fn end_oldest(&mut self, starts: usize) {
+        self.runs = by_start(&self.runs).skip(starts).flatten().cloned().collect();
     }
 
-    fn now(&self) -> i64 {
-        self.events[self.newest()].ts
-    }
-
-    fn step(&self, edge: &Edge) -> &'s Step {
-        &self.spec.pattern.steps[edge.to]
-    }
-
-    fn scope<'a>(&'a self, role: Role, run: &'a Run, is_match: bool) -> Scope<'a> {
-        let current = if role == Role::Output { run.end() } else { self.newest() };
-        Scope { role, events: &self.events, current, taken: &run.taken, recent: &self.recent, is_match }
-    }
-
-    fn fits(&self, run: &Run, name: Name, is_match: bool) -> bool {
-        name == "." || {
-            let predicate = self.spec.predicate(name);
-            predicate.reach() <= self.newest()
-                && self.scope(Role::Predicate(name), run, is_match).value(predicate).is_true()
-        }
-    }
-
-    fn output(&self, run: &Run, is_match: bool) -> Report {
-        match self.scope(Role::Output, run, is_match).value(&self.spec.output) {
-            Value::List(row) => (run.start(), row),
-            other => panic!("{other:?} is no row"),
-        }
-    }
-
-    /// Shows the newest event to `skip_until`.
+    /// Shows the newest event to `skip_until` and `skip_for`.
     fn is_armed(&mut self) -> bool {
-        let fits = |name| self.fits(&Run::default(), name, false);
+        let now = self.history.now();
+        let fits = |name| self.history.fits(&Run::default(), name, false).expect("it uses no aggregator");
         self.muted_at = self.muted_at.and_then(|since| match self.spec.after_match {
             AfterMatch::SkipUntil(name) if fits(name) => None,
-            AfterMatch::SkipUntilSilence(_, span) if self.now() - since > span => None,
-            AfterMatch::SkipUntilSilence(name, _) if fits(name) => Some(self.now()),
+            AfterMatch::SkipUntilSilence(_, span) if now - since > span => None,
+            AfterMatch::SkipUntilSilence(Some(name), _) if fits(name) => Some(now),
             _ => Some(since),
         });
         self.muted_at.is_none()
@@ -169,131 +130,107 @@ impl<'s> Partition<'s> {
     fn may_start(&self, runs: &[Run]) -> bool {
         match self.spec.start {
             Start::Always => true,
-            Start::WhenIdle => runs.iter().all(|run| run.is_finished() && run.end() < self.newest()),
+            Start::WhenIdle => runs.iter().all(|run| run.is_finished() && run.end() < self.history.newest()),
             Start::Once => !self.has_started,
         }
     }
 
-    /// What the newest event makes of a run: the runs that took it, then the one that passed it over.
-    fn offer(&self, run: &Run<'s>) -> Vec<Run<'s>> {
-        if run.is_finished() {
-            return vec![run.clone()];
-        }
-        if self.spec.halts.iter().any(|halt| self.scope(Role::Condition, run, false).value(halt).is_true()) {
-            return Vec::new();
-        }
-        let (mut runs, is_committed) = self.take(run);
-        let sees = |names: &[Name]| names.iter().any(|name| self.fits(run, name, false));
-        let mut waiting = run.clone();
-        waiting.edges.retain(|edge| {
-            (edge.link.arrow == Arrow::Any || edge.link.arrow == Arrow::First && !is_committed)
-                && !sees(&edge.link.unless)
-                && !matches!(&self.step(edge).action, Action::Silence { forbidden, .. } if sees(forbidden))
-        });
-        runs.extend((!waiting.edges.is_empty()).then_some(waiting));
-        runs
-    }
-
-    /// The runs that take the newest event, and whether one does so by an edge that is not `~>`.
-    fn take(&self, run: &Run<'s>) -> (Vec<Run<'s>>, bool) {
-        let (mut runs, mut is_committed) = (Vec::new(), false);
-        for edge in &run.edges {
-            let step = self.step(edge);
-            if let Action::Take(name) = step.action
-                && self.fits(run, name, step.can_end())
-            {
-                runs.extend(self.arrive(step, [&run.taken[..], &[(self.newest(), name)]].concat(), self.now()));
-                is_committed |= edge.link.arrow != Arrow::Any;
-            }
-        }
-        (runs, is_committed)
-    }
-
-    /// The run that goes on from `step`, then the match that ends there.
-    fn arrive(&self, step: &'s Step, taken: Vec<(usize, Name)>, stepped_at: i64) -> impl Iterator<Item = Run<'s>> {
-        // A greedy matcher never needs the edges that it likes less than the match in hand.
-        let ways = step.ways.iter().take_while(|way| way.is_some() || !self.spec.options.greedy);
-        let edges: Vec<&Edge> = ways.flatten().collect();
-        let onward = (!edges.is_empty()).then(|| Run { taken: taken.clone(), edges, stepped_at });
-        onward.into_iter().chain(step.can_end().then(|| Run { taken, edges: Vec::new(), stepped_at }))
-    }
-
-    fn silence_end(&self, run: &Run, edge: &Edge) -> Option<i64> {
-        match self.step(edge).action {
-            Action::Silence { span, .. } => Some(run.stepped_at + span),
-            Action::Take(_) => None,
-        }
-    }
-
-    fn moments(&self, run: &Run) -> Vec<Moment> {
-        let within = self.spec.options.within.map(|span| self.events[run.start()].ts + span);
-        let max_gap = self.spec.options.max_gap.map(|span| run.stepped_at + span);
-        let windows = within.into_iter().chain(max_gap).filter(|_| !run.is_finished());
-        let silences = run.edges.iter().filter_map(|edge| self.silence_end(run, edge));
-        silences.map(|end| (end, Ending::Silence)).chain(windows.map(|end| (end, Ending::Window))).collect()
-    }
-
-    fn end_silences(&self, run: &Run<'s>, instant: i64) -> Vec<Run<'s>> {
-        let ended = run.edges.iter().filter(|edge| self.silence_end(run, edge) == Some(instant));
-        let mut runs: Vec<Run> =
-            ended.flat_map(|edge| self.arrive(self.step(edge), run.taken.clone(), instant)).collect();
-        if runs.is_empty() {
-            return vec![run.clone()];
-        }
-        let mut waiting = run.clone();
-        waiting.edges.retain(|edge| edge.link.arrow == Arrow::Any);
-        runs.extend((!waiting.edges.is_empty()).then_some(waiting));
-        runs
-    }
-
-    /// Makes `runs` the partition's runs, less what their matches discard.
-    fn report(&mut self, mut runs: Vec<Run<'s>>) -> Vec<Report> {
+    /// Makes `runs` the partition's runs, less what their matches discard. `cause` is what ended the others.
+    fn settle(&mut self, runs: Vec<Run<'s>>, now: i64, cause: Ending, outcome: &mut Outcome) -> Vec<Report> {
         let options = &self.spec.options;
-        let mut seen = HashSet::new();
-        runs.retain(|run| seen.insert(run.clone()));
-        if options.greedy {
-            let mut matched_start = None;
-            runs.retain(|run| {
-                let is_beaten = matched_start == Some(run.start());
-                matched_start = if run.is_finished() { Some(run.start()) } else { matched_start };
-                !is_beaten
-            });
+        let mut runs: Vec<Run> = by_start(&runs).flat_map(|runs| contenders(runs, options.greedy)).cloned().collect();
+        let mut reports = Vec::new();
+        for run in if options.forward_partial { self.partial_matches(&runs) } else { Vec::new() } {
+            let is_halted = cause == Ending::Broken && self.history.halts(run) == Ok(true);
+            let rows = self.rows(run, now, if is_halted { Ending::Halted } else { cause }, outcome);
+            reports.push(self.report(run, rows, now, false));
         }
-        let mut reports = if options.forward_partial { self.partial_matches(&runs) } else { Vec::new() };
+        let mut matched_rows = Rows::new();
         let candidates = if options.greedy { 1 } else { usize::MAX };
         while let Some(matched) = runs.iter().take(candidates).find(|run| run.is_finished()).cloned() {
-            let (start, row) = self.output(&matched, true);
-            self.recent.insert(0, row.clone());
-            self.recent.truncate(options.recent);
-            reports.push((start, row));
-            runs.retain(|run| !self.discards(&matched, run));
+            self.matches += 1;
+            let rows = self.rows(&matched, now, Ending::Matched, outcome);
+            matched_rows.extend(rows.clone());
+            let report = self.report(&matched, rows, now, true);
+            self.history.recent.splice(..0, report.rows.last().cloned());
+            self.history.recent.truncate(options.recent);
+            reports.push(report);
+            runs.retain(|run| !self.spec.after_match.discards(&matched, run));
             if matches!(self.spec.after_match, AfterMatch::SkipUntil(_) | AfterMatch::SkipUntilSilence(..)) {
                 self.muted_at = Some(matched.stepped_at);
             }
         }
         self.runs = runs;
-        reports
+        if !(options.each_row && options.forward_unmatched) {
+            return reports;
+        }
+        vec![self.forward_settled(matched_rows, now, outcome)]
+    }
+
+    /// A row for each event before the oldest live run that has had none.
+    fn forward_settled(&mut self, mut rows: Rows, now: i64, outcome: &mut Outcome) -> Report {
+        let settled = self.runs.first().map_or(self.history.arrivals.len(), Run::start);
+        for index in std::mem::replace(&mut self.forwarded, settled)..settled {
+            if !rows.contains_key(&index) {
+                rows.extend(self.rows(&unmatched(index), now, Ending::Broken, outcome));
+            }
+        }
+        Report { rank: Rank::Start(0), at: now, rows: rows.into_values().flatten().collect(), is_match: false }
     }
 
     /// The longest run, and of those the preferred, of each start that has none among `survivors`.
-    fn partial_matches(&self, survivors: &[Run]) -> Vec<Report> {
+    fn partial_matches(&self, survivors: &[Run]) -> Vec<&Run<'s>> {
         let alive: BTreeSet<usize> = survivors.iter().map(Run::start).collect();
-        let starts = self.runs.chunk_by(|left, right| left.start() == right.start());
-        let ended = starts.filter(|runs| !alive.contains(&runs[0].start()));
-        let longest = ended.filter_map(|runs| runs.iter().rev().max_by_key(|run| run.taken.len()));
-        longest.map(|run| self.output(run, false)).collect()
+        let ended = by_start(&self.runs).filter(|runs| !alive.contains(&runs[0].start()));
+        ended.filter_map(|runs| runs.iter().rev().max_by_key(|run| run.taken.len())).collect()
     }
 
+    /// The rows of a run, by the index of their events. One that overflows is `None`.
+    fn rows(&self, run: &Run, now: i64, ending: Ending, outcome: &mut Outcome) -> Rows {
+        let role = Role::Output { ending, now, number: if ending == Ending::Matched { self.matches } else { 0 } };
+        let hidden = if self.spec.options.each_row { 0 } else { run.taken.len() - 1 };
+        let row = |index| (index, self.history.scope(role, run, index).row().ok());
+        let rows: Rows = run.indexes().skip(hidden).map(row).collect();
+        outcome.overflowed_rows += rows.values().filter(|row| row.is_none()).count();
+        rows
+    }
+
+    fn report(&self, run: &Run, rows: Rows, at: i64, is_match: bool) -> Report {
+        let rank = Rank::Start(self.history.arrivals[run.start()].serial);
+        Report { rank, at, rows: rows.into_values().flatten().collect(), is_match }
+    }
+}
+
+impl AfterMatch {
     fn discards(&self, matched: &Run, run: &Run) -> bool {
         let labelled = |label| matched.taken.iter().filter(move |(_, name)| *name == label).map(|(index, _)| *index);
-        let resumes_at = |index: Option<usize>| run.start() == matched.start() || Some(run.start()) < index;
-        match self.spec.after_match {
-            AfterMatch::SkipPastLast => run.start() <= matched.end(),
-            AfterMatch::SkipToNext => resumes_at(None),
-            AfterMatch::SkipToFirst(label) => resumes_at(labelled(label).next()),
-            AfterMatch::SkipToLast(label) => resumes_at(labelled(label).next_back()),
-            AfterMatch::SkipUntil(_) | AfterMatch::SkipUntilSilence(..) => true,
-            AfterMatch::NoSkip => run.is_finished() && run.indexes().eq(matched.indexes()),
+        let resumes_at = |index: Option<usize>, otherwise: &Self| match index {
+            Some(index) => run.start() == matched.start() || run.start() < index,
+            None => otherwise.discards(matched, run),
+        };
+        match self {
+            Self::SkipPastLast => run.start() <= matched.end(),
+            Self::SkipToNext => run.start() == matched.start(),
+            Self::SkipToFirst(label, otherwise) => resumes_at(labelled(*label).next(), otherwise),
+            Self::SkipToLast(label, otherwise) => resumes_at(labelled(*label).next_back(), otherwise),
+            Self::SkipUntil(_) | Self::SkipUntilSilence(..) => true,
+            Self::NoSkip => run.is_finished() && run.indexes().eq(matched.indexes()),
         }
     }
+}
+
+fn by_start<'a, 's>(runs: &'a [Run<'s>]) -> impl Iterator<Item = &'a [Run<'s>]> {
+    runs.chunk_by(|left, right| left.start() == right.start())
+}
+
+/// The runs of one start, less copies, and less those that a greedy matcher likes less than a match.
+fn contenders<'a, 's>(runs: &'a [Run<'s>], greedy: bool) -> impl Iterator<Item = &'a Run<'s>> {
+    let best_match = runs.iter().position(|run| greedy && run.is_finished());
+    let mut seen = HashSet::new();
+    runs[..best_match.map_or(runs.len(), |at| at + 1)].iter().filter(move |run| runs.len() == 1 || seen.insert(*run))
+}
+
+/// An event that is in no match, as though it were one.
+fn unmatched<'s>(index: usize) -> Run<'s> {
+    Run { taken: vec![(index, "")], ..Run::default() }
 }

@@ -1,6 +1,7 @@
 //! A pattern as steps, each with the edges that leave it in order of preference.
 
 use super::syntax::{self, Action, Arrow, Link, Tree};
+use std::collections::BTreeSet;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Edge {
@@ -19,6 +20,10 @@ pub struct Step {
 }
 
 impl Step {
+    pub fn edges(&self) -> impl Iterator<Item = &Edge> {
+        self.ways.iter().flatten()
+    }
+
     pub fn can_end(&self) -> bool {
         self.ways.contains(&None)
     }
@@ -36,6 +41,28 @@ impl Pattern {
         let mut pattern = Self { steps: Vec::new(), openings: Vec::new() };
         pattern.openings = pattern.add(&syntax::parse(text)).into_iter().flatten().collect();
         pattern
+    }
+
+    /// Whether time alone can take a run round a loop.
+    pub fn has_repeating_silence(&self) -> bool {
+        let is_silence = |step: usize| matches!(self.steps[step].action, Action::Silence { .. });
+        (0..self.steps.len()).any(|step| self.reachable(self.steps[step].edges(), is_silence).contains(&step))
+    }
+
+    /// The steps that `edges` lead to, directly or not, through steps that `allows` only.
+    pub fn reachable<'e>(
+        &self,
+        edges: impl IntoIterator<Item = &'e Edge>,
+        allows: impl Fn(usize) -> bool,
+    ) -> BTreeSet<usize> {
+        let mut found = BTreeSet::new();
+        let mut pending: Vec<usize> = edges.into_iter().map(|edge| edge.to).collect();
+        while let Some(step) = pending.pop() {
+            if allows(step) && found.insert(step) {
+                pending.extend(self.steps[step].edges().map(|edge| edge.to));
+            }
+        }
+        found
     }
 
     /// Adds the steps of `tree`, whose last ones end with `None`, and returns the ways into it.

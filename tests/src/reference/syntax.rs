@@ -28,6 +28,15 @@ pub enum Action {
     Silence { forbidden: Vec<Name>, span: i64 },
 }
 
+impl Action {
+    pub fn forbidden(&self) -> &[Name] {
+        match self {
+            Self::Take(_) => &[],
+            Self::Silence { forbidden, .. } => forbidden,
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub enum Tree {
     Step(Action),
@@ -144,7 +153,7 @@ fn bounds(tokens: &mut Tokens) -> Option<(usize, Option<usize>)> {
         "+" => (1, None),
         "?" => (0, Some(1)),
         _ => {
-            let least = tokens.number();
+            let least = if tokens.peek(0) == "," { 0 } else { tokens.number() };
             let most = if tokens.eat(",") { (tokens.peek(0) != "}").then(|| tokens.number()) } else { Some(least) };
             tokens.expect("}");
             (least, most)

@@ -29,12 +29,17 @@ impl Value {
         i64::try_from(*int).expect("an i64")
     }
 
-    /// Rust's own comparison, in which NaN has no order.
+    /// Rust's own comparison, in which NaN has no order. Nor has a missing value.
     pub fn compare(&self, other: &Self) -> Option<Ordering> {
         match (self, other) {
+            (Self::Absent, _) | (_, Self::Absent) => None,
             (Self::Int(left), Self::Int(right)) => left.partial_cmp(right),
             (Self::Float(left), Self::Float(right)) => left.partial_cmp(right),
             (Self::Text(left), Self::Text(right)) => left.partial_cmp(right),
+            (Self::List(left), Self::List(right)) => {
+                let mut orders = left.iter().zip(right).map(|(left, right)| left.compare(right));
+                orders.find(|order| *order != Some(Ordering::Equal)).unwrap_or(Some(Ordering::Equal))
+            }
             _ => panic!("cannot compare {self:?} with {other:?}"),
         }
     }
@@ -87,7 +92,7 @@ macro_rules! columns {
 
 columns! {
     bool => |this| Value::Bool(*this);
-    u8, i32, u32, i64, u64 => |this| Value::Int(i128::from(*this));
+    i8, u8, i32, u32, i64, u64 => |this| Value::Int(i128::from(*this));
     usize => |this| Value::Int(*this as i128);
     f32 => |this| Value::Float(f64::from(*this));
     f64 => |this| Value::Float(*this);
@@ -106,8 +111,14 @@ impl<T: Column> Column for Option<T> {
     }
 }
 
-impl<T: Column> Column for Vec<T> {
+impl<T: Column> Column for [T] {
     fn to_value(&self) -> Value {
         Value::List(self.iter().map(T::to_value).collect())
+    }
+}
+
+impl<T: Column> Column for Vec<T> {
+    fn to_value(&self) -> Value {
+        self[..].to_value()
     }
 }

@@ -1,70 +1,75 @@
-//! Runs one script through a generated matcher and the reference in lockstep, then again through `push_all`.
+//! Runs one script through a generated matcher and the reference in lockstep, then replays it in every other way.
 
-use crate::script::Call;
-use crate::subject::{Case, Limits, Subject};
+use crate::replay::{Transcript, consumes_its_event};
+use crate::script::{Call, is_outlier};
+use crate::shrink::Fault;
+use crate::subject::{Case, Limits, Matcher, Setup};
 use fastrand::Rng;
 use matchregex::Error;
-use matchregex_tests::reference::{Event, Outputs, Rank, Reference, Row, Spec};
+use matchregex_tests::reference::{Event, Outcome, Rank, Reference, Row, Spec};
 
-/// Past this many events in the runs of one partition the reference is too slow, and the partition is cleared.
-const MAX_WEIGHT: usize = 3_000;
+/// Past these in one partition the reference is too slow, and the partition is cleared.
+const MAX_RUNS: usize = 500;
+const MAX_EVENTS_HELD: usize = 4_000;
+/// After this many events in order, the clock is beyond doubt.
+const STEADY: usize = 20;
+/// For how many calls a matcher goes on alone once the reference cannot tell which runs it has.
+const CALLS_APART: usize = 8;
 
 /// What a script exercised.
 #[derive(Debug, Default)]
 pub struct Summary {
     pub outputs: usize,
-    pub refused_runs: usize,
+    pub overflows: usize,
+    pub outliers: usize,
+    /// How often the run limit ended starts, and the reference could tell which.
+    pub followed_endings: usize,
     pub refused_partitions: usize,
     pub peak_runs: usize,
     pub peak_partitions: usize,
     pub peak_reference_runs: usize,
 }
 
-/// Everything that a caller saw, in order.
-#[derive(Default, PartialEq)]
-struct Transcript {
-    rows: Vec<Row>,
-    /// The id of each event that was not consumed.
-    refused: Vec<i64>,
-}
-
-/// On a difference, the error holds the position in the script and what went wrong there.
-pub fn compare(case: &Case, limits: Limits, script: &[Call], rng: &mut Rng) -> Result<Summary, (usize, String)> {
+pub fn compare(case: &Case, setup: Setup, script: &[Call], rng: &mut Rng) -> Result<Summary, Fault> {
     let spec = Spec::new(case.text);
     let mut pair = Pair {
-        subject: (case.build)(limits),
+        subject: (case.build)(setup),
         reference: Reference::new(&spec),
         spec: &spec,
         twins: if case.is_random() { spec.step_count() } else { 1 },
-        limits,
+        limits: setup.limits,
+        steady_for: 0,
+        apart_for: None,
         calls: Vec::new(),
-        transcript: Transcript::default(),
+        transcript: Transcript::new(!spec.options.clock_per_key),
         summary: Summary::default(),
     };
     // Counting visits every partition.
-    let count_every = if script.len() < 1_000 { 1 } else { script.len() / 100 };
+    let count_every = if script.len() < 1_000 { 1 } else { script.len() / 25 };
     for (position, call) in script.iter().enumerate() {
         pair.call(call).map_err(|fault| (position, fault))?;
         if position % count_every == 0 {
             pair.count().map_err(|fault| (position, fault))?;
         }
     }
-    let batched = in_batches(&mut *(case.build)(limits), &pair.calls, rng);
-    if batched != pair.transcript {
-        return Err((script.len() - 1, difference(&pair.transcript, &batched)));
-    }
-    Ok(Summary { outputs: batched.rows.len(), ..pair.summary })
+    let replayed = pair.transcript.replay(&|setup| (case.build)(setup), setup, &pair.calls, rng);
+    replayed.map_err(|fault| (script.len() - 1, fault))?;
+    Ok(Summary { outputs: pair.transcript.rows.len(), ..pair.summary })
 }
 
 struct Pair<'s> {
-    subject: Box<dyn Subject>,
+    subject: Box<dyn Matcher>,
     reference: Reference<'s>,
     spec: &'s Spec,
     /// How many of the matcher's runs one of the reference's may stand for. An ambiguous pattern can reach
     /// the same edges from several steps, and a matcher need not notice.
     twins: usize,
     limits: Limits,
-    /// The script, and the calls that kept the reference quick.
+    /// How many events were taken since the last outlier.
+    steady_for: usize,
+    /// How many calls ago the run limit ended starts that the reference could not name. `finish` brings the two together.
+    apart_for: Option<usize>,
+    /// The calls that were made: those of the script, and those that kept the reference quick and in step.
     calls: Vec<Call>,
     transcript: Transcript,
     summary: Summary,
@@ -72,33 +77,39 @@ struct Pair<'s> {
 
 impl Pair<'_> {
     fn call(&mut self, call: &Call) -> Result<(), String> {
+        // Whether a leap is believed depends on the events around it, so only a lone one is tried.
+        let may_be_believed = self.steady_for < STEADY || self.spec.options.clock_per_key;
+        if call.event().is_some_and(|event| is_outlier(event) && may_be_believed) {
+            return Ok(());
+        }
         self.calls.push(call.clone());
         let deadline = self.subject.next_deadline();
-        let mut rows = Vec::new();
-        let result = apply(&mut *self.subject, call, &mut rows);
-        let expected = match (call, result) {
-            (Call::Push(event), Ok(())) => self.reference.push(event).ok_or("a late event was accepted")?,
-            (Call::Push(event), Err(error)) => self.refuse(event, &error, &mut rows)?,
-            (_, Err(error)) => return Err(error.to_string()),
+        let (rows, result) = self.transcript.record(&mut *self.subject, call);
+        let expected = match (call, &result) {
+            (Call::Push(event), Err(error)) if !consumes_its_event(error) => self.refuse(event, error)?,
+            (Call::Push(_), Err(error)) if error.consumed() != 1 => return Err(format!("not consumed: {error:?}")),
+            (Call::Push(event), _) => self.accept(event)?,
             (Call::AdvanceTo(time), _) => self.reference.advance_to(*time),
             (Call::Punctuate, _) => self.reference.punctuate(),
             (Call::Finish, _) => self.reference.finish(),
             (Call::Clear(event), _) => {
                 self.reference.clear_partition(event);
-                Vec::new()
+                Outcome::default()
             }
         };
-        if !agree(&expected, &rows) {
-            return Err(format!("the reference gives {expected:?}, the matcher {rows:?}"));
-        }
-        if let Some((Rank::Instant(instant), _)) = expected.first()
-            && deadline.is_none_or(|deadline| deadline > instant + 1)
+        if let Err(Error::TooManyRuns { ended, .. }) = result
+            && self.apart_for.is_none()
         {
-            return Err(format!("an output was due at {}, but the next deadline was {deadline:?}", instant + 1));
+            self.end_oldest(call, ended)?;
         }
-        self.transcript.rows.extend(rows);
+        match self.apart_for {
+            None => self.agree(&expected, &rows, &result, deadline)?,
+            Some(_) if matches!(call, Call::Finish) => self.apart_for = None,
+            Some(CALLS_APART) => return self.call(&Call::Finish),
+            Some(calls) => self.apart_for = Some(calls + 1),
+        }
         match call {
-            Call::Push(event) if self.reference.load_at(event).1 > MAX_WEIGHT => self.call(&Call::Clear(event.clone())),
+            Call::Push(event) if self.is_overloaded(event) => self.call(&Call::Clear(event.clone())),
             Call::AdvanceTo(time) if self.subject.next_deadline().is_some_and(|deadline| deadline <= *time) => {
                 Err("the next deadline has already passed".to_owned())
             }
@@ -106,43 +117,95 @@ impl Pair<'_> {
         }
     }
 
+    fn is_overloaded(&self, event: &Event) -> bool {
+        let load = self.reference.load_at(event);
+        load.runs > MAX_RUNS || load.events > MAX_EVENTS_HELD
+    }
+
+    fn agree(
+        &mut self,
+        expected: &Outcome,
+        rows: &[Row],
+        result: &Result<(), Error>,
+        deadline: Option<i64>,
+    ) -> Result<(), String> {
+        check_rows(expected, rows, deadline)?;
+        let overflows = matches!(result, Err(Error::Overflow { .. }));
+        self.summary.overflows += usize::from(overflows);
+        // A greedy matcher may drop a run early once another is sure to beat it.
+        let must_overflow = expected.overflowed_rows > 0 || expected.overflowed_runs > 0 && !self.spec.options.greedy;
+        if overflows && expected.overflowed_rows + expected.overflowed_runs == 0 || !overflows && must_overflow {
+            return Err(format!("the reference gives {expected:?}, the matcher {result:?}"));
+        }
+        Ok(())
+    }
+
+    fn accept(&mut self, event: &Event) -> Result<Outcome, String> {
+        if self.reference.is_late(event) || self.is_too_far_ahead(event) {
+            return Err("an event out of its time was accepted".to_owned());
+        }
+        self.steady_for += usize::from(!self.spec.ignores(event));
+        Ok(self.reference.push(event, event.ts))
+    }
+
+    fn is_too_far_ahead(&self, event: &Event) -> bool {
+        self.spec.options.is_timed && !self.spec.ignores(event) && is_outlier(event)
+    }
+
     /// Checks that the matcher had cause to refuse the event, which then changes nothing but the clock.
-    fn refuse(&mut self, event: &Event, error: &Error, rows: &mut Vec<Row>) -> Result<Outputs, String> {
-        let mut unlimited = self.reference.clone();
-        let is_late = unlimited.push(event).is_none();
-        let exceeds = |count: usize, limit: Option<usize>| !is_late && limit.is_some_and(|limit| count > limit);
-        match error {
-            Error::Late { .. } if is_late => {}
-            Error::TooManyRuns { .. } if exceeds(unlimited.load_at(event).0 * self.twins, self.limits.runs) => {
-                self.summary.refused_runs += 1;
+    fn refuse(&mut self, event: &Event, error: &Error) -> Result<Outcome, String> {
+        let mut outcome = Outcome::default();
+        let has_cause = match error {
+            Error::Late { .. } => self.reference.is_late(event),
+            Error::TooFarAhead { .. } => {
+                self.steady_for = 0;
+                self.summary.outliers += 1;
+                self.is_too_far_ahead(event)
             }
-            Error::TooManyPartitions { .. } if exceeds(unlimited.partition_count(), self.limits.partitions) => {
+            Error::TooManyPartitions { .. } if !self.reference.is_late(event) => {
+                if self.spec.options.is_timed && !self.spec.options.clock_per_key {
+                    outcome = self.reference.advance_to(event.ts);
+                }
                 self.summary.refused_partitions += 1;
+                self.limits.partitions.is_some_and(|limit| self.reference.partition_count() >= limit)
+                    && self.reference.needs_partition(event)
             }
-            _ => {
-                let (runs, partitions) = (unlimited.load_at(event).0, unlimited.partition_count());
-                return Err(format!("refused, though it would leave {runs} runs and {partitions} partitions: {error}"));
+            _ => false,
+        };
+        if has_cause && error.consumed() == 0 { Ok(outcome) } else { Err(format!("refused without cause: {error:?}")) }
+    }
+
+    /// Checks that the matcher had cause to end runs, and ends the same in the reference if it can tell which.
+    fn end_oldest(&mut self, call: &Call, ended: usize) -> Result<(), String> {
+        let limit = self.limits.runs.ok_or("runs ended under no limit")?;
+        let load = call.event().map(|event| self.reference.load_at(event)).unwrap_or_default();
+        // A silence can fork a run of any partition.
+        let is_by_the_event = !self.spec.has_silence_that_forks();
+        if ended == 0 || is_by_the_event && load.runs * self.twins <= limit {
+            return Err(format!("{ended} runs ended, though the reference has {load:?}"));
+        }
+        match call.event() {
+            Some(event) if is_by_the_event && self.spec.keeps_starts_apart() && load.starts == load.runs => {
+                self.reference.end_oldest(event, ended);
+                self.summary.followed_endings += 1;
+                if self.reference.load_at(event).runs == 0 {
+                    return Err(format!("{ended} runs ended, which is all of {load:?}"));
+                }
             }
+            _ => self.apart_for = Some(0),
         }
-        if error.consumed() != 0 {
-            return Err(format!("a refused event counts as consumed: {error:?}"));
-        }
-        self.transcript.refused.push(event.id);
-        catch_up(&mut *self.subject, event, rows);
-        Ok(if self.spec.options.is_timed { self.reference.advance_to(event.ts) } else { Vec::new() })
+        Ok(())
     }
 
     /// The matcher may merge runs, so it holds no more than the reference, nor more than its limits.
     fn count(&mut self) -> Result<(), String> {
         let stats = self.subject.stats();
         let (runs, partitions) = (self.reference.run_count(), self.reference.partition_count());
-        // A silence can fork a run with no event to refuse.
-        let most_runs =
-            self.limits.runs.filter(|_| !self.spec.has_silence()).map_or(usize::MAX, |limit| limit * stats.partitions);
+        let is_over_a_limit = self.limits.runs.is_some_and(|limit| stats.runs > limit * stats.partitions)
+            || self.limits.partitions.is_some_and(|limit| stats.partitions > limit);
         // Runs that have become the same may wait a while to be merged.
-        let most_runs = if self.twins > 1 && runs > 0 { most_runs } else { most_runs.min(runs) };
-        let most_partitions = self.limits.partitions.map_or(partitions, |limit| partitions.min(limit));
-        if stats.runs > most_runs || stats.partitions > most_partitions {
+        let has_more = stats.runs > runs && (self.twins == 1 || runs == 0) || stats.partitions > partitions;
+        if is_over_a_limit || has_more && self.apart_for.is_none() {
             return Err(format!("{stats:?}, but the reference has {runs} runs in {partitions} partitions"));
         }
         self.summary.peak_runs = self.summary.peak_runs.max(stats.runs);
@@ -152,72 +215,15 @@ impl Pair<'_> {
     }
 }
 
-fn apply(subject: &mut dyn Subject, call: &Call, rows: &mut Vec<Row>) -> Result<(), Error> {
-    let emit = &mut |row| rows.push(row);
-    match call {
-        Call::Push(event) => subject.push(event, emit),
-        Call::AdvanceTo(time) => subject.advance_to(*time, emit),
-        Call::Punctuate => subject.punctuate(emit),
-        Call::Finish => subject.finish(emit),
-        Call::Clear(event) => {
-            subject.clear_partition(event);
-            Ok(())
-        }
+/// Checks the rows of one call, and that the deadline before it announced those that time brought.
+pub fn check_rows(expected: &Outcome, rows: &[Row], deadline: Option<i64>) -> Result<(), String> {
+    if !expected.allows(rows) {
+        return Err(format!("the reference gives {:?}, the matcher {rows:?}", expected.reports));
     }
-}
-
-/// A refused event may or may not have moved the clock; after this it has.
-fn catch_up(subject: &mut dyn Subject, refused: &Event, rows: &mut Vec<Row>) {
-    apply(subject, &Call::AdvanceTo(refused.ts), rows).expect("time alone brings no error here");
-}
-
-/// Equal, but for the order within a rank.
-fn agree(expected: &Outputs, rows: &[Row]) -> bool {
-    let mut rest = rows.iter();
-    expected.len() == rows.len()
-        && expected.chunk_by(|left, right| left.0 == right.0).all(|tie| {
-            let mut unclaimed: Vec<&Row> = rest.by_ref().take(tie.len()).collect();
-            tie.iter().all(|(_, row)| {
-                unclaimed.iter().position(|other| *other == row).map(|index| unclaimed.remove(index)).is_some()
-            })
-        })
-}
-
-fn in_batches(subject: &mut dyn Subject, calls: &[Call], rng: &mut Rng) -> Transcript {
-    let mut transcript = Transcript::default();
-    let mut events = Vec::new();
-    for call in calls.iter().map(Some).chain([None]) {
-        if let Some(Call::Push(event)) = call {
-            events.push(event.clone());
-            continue;
+    match expected.reports.iter().find(|report| !report.rows.is_empty()).map(|report| report.rank) {
+        Some(Rank::Instant(instant)) if deadline.is_none_or(|deadline| deadline > instant + 1) => {
+            Err(format!("an output was due at {}, but the next deadline was {deadline:?}", instant + 1))
         }
-        let mut rest = &events[..];
-        while !rest.is_empty() {
-            let longest = [3, 40, 2_000, 2_000][rng.usize(..4)];
-            let batch = &rest[..rng.usize(..=longest).min(rest.len())];
-            let done = match subject.push_all(batch, &mut |row| transcript.rows.push(row)) {
-                Ok(()) => batch.len(),
-                Err(error) => {
-                    let refused = &batch[error.consumed()];
-                    transcript.refused.push(refused.id);
-                    catch_up(subject, refused, &mut transcript.rows);
-                    error.consumed() + 1
-                }
-            };
-            rest = &rest[done..];
-        }
-        events.clear();
-        if let Some(call) = call {
-            apply(subject, call, &mut transcript.rows).expect("the same call succeeded after `push`");
-        }
+        _ => Ok(()),
     }
-    transcript
-}
-
-fn difference(single: &Transcript, batched: &Transcript) -> String {
-    if single.refused != batched.refused {
-        return format!("push refuses {:?}, push_all {:?}", single.refused, batched.refused);
-    }
-    let same = single.rows.iter().zip(&batched.rows).take_while(|(left, right)| left == right).count();
-    format!("output {same} is {:?} from push, {:?} from push_all", single.rows.get(same), batched.rows.get(same))
 }

@@ -18,15 +18,19 @@ impl Form<'_> for Event {
     }
 }
 
+#[allow(dead_code, reason = "which fields are read depends on the matchers drawn")]
 pub struct Borrowed<'a> {
     pub id: i64,
     pub ts: i64,
     pub key: i64,
+    pub pid: Option<i64>,
     pub name: &'a str,
     pub kind: u8,
     pub v: i64,
     pub x: f64,
     pub tag: &'a str,
+    pub maybe: Option<i64>,
+    pub small: i8,
     pub byte: u8,
     pub signed: i32,
     pub word: u32,
@@ -36,8 +40,9 @@ pub struct Borrowed<'a> {
 
 impl<'a> Form<'a> for Borrowed<'a> {
     fn of(event: &'a Event) -> Self {
-        let Event { id, ts, key, ref name, kind, v, x, ref tag, byte, signed, word, wide, single } = *event;
-        Self { id, ts, key, name, kind, v, x, tag, byte, signed, word, wide, single }
+        let Event { id, ts, key, pid, ref name, kind, v, x, ref tag, maybe, small, byte, signed, word, wide, single } =
+            *event;
+        Self { id, ts, key, pid, name, kind, v, x, tag, maybe, small, byte, signed, word, wide, single }
     }
 }
 

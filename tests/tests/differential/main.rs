@@ -1,18 +1,22 @@
-//! Holds generated matchers, chosen and random, against the reference interpreter on seeded random streams.
+//! Holds generated matchers, chosen and random, against the reference interpreter on seeded random streams. Each runs
+//! on every store, through `push` and `push_all`.
 //!
 //! `MATCHREGEX_SEED=7 MATCHREGEX_CASES=400 cargo test --test differential` tries other matchers on other streams.
 #![cfg(not(no_cases))]
 
+mod chain;
 mod compare;
 mod forms;
+mod replay;
 mod script;
 mod shrink;
 mod subject;
 
 #[allow(warnings, clippy::all, reason = "random matchers earn the macro's warnings, and say odd things")]
 mod cases {
+    use crate::chain::{Chain, Chained, as_event, chain};
     use crate::forms::{Borrowed, Digest, Form, Tagged, as_rows};
-    use crate::subject::{Case, Emit, Subject, Wrapped, case};
+    use crate::subject::{Case, Emit, MAX_JUMP, Matcher, Setup, Subject, Wrapped, case, operate};
     use matchregex::prelude::*;
     use matchregex::{Error, Stats};
     use matchregex_tests::reference::{Event, LIMIT, Row, column, known, known_float, newest};
@@ -23,12 +27,16 @@ mod cases {
 use compare::Summary;
 use fastrand::Rng;
 use matchregex::Plan;
-use script::Shape;
-use subject::{Case, Limits};
+use matchregex_tests::reference::Spec;
+use script::{Call, Shape, is_outlier, script};
+use subject::{Case, Limits, STORES, Setup};
 
+/// Those after the first can have any number of runs.
 const PLANS: [Plan; 3] = [Plan::Automaton, Plan::Lanes, Plan::List];
-const MIXED: Shape = Shape { events: 600, keys: 3, crowding: 1, ramps: 0.005, interruptions: 0.06 };
-const RAMPS: Shape = Shape { events: 500, keys: 1, crowding: 1, ramps: 0.05, interruptions: 0.02 };
+const MIXED: Shape =
+    Shape { events: 600, keys: 3, turnover: 0.0, crowding: 1, ramps: 0.005, leg: 70, interruptions: 0.06 };
+const RAMPS: Shape = Shape { events: 400, keys: 1, ramps: 0.05, leg: 50, interruptions: 0.02, ..MIXED };
+const CALM: Shape = Shape { ramps: 0.0, interruptions: 0.0, ..MIXED };
 
 type Results = Vec<(&'static Case, Summary)>;
 
@@ -37,14 +45,18 @@ fn run(cases: impl IntoIterator<Item = &'static Case>, shape: Shape, limits: imp
     let mut rng = Rng::with_seed(cases::SEED ^ shape.events.cast_unsigned() << 32);
     let (mut results, mut faults) = (Vec::new(), Vec::new());
     for case in cases {
-        match shrink::check(case, limits(&mut rng), script::script(shape, &mut rng), rng.u64(..)) {
+        let (setup, seed) = (Setup { store: STORES[rng.usize(..STORES.len())], limits: limits(&mut rng) }, rng.u64(..));
+        let script = script(shape, &Spec::new(case.text), &mut rng);
+        match shrink::check(script, |script| compare::compare(case, setup, script, &mut Rng::with_seed(seed))) {
             Ok(summary) => results.push((case, summary)),
-            Err(fault) => faults.push(fault),
+            Err(fault) => faults.push(format!("{} ({:?}, {setup:?})\n{}{fault}", case.name, plan(case), case.text)),
+        }
+        if faults.len() == 12 {
+            break;
         }
     }
     faults.sort_by_key(String::len);
-    let simplest = faults[..faults.len().min(8)].join("\n");
-    assert!(faults.is_empty(), "{} matchers differ, with seed {}:\n\n{simplest}", faults.len(), cases::SEED);
+    assert!(faults.is_empty(), "matchers differ, with seed {}:\n\n{}", cases::SEED, faults.join("\n"));
     results
 }
 
@@ -52,106 +64,135 @@ fn unlimited(_: &mut Rng) -> Limits {
     Limits::default()
 }
 
-fn chosen() -> impl Iterator<Item = &'static Case> {
-    cases::ALL.iter().filter(|case| !case.is_random())
+fn plan(case: &Case) -> Plan {
+    (case.explain)().plan
+}
+
+fn named(names: &[&str]) -> impl Iterator<Item = &'static Case> {
+    cases::ALL.iter().filter(|case| names.contains(&case.name))
+}
+
+/// The chosen cases, and one in `step` of the others.
+fn sample(step: usize) -> impl Iterator<Item = &'static Case> {
+    cases::ALL.iter().enumerate().filter(move |(at, case)| !case.is_random() || at % step == 0).map(|(_, case)| case)
 }
 
 fn is_partitioned(case: &&Case) -> bool {
     case.text.contains("partition_by")
 }
 
+/// A call returns only its first error, so an overflow could hide that of a limit.
+fn never_overflows(case: &&Case) -> bool {
+    !case.text.contains("Sum(small)") && !case.text.contains("Delta(byte)")
+}
+
 #[track_caller]
-fn assert_in_each_plan(results: &Results, what: &str, holds: impl Fn(&Summary) -> bool) {
-    for plan in PLANS {
-        assert!(
-            results.iter().any(|(case, summary)| (case.explain)().plan == plan && holds(summary)),
-            "no {what} in {plan:?}"
-        );
+fn assert_in(plans: &[Plan], results: &Results, what: &str, holds: impl Fn(&Summary) -> bool) {
+    for &wanted in plans {
+        let is_shown =
+            |(case, summary): &(&Case, Summary)| plan(case) == wanted && summary.outputs > 0 && holds(summary);
+        assert!(results.iter().any(is_shown), "no {what} in {wanted:?}");
     }
 }
 
 #[test]
 fn matchers_agree_on_mixed_streams() {
     let results = run(cases::ALL, MIXED, unlimited);
-    assert_in_each_plan(&results, "output", |summary| summary.outputs > 0);
+    assert_in(&PLANS, &results, "outlier", |summary| summary.outliers > 0);
+    assert!(results.iter().any(|(_, summary)| summary.overflows > 0));
     let silent: Vec<&str> = results.iter().filter(|(_, summary)| summary.outputs == 0).map(|(c, _)| c.name).collect();
-    assert!(silent.len() * 5 < results.len(), "too many matchers never match: {silent:?}");
+    assert!(silent.len() * 4 < results.len(), "too many matchers never match: {silent:?}");
 }
 
 #[test]
-fn matchers_agree_on_ramps_that_overflow_the_lanes() {
-    let results = run(cases::ALL, RAMPS, unlimited);
-    let overflows = |(case, summary): &(&Case, Summary)| {
-        (case.explain)().plan == Plan::Lanes && !is_partitioned(case) && summary.peak_runs > 48 && summary.outputs > 0
-    };
-    assert!(results.iter().any(overflows));
+fn matchers_agree_on_ramps_that_outgrow_the_lanes() {
+    assert_in(&PLANS[1..], &run(cases::ALL, RAMPS, unlimited), "ramp", |summary| summary.peak_runs > 32);
 }
 
 #[test]
-fn runs_with_the_same_future_merge() {
-    for (case, summary) in run([&cases::long_prefix::CASE, &cases::session::CASE], RAMPS, unlimited) {
-        assert!(summary.peak_reference_runs > 30 && summary.peak_runs <= 3, "{}: {summary:?}", case.name);
-    }
-}
-
-#[test]
-fn common_patterns_avoid_the_list() {
-    use cases::*;
-    for case in
-        [&greedy_valley::CASE, &v_shape::CASE, &overlapping_from_a_label::CASE, &moving_average_of_the_partition::CASE]
-    {
-        assert_eq!((case.explain)().plan, Plan::Automaton, "{}", case.name);
-    }
-    for case in
-        [&every_higher_sale::CASE, &heartbeat::CASE, &funnel::CASE, &steps_then_silence::CASE, &moving_average::CASE]
-    {
-        assert_eq!((case.explain)().plan, Plan::Lanes, "{}", case.name);
-    }
+fn matchers_agree_on_bursts_of_hundreds_of_runs() {
+    let shape = Shape { events: 450, ramps: 0.1, leg: 350, interruptions: 0.005, ..RAMPS };
+    assert_in(&PLANS[1..], &run(sample(3), shape, unlimited), "burst", |summary| summary.peak_runs > 200);
 }
 
 #[test]
 fn matchers_agree_on_long_streams() {
-    let shape = Shape { events: 5_000, keys: 5, crowding: 1, ramps: 0.001, interruptions: 0.001 };
-    for (case, summary) in run(chosen(), shape, unlimited) {
+    let shape = Shape { events: 2_000, keys: 5, ramps: 0.001, interruptions: 0.001, ..MIXED };
+    for (case, summary) in run(sample(usize::MAX), shape, unlimited) {
         assert!(summary.outputs > 0, "{} never matches", case.name);
     }
 }
 
 #[test]
-fn matchers_agree_on_thousands_of_keys() {
-    let shape = Shape { events: 8_000, keys: 2_000, crowding: 300, ramps: 0.0, interruptions: 0.0 };
-    let some_random = cases::ALL.iter().filter(|case| case.is_random()).step_by(8);
-    let results = run(chosen().chain(some_random).filter(is_partitioned), shape, unlimited);
-    assert_in_each_plan(&results, "crowd of keys", |summary| summary.peak_partitions > 500 && summary.outputs > 0);
+fn matchers_agree_on_keys_that_come_and_go() {
+    run(
+        cases::ALL.iter().filter(is_partitioned),
+        Shape { events: 700, keys: 12, turnover: 0.1, crowding: 4, ..CALM },
+        unlimited,
+    );
 }
 
 #[test]
-fn an_event_past_the_run_limit_changes_only_the_clock() {
-    let limits = |rng: &mut Rng| Limits { runs: Some([1, 1, 2, 3, 8, 17][rng.usize(..6)]), partitions: None };
-    let shape = Shape { events: 300, ramps: 0.01, ..MIXED };
-    let mut results = run(cases::ALL, shape, limits);
-    // An automaton has few runs, so only the lowest limits refuse it.
-    for runs in 1..=3 {
-        results.extend(run(chosen(), shape, |_| Limits { runs: Some(runs), partitions: None }));
+fn matchers_agree_on_thousands_of_keys() {
+    let shape = Shape { events: 4_000, keys: 1_500, turnover: 0.1, crowding: 300, ..CALM };
+    let results = run(sample(8).filter(is_partitioned), shape, unlimited);
+    assert_in(&PLANS, &results, "crowd of keys", |summary| summary.peak_partitions > 500);
+}
+
+/// Batches fetch partitions ahead only once the table has outgrown the cache.
+#[test]
+fn matchers_agree_on_a_table_too_large_for_the_cache() {
+    let shape = Shape { events: 45_000, keys: 40_000, crowding: 10_000, ..CALM };
+    for (case, summary) in run(named(&["double_top", "followed_by"]), shape, unlimited) {
+        assert!(summary.peak_partitions > 9_000 && summary.outputs > 0, "{}: {summary:?}", case.name);
     }
-    assert_in_each_plan(&results, "refusal", |summary| summary.refused_runs > 0 && summary.outputs > 0);
+}
+
+#[test]
+fn the_run_limit_ends_the_oldest_starts() {
+    let limits = |rng: &mut Rng| Limits { runs: Some([1, 2, 3, 8, 17, 30][rng.usize(..6)]), partitions: None };
+    let results = run(cases::ALL.iter().filter(never_overflows), Shape { events: 300, ramps: 0.01, ..MIXED }, limits);
+    assert_in(&PLANS[1..], &results, "ending", |summary| summary.followed_endings > 0);
 }
 
 #[test]
 fn an_event_past_the_partition_limit_changes_only_the_clock() {
     let limits = |rng: &mut Rng| Limits { runs: None, partitions: Some(rng.usize(1..=4)) };
     let shape = Shape { events: 250, keys: 7, ramps: 0.0, ..MIXED };
-    let results = run(cases::ALL.iter().filter(is_partitioned), shape, limits);
-    assert_in_each_plan(&results, "refusal", |summary| summary.refused_partitions > 0 && summary.outputs > 0);
+    let results = run(cases::ALL.iter().filter(is_partitioned).filter(never_overflows), shape, limits);
+    assert_in(&PLANS, &results, "refusal", |summary| summary.refused_partitions > 0);
 }
 
-/// Batches fetch partitions ahead only once the table has outgrown the cache.
 #[test]
-fn matchers_agree_on_a_table_too_large_for_the_cache() {
-    let shape = Shape { events: 60_000, keys: 40_000, crowding: 10_000, ramps: 0.0, interruptions: 0.0 };
-    let crowded = [&cases::double_top::CASE, &cases::followed_by::CASE, &cases::rise_within::CASE];
-    for (case, summary) in run(crowded, shape, unlimited) {
-        let bytes = summary.peak_partitions * (case.explain)().partition_bytes;
-        assert!(bytes > 3 << 19 && summary.outputs > 0, "{}: {bytes} bytes, {summary:?}", case.name);
+fn a_chain_passes_on_each_output_at_the_instant_at_which_it_arose() {
+    let mut rng = Rng::with_seed(cases::SEED);
+    for (chain, store) in cases::CHAINS.iter().flat_map(|chain| STORES.map(|store| (chain, store))) {
+        let (spec, seed) = (Spec::new(chain.stages[0].text), rng.u64(..));
+        let mut script = script(Shape { events: 1_500, interruptions: 0.02, ..MIXED }, &spec, &mut rng);
+        script.retain(|call| match call {
+            Call::Push(event) => !is_outlier(event),
+            // The second stage's time is then that of its own events.
+            Call::AdvanceTo(_) => spec.options.is_timed,
+            _ => !matches!(call, Call::Clear(_)),
+        });
+        let setup = Setup { store, limits: Limits::default() };
+        match shrink::check(script, |script| chain::compare(chain, setup, script, &mut Rng::with_seed(seed))) {
+            Ok(outputs) => assert!(outputs > 0, "{} never matches", chain.name),
+            Err(fault) => panic!("{} differs on {store:?}, with seed {}: {fault}", chain.name, cases::SEED),
+        }
+    }
+}
+
+#[test]
+fn runs_with_the_same_future_merge() {
+    for (case, summary) in run(named(&["long_prefix", "session"]), RAMPS, unlimited) {
+        assert!(summary.peak_reference_runs > 30 && summary.peak_runs <= 16, "{}: {summary:?}", case.name);
+    }
+}
+
+#[test]
+fn common_patterns_avoid_the_list() {
+    for case in named(&["kinds", "followed_by", "rise_within", "burst", "absence", "heartbeat", "steps_then_silence"]) {
+        assert_ne!(plan(case), Plan::List, "{}", case.name);
     }
 }

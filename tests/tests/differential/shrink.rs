@@ -1,18 +1,18 @@
 //! Turns a difference into a report that is short enough to read.
 
-use crate::compare::{Summary, compare};
 use crate::script::Call;
-use crate::subject::{Case, Limits};
-use fastrand::Rng;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 /// How many calls the search for a shorter script may replay in all.
-const EFFORT: usize = 100_000;
+const EFFORT: usize = 60_000;
 
-/// [`compare`], whose error is the matcher, the shortest failing script found and the difference.
-pub fn check(case: &Case, limits: Limits, mut script: Vec<Call>, seed: u64) -> Result<Summary, String> {
+/// A position in a script, and what went wrong there.
+pub type Fault = (usize, String);
+
+/// Runs `compare` on the script. The error is the shortest failing script found, and the difference.
+pub fn check<T>(mut script: Vec<Call>, compare: impl Fn(&[Call]) -> Result<T, Fault>) -> Result<T, String> {
     let attempt = |script: &[Call]| {
-        catch_unwind(AssertUnwindSafe(|| compare(case, limits, script, &mut Rng::with_seed(seed))))
+        catch_unwind(AssertUnwindSafe(|| compare(script)))
             .unwrap_or_else(|_| Err((script.len() - 1, "a panic".to_owned())))
     };
     let (mut position, mut fault) = match attempt(&script) {
@@ -37,6 +37,5 @@ pub fn check(case: &Case, limits: Limits, mut script: Vec<Call>, seed: u64) -> R
         }
     }
     let shown: String = script[script.len().saturating_sub(60)..].iter().map(|call| format!("{call}\n")).collect();
-    let (name, plan, text, length) = (case.name, (case.explain)().plan, case.text, script.len());
-    Err(format!("{name} ({plan:?}, {limits:?})\n{text}{length} calls, ending with\n{shown}{fault}\n"))
+    Err(format!("{} calls, ending with\n{shown}{fault}\n", script.len()))
 }
