@@ -19,7 +19,7 @@ const FRAGMENT: &str = "
     peak(v, n, d) { pattern: up{1,n} -> not up for d; predicates: { up = v > Last(v) }; halt: v == Prev(v, n); }
 ";
 
-const MATCHERS: [&str; 6] = [
+const MATCHERS: [&str; 7] = [
     r#"pub struct M {
         input: Trade<'_> { k: &str, x: f64, y: u8 }; partition_by: k, y; pattern: . a+ b* (c | a{2,3});
         predicates: { a = x > First(x) && !(y == 1), b = Count(a) < 3 || IsMatch(), c = matches!(y, 1 | 2 if x > Sum(x)) };
@@ -45,6 +45,12 @@ const MATCHERS: [&str; 6] = [
         after_match: skip_to_last(f.up) else skip_to_next; output: Option<u8> = Last(f.up.y, 1);
     }",
     "struct M { input: x: u8; pattern: (a | b)* a (. b?){2}; predicates: { a = x == 1, b = x > 0 }; output: u8 = x; }",
+    r#"struct S {
+        input: L { t: u64, k: &str, x: u8 }; time: t in s; let y: bool = Matches(k, "a+bcde"); output: enum O;
+        predicates: { a = x == 1 && k.contains("abcd") && f(x) };
+        rule A { pattern: a; output: struct P { k: String, x: u8 }; }
+        rule B { partition_by: k; pattern: b -> a; predicates: { b = A[x > 1] }; halt: y; after_match: no_skip; output: u8 = x; }
+    }"#,
 ];
 
 struct Fuzzer {

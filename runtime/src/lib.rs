@@ -75,6 +75,8 @@
 //! predicate, only the counts and `Delta` include the event being tested, as does anything in
 //! `Running(…)`. `Over(1 h, Sum(amount))` and `Over(20, Max(price))` are sliding windows over a partition.
 //!
+//! `Matches(line, r"…")` and `Capture(line, r"(…)")` search text, with the regex crate's syntax.
+//!
 //! # API
 //!
 //! A matcher is an [`Operator`]. It takes events by [`push`](Operator::push) or [`push_all`](Operator::push_all), time
@@ -84,7 +86,7 @@
 //!
 //! Any operator runs over an iterator with [`matches`](adapt::IteratorMatches::matches), admits disorder with
 //! [`reorder`](Operator::reorder), and feeds another with [`then`](Operator::then). [`temporal`] and [`groups`] hold
-//! more operators.
+//! more operators, and [`rules`](mod@rules) runs many rules as one.
 //!
 //! # Features
 //!
@@ -105,6 +107,7 @@
 
 pub mod adapt;
 mod aggregate;
+mod bits;
 pub mod chain;
 #[cfg(feature = "timely")]
 pub mod dataflow;

@@ -38,13 +38,15 @@ const TESTS: [&str; 22] = [
 const RUN_TESTS: [&str; 3] = ["code != First(code)", "user == Last(user)", "Running(Sum(code)) > 3"];
 
 /// Each has a pattern of `a`, and maybe `b` and `c`, with the clauses that go with it.
-const SHAPES: [&str; 16] = [
+const SHAPES: [&str; 18] = [
     "a",
     "a | b",
     "a; after_match: skip_for(9 s)",
     "a; after_match: skip_until(b)",
     "a; after_match: skip_until(not b for 4 s)",
     "a b",
+    "a -> a; halt: code == 1 && Over(4, Count(b)) > 1; after_match: skip_to_next",
+    "a -> a; halt: code == 1 && Over(9 s, Count(b)) > 1; after_match: skip_to_next",
     "a -> . -> c; within: 20 s; after_match: skip_to_next",
     "-> a{3}; within: 15 s; after_match: skip_past_last",
     "a -> not b -> c; within: 30 s; after_match: skip_to_next",

@@ -17,6 +17,10 @@ struct Language;
 struct Cookbook;
 
 #[cfg(doctest)]
+#[doc = include_str!("../../docs/rule-sets.md")]
+struct RuleSets;
+
+#[cfg(doctest)]
 #[doc = include_str!("../../docs/traps.md")]
 struct Traps;
 

@@ -5,7 +5,9 @@
 
 use super::compose::current_attribute;
 use crate::automaton::{PredicateId, Takes};
-use crate::check::{self, AttributeId, Condition, Expression, Function, Kind, Matcher, Policy, Read, unwrapped};
+use crate::check::{
+    self, AttributeId, Condition, Expression, Function, Kind, Matcher, Policy, Read, Window, WindowLength, unwrapped,
+};
 use crate::syntax::tokens::text_of;
 use crate::syntax::{Arrow, Start};
 use crate::text::Subject;
@@ -57,22 +59,22 @@ impl Dispatch {
 fn triggers<'m>(rule: &'m Matcher<'_>) -> Option<Vec<&'m Condition>> {
     let (automaton, syntax) = (&rule.automaton, rule.syntax);
     let edges = || automaton.steps.iter().flat_map(|step| &step.edges);
-    let reads_only_runs = |read: &Read| match read {
-        Read::Current(_) | Read::Aggregate(_) => super::emit::is_plain(rule, read.value()),
-        Read::Param(_) | Read::Recent | Read::IsMatch | Read::Label | Read::MatchNumber | Read::Ending | Read::Now => {
-            true
-        }
-        _ => false,
+    let reads_earlier_events = |reading: &check::Reading| matches!(reading.read, Read::Prev(..) | Read::Follows(_));
+    // Only a window of time that keeps just the events of one label is the same without the others.
+    let label_of = |window: &Window| {
+        let is_by_time = matches!(window.length, WindowLength::Span(_));
+        window.summary.label.filter(|_| is_by_time && !window.can_overflow(&rule.names))
     };
+    let window_labels: Vec<_> = rule.names.windows.iter().map(label_of).collect::<Option<_>>()?;
     let counts_every_event = automaton.later_edges().any(|(_, edge)| automaton.arrow(edge) == Arrow::Adjacent)
         || edges().any(|edge| edge.takes == Takes::Anything)
         || syntax.forward_unmatched.is_some()
         || syntax.start == Start::Once
-        || !rule.readings.iter().all(|reading| reads_only_runs(&reading.read));
+        || rule.readings.iter().any(reads_earlier_events);
     let forbidden = edges().flat_map(|edge| automaton.passages[edge.passage].unless.iter().copied());
     let rearms = if let Policy::SkipUntil { rearms, .. } = rule.policy { rearms } else { None };
     let mut predicates: Vec<PredicateId> =
-        edges().filter_map(|edge| edge.label()).chain(forbidden).chain(rearms).collect();
+        edges().filter_map(|edge| edge.label()).chain(forbidden).chain(rearms).chain(window_labels).collect();
     predicates.sort_unstable();
     predicates.dedup();
     (!counts_every_event).then(|| predicates.into_iter().map(|id| &rule.predicates[id]).chain(&rule.halt).collect())

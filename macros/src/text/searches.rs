@@ -108,6 +108,7 @@ impl Searches {
         let groups = filtered.chunks(1).chain(unfiltered.chunks(automaton::MAX_REGEXES));
         let tables: Vec<Table> = groups.flat_map(automaton::build).collect();
         let list = self.0.iter().zip(required).enumerate().map(|(id, (Search { text, regex, .. }, required))| {
+            let others = regex.as_ref().map_or(Vec::new(), |hir| literals::others(hir, required.as_ref()));
             let required = match required {
                 _ if regex.is_none() => return quote!(__mr::text::Search::Literal(#text)),
                 None => quote!(Unknown),
@@ -116,7 +117,7 @@ impl Searches {
             };
             let table = tables.iter().position(|table| table.searches.contains(&id));
             let table = table.map_or_else(|| quote!(__mr::None), |table| quote!(__mr::Some(#table)));
-            quote!(__mr::text::Search::Regex(#text, __mr::text::Required::#required, #table))
+            quote!(__mr::text::Search::Regex(#text, __mr::text::Required::#required, &[#(#others),*], #table))
         });
         let automata = tables.iter().map(|Table { searches, classes, next, ordinary_states, matches }| {
             let (classes, next) = (Literal::byte_string(classes), Literal::byte_string(next));

@@ -3,6 +3,7 @@
 //! Each way in which an event can matter to a rule is a bit. An attribute's value rules out the bits that need another
 //! value, so an event costs one look-up for each attribute, however many rules test it.
 
+use crate::bits::ones;
 use crate::keyed::{Table, same_text};
 use std::cell::Cell;
 use std::hash::Hasher;
@@ -32,20 +33,6 @@ impl<const WORDS: usize> Dimension<WORDS> {
         }
         candidates.iter_mut().zip(kept).for_each(|(word, kept)| *word &= kept);
     }
-}
-
-/// The places of the bits that are set.
-#[inline(always)]
-pub fn ones<const WORDS: usize>(mut words: [u64; WORDS]) -> impl Iterator<Item = usize> {
-    let mut index = if words.iter().fold(0, |any, word| any | word) == 0 { WORDS } else { 0 };
-    std::iter::from_fn(move || {
-        while *words.get(index)? == 0 {
-            index += 1;
-        }
-        let bit = words[index].trailing_zeros() as usize;
-        words[index] &= words[index] - 1;
-        Some(64 * index + bit)
-    })
 }
 
 /// Calls `visit` once for each rule that has a bit among the candidates. A rule's bits are neighbours.

@@ -48,9 +48,10 @@ pub struct Counters {
 /// What generated code names. None of it is public API.
 #[doc(hidden)]
 pub mod __private {
-    pub use super::dispatch::{Dimension, Tests, Words, for_each_rule, ones};
+    pub use super::dispatch::{Dimension, Tests, Words, for_each_rule};
     pub use super::driver::{Declared, Driver, Rules, TickOf};
     pub use super::member::{Member, Signal, counting};
     pub use super::outbox::Outbox;
+    pub use crate::bits::ones;
     pub use std::{cell::OnceCell, convert::Into, marker::PhantomData};
 }

@@ -4,6 +4,8 @@
 //! when it is asked for: on ASCII by the table that the macro built, and else by regex-automata. All take linear time.
 
 mod automaton;
+mod grams;
+mod marks;
 mod prefilter;
 mod scan;
 mod source;
@@ -19,8 +21,9 @@ use std::sync::OnceLock;
 /// One thing to look for.
 pub enum Search {
     Literal(&'static str),
-    /// The pattern, what every match contains, and which of the automata has it, if it fits one.
-    Regex(&'static str, Required, Option<usize>),
+    /// The pattern, what the pass looks for, further literals that every match contains, and which of the automata has it,
+    /// if it fits one.
+    Regex(&'static str, Required, &'static [&'static str], Option<usize>),
 }
 
 /// Literals of which every match of a regex contains one.

@@ -1,7 +1,8 @@
 //! What is known so far of one text.
 
-use super::prefilter::Marks;
+use super::marks::Marks;
 use super::{Search, Searches, Text};
+use crate::bits::ones;
 use regex_automata::Input;
 use std::cell::Cell;
 
@@ -54,16 +55,27 @@ impl<const WORDS: usize> Scan<WORDS> {
     #[inline]
     pub fn possible<'t>(&self, text: impl Text<'t>) -> [u64; WORDS] {
         if let Some(text) = text.text() {
-            self.marks(text);
+            let (marks, unfiltered) = (self.marks(text), self.searches.prepared().prefilter.unfiltered());
+            // To rule out a near miss here costs less than to call its rule.
+            for id in ones::<WORDS>(std::array::from_fn(|word| self.possible[word].get() & !unfiltered[word])) {
+                if lacks_literal(&self.searches.list[id], text) {
+                    marks.settle(id, false);
+                }
+            }
         }
         self.possible.each_ref().map(Cell::get)
     }
 }
 
+fn lacks_literal(search: &Search, text: &str) -> bool {
+    matches!(search, Search::Regex(_, _, others, _) if !others.iter().all(|other| text.contains(other)))
+}
+
 fn decide(searches: &Searches, id: usize, text: &str, marks: Marks<'_>) {
     match searches.list[id] {
         Search::Literal(literal) => marks.settle(id, text.contains(literal)),
-        Search::Regex(_, _, Some(automaton)) if text.is_ascii() => {
+        ref search if lacks_literal(search, text) => marks.settle(id, false),
+        Search::Regex(.., Some(automaton)) if text.is_ascii() => {
             let automaton = &searches.automata[automaton];
             let found = automaton.run(text.as_bytes());
             automaton.searches.iter().enumerate().for_each(|(bit, &id)| marks.settle(id, found >> bit & 1 != 0));
@@ -73,6 +85,9 @@ fn decide(searches: &Searches, id: usize, text: &str, marks: Marks<'_>) {
 }
 
 fn first_group<'t>(searches: &Searches, id: usize, text: &'t str) -> Option<&'t str> {
+    if lacks_literal(&searches.list[id], text) {
+        return None;
+    }
     let mut slots = [None; 4];
     searches.regex(id).search_slots(&Input::new(text), &mut slots)?;
     text.get(slots[2]?.get()..slots[3]?.get())

@@ -47,7 +47,8 @@ fn texts(words: &[&str]) -> Vec<String> {
             _ => rng.choice(others).unwrap().to_owned(),
         };
         let parts: Vec<_> = (0..12).map(part).filter(|part| part.is_ascii() || !is_ascii).collect();
-        parts[..rng.usize(..=parts.len())].concat()
+        // Some are long enough for the pass to take them in several parts.
+        "-".repeat(rng.usize(..1500).saturating_sub(1200)) + &parts[..rng.usize(..=parts.len())].concat()
     };
     (0..1500).map(&mut text).collect()
 }

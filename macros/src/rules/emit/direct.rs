@@ -13,7 +13,7 @@ use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 
 /// Whether each event has the value in itself, and does not get it from its partition.
-pub fn is_plain(matcher: &Matcher<'_>, value: Value) -> bool {
+fn is_plain(matcher: &Matcher<'_>, value: Value) -> bool {
     let Value::Attribute(id) = value else { return true };
     matcher.names.attributes[id].hidden.is_none_or(|hidden| matches!(hidden, Hidden::Content(_)))
 }

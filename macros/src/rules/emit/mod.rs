@@ -7,7 +7,7 @@ mod event;
 mod feed;
 
 pub use api::stand_ins;
-pub use direct::{is_plain, reads_only_the_event};
+pub use direct::reads_only_the_event;
 pub use event::in_header;
 
 use super::dispatch::Dispatch;
