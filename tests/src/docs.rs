@@ -21,6 +21,10 @@ struct Cookbook;
 struct RuleSets;
 
 #[cfg(doctest)]
+#[doc = include_str!("../../docs/service.md")]
+struct Service;
+
+#[cfg(doctest)]
 #[doc = include_str!("../../docs/traps.md")]
 struct Traps;
 

@@ -54,8 +54,14 @@ fn starts_item(tokens: &[TokenTree]) -> bool {
 /// Whether the body has a rule, or uses a group.
 pub fn is_set(declaration: &Declaration) -> bool {
     let tokens = flatten(declaration.body.stream());
-    let follows_end = |index: usize| index == 0 || is_punct(&tokens[index - 1], ';') || is_group(&tokens[index - 1]);
-    (0..tokens.len()).any(|index| follows_end(index) && starts_item(&tokens[index..]))
+    tokens.split(|token| is_punct(token, ';')).any(|mut clause| {
+        while let [hash, TokenTree::Group(_), rest @ ..] = clause
+            && is_punct(hash, '#')
+        {
+            clause = rest;
+        }
+        starts_item(clause)
+    })
 }
 
 fn is_group(token: &TokenTree) -> bool {

@@ -61,6 +61,84 @@ macro_rules! __rule_set_api {
     };
 }
 
+/// Implements `Snapshot` for a set. A compiled one also gives each rule with state: its number, field and type, and a new one.
+#[cfg(feature = "serde")]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __rule_set_snapshot {
+    (@ [$($generics:tt)*] $set:ty, $rules:ty, $time:ty) => {
+        #[allow(dead_code)]
+        impl<$($generics)*> $set {
+            /// The rules that the last load found to be new, changed or gone. All others have kept their state.
+            pub fn rule_changes(&self) -> &[$crate::rules::RuleChange] {
+                self.0.rule_changes()
+            }
+        }
+
+        #[allow(private_bounds)]
+        impl<$($generics)*> $crate::Snapshot for $set
+        where
+            for<'a> $rules: $crate::__private::rules::SavedRules<Time = $time>,
+        {
+            type Loaded = $crate::__private::rules::Loaded<$time>;
+
+            fn write_state(&self, __writer: &mut $crate::snapshot::Writer) -> $crate::__private::snapshot::Saving<()> {
+                $crate::Snapshot::write_state(&self.0, __writer)
+            }
+
+            fn read_state(&self, __reader: &mut $crate::snapshot::Reader<'_>) -> $crate::__private::snapshot::Saving<Self::Loaded> {
+                $crate::Snapshot::read_state(&self.0, __reader)
+            }
+
+            fn set_state(&mut self, __state: Self::Loaded) {
+                $crate::Snapshot::set_state(&mut self.0, __state);
+            }
+        }
+    };
+    ($set:ty, $rules:ty, $time:ty, $params:ident $(, $number:literal $field:ident: $matcher:ty = $new:expr)*) => {
+        #[allow(private_bounds, unused_variables, clippy::match_single_binding)]
+        impl $crate::__private::rules::SavedRules for $rules
+        where
+            $(for<'a> $matcher: $crate::__private::rules::Saved,)*
+        {
+            fn saved(&self, __rule: usize) -> $crate::__private::Option<&dyn $crate::__private::rules::Saved> {
+                match __rule {
+                    $($number => $crate::__private::Some(&self.$field),)*
+                    _ => $crate::__private::None,
+                }
+            }
+
+            fn saved_mut(&mut self, __rule: usize) -> $crate::__private::Option<&mut dyn $crate::__private::rules::Saved> {
+                match __rule {
+                    $($number => $crate::__private::Some(&mut self.$field),)*
+                    _ => $crate::__private::None,
+                }
+            }
+
+            fn write_first_state(
+                &self,
+                $params: &Self::Params,
+                __rule: usize,
+                __writer: &mut $crate::snapshot::Writer,
+            ) -> $crate::__private::snapshot::Saving<()> {
+                match __rule {
+                    $($number => $crate::__private::rules::Saved::write(&$new, __writer),)*
+                    _ => $crate::__private::Ok(()),
+                }
+            }
+        }
+
+        $crate::__rule_set_snapshot!(@ [] $set, $rules, $time);
+    };
+}
+
+#[cfg(not(feature = "serde"))]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __rule_set_snapshot {
+    ($($unused:tt)*) => {};
+}
+
 /// Declares groups of rules, which a set in any module or crate takes in with `use`.
 ///
 /// ```

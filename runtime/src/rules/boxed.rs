@@ -3,13 +3,19 @@
 use super::member::{Member, Signal, tick_of, time_at};
 use crate::time::{JumpLimit, NoTime, Tick, Time};
 use crate::{Error, Operator, Sink};
+#[cfg(feature = "serde")]
+use std::any::Any;
 use std::fmt;
 
 /// Any operator from `Event` to `Output` whose time is `T`. See [`Operator::boxed`].
-pub struct Boxed<Event, Output, T: Time = NoTime>(Box<dyn Erased<Event, Output, T> + Send>);
+pub struct Boxed<Event, Output, T: Time = NoTime> {
+    pub(super) operator: Box<dyn Erased<Event, Output, T> + Send>,
+    #[cfg(feature = "serde")]
+    pub(super) saver: Option<super::snapshot::Saver>,
+}
 
 /// One of the calls that can emit.
-enum Call<'c, Event> {
+pub(super) enum Call<'c, Event> {
     Push(&'c Event),
     PushBefore(&'c Event, &'c [&'c Event]),
     PushAt(&'c Event, u128),
@@ -18,7 +24,7 @@ enum Call<'c, Event> {
 }
 
 /// [`Operator`], without its generic methods. The operator's own time is `T` or none.
-trait Erased<Event, Output, T: Time>: Member<T> {
+pub(super) trait Erased<Event, Output, T: Time>: Member<T> {
     /// Returns how many events a batch consumed.
     fn call(&mut self, call: Call<'_, Event>, sink: &mut dyn Sink<Output>) -> Result<usize, Error>;
     fn tick_of(&self, event: &Event) -> Option<u128>;
@@ -26,6 +32,10 @@ trait Erased<Event, Output, T: Time>: Member<T> {
     fn floor(&mut self) -> Option<u128>;
     fn lag_and_age(&self) -> (u128, u128);
     fn keep_count(&mut self);
+    #[cfg(feature = "serde")]
+    fn as_any(&self) -> &dyn Any;
+    #[cfg(feature = "serde")]
+    fn as_any_mut(&mut self) -> &mut dyn Any;
 }
 
 /// A sink of unknown type, as one of a known size.
@@ -53,7 +63,7 @@ impl<T> Sink<T> for Lent<'_, T> {
     }
 }
 
-impl<Event, T: Time, O: for<'a> Operator<Input<'a> = Event>> Erased<Event, O::Output, T> for O {
+impl<Event, T: Time, O: for<'a> Operator<Input<'a> = Event> + 'static> Erased<Event, O::Output, T> for O {
     fn call(&mut self, call: Call<'_, Event>, sink: &mut dyn Sink<O::Output>) -> Result<usize, Error> {
         let sink = &mut Lent(sink);
         let result = match call {
@@ -78,6 +88,16 @@ impl<Event, T: Time, O: for<'a> Operator<Input<'a> = Event>> Erased<Event, O::Ou
         self.output_floor().map(tick_of)
     }
 
+    #[cfg(feature = "serde")]
+    fn as_any(&self) -> &dyn Any {
+        self
+    }
+
+    #[cfg(feature = "serde")]
+    fn as_any_mut(&mut self) -> &mut dyn Any {
+        self
+    }
+
     fn keep_count(&mut self) {
         self.count_runs();
     }
@@ -89,16 +109,20 @@ impl<Event, T: Time, O: for<'a> Operator<Input<'a> = Event>> Erased<Event, O::Ou
 
 impl<Event, Output, T: Time> Boxed<Event, Output, T> {
     pub(crate) fn new(operator: impl for<'a> Operator<Input<'a> = Event, Output = Output> + Send + 'static) -> Self {
-        Self(Box::new(operator))
+        Self {
+            operator: Box::new(operator),
+            #[cfg(feature = "serde")]
+            saver: None,
+        }
     }
 
     /// What a set asks, which tells an operator with no time from one with `T`.
     pub(super) fn member(&self) -> &dyn Member<T> {
-        &*self.0
+        &*self.operator
     }
 
     fn call(&mut self, call: Call<'_, Event>, sink: &mut dyn Sink<Output>) -> Result<(), Error> {
-        self.0.call(call, sink).map(drop)
+        self.operator.call(call, sink).map(drop)
     }
 }
 
@@ -126,7 +150,7 @@ impl<Event, Output, T: Time> Operator for Boxed<Event, Output, T> {
     }
 
     fn push_all_to(&mut self, events: &[Event], sink: &mut impl Sink<Output>) -> Result<usize, Error> {
-        self.0.call(Call::PushAll(events), sink)
+        self.operator.call(Call::PushAll(events), sink)
     }
 
     fn advance_clock_to(&mut self, time: T, sink: &mut impl Sink<Output>) -> Result<(), Error> {
@@ -142,39 +166,39 @@ impl<Event, Output, T: Time> Operator for Boxed<Event, Output, T> {
     }
 
     fn next_deadline(&self) -> Option<T> {
-        Some(self.0.deadline()).filter(|&tick| tick != super::schedule::NEVER).and_then(time_at)
+        Some(self.operator.deadline()).filter(|&tick| tick != super::schedule::NEVER).and_then(time_at)
     }
 
     fn time_of(&self, event: &Event) -> Option<T> {
-        time_at(self.0.tick_of(event)?)
+        time_at(self.operator.tick_of(event)?)
     }
 
     fn now(&self) -> Option<T> {
-        time_at(self.0.clock()?)
+        time_at(self.operator.clock()?)
     }
 
     fn clock_lag(&self) -> u128 {
-        self.0.lag_and_age().0
+        self.operator.lag_and_age().0
     }
 
     fn max_output_age(&self) -> u128 {
-        self.0.lag_and_age().1
+        self.operator.lag_and_age().1
     }
 
     fn output_floor(&mut self) -> Option<T> {
-        time_at(self.0.floor()?)
+        time_at(self.operator.floor()?)
     }
 
     fn jump_limit(&self) -> JumpLimit<T> {
-        self.0.limit().unwrap_or_else(|| JumpLimit::new(T::UNIT, Tick::ZERO))
+        self.operator.limit().unwrap_or_else(|| JumpLimit::new(T::UNIT, Tick::ZERO))
     }
 
     fn count_runs(&mut self) {
-        self.0.keep_count();
+        self.operator.keep_count();
     }
 
     fn run_count(&self) -> usize {
-        self.0.runs()
+        self.operator.runs()
     }
 }
 

@@ -57,8 +57,11 @@ pub trait Rules {
 
 pub struct Driver<R: Rules> {
     /// Apart from the rest, since each event borrows them while that changes.
-    params: R::Params,
+    pub(super) params: R::Params,
     pub(super) core: Core<R>,
+    /// What the last load found.
+    #[cfg(feature = "serde")]
+    pub(super) changes: Vec<super::RuleChange>,
 }
 
 pub(super) struct Core<R: Rules> {
@@ -73,12 +76,26 @@ impl<R: Rules<Name: Clone>> Driver<R> {
     pub fn new(rules: R, params: R::Params) -> Self {
         let mut core = Core { outbox: Outbox::new(rules.count()), rules, clock: Clock::new(R::UNIT) };
         core.review();
-        Self { params, core }
+        Self {
+            params,
+            core,
+            #[cfg(feature = "serde")]
+            changes: Vec::new(),
+        }
     }
 
     /// The same set, with the settings of its rules changed.
     pub fn map_rules(self, change: impl FnOnce(R) -> R) -> Self {
         Self { core: Core { rules: change(self.core.rules), ..self.core }, ..self }
+    }
+
+    /// `tell` gives the new params to the rules that read them.
+    pub fn set_params(&mut self, params: R::Params, tell: impl FnOnce(&mut R, &R::Params)) {
+        // No deadline is due, so this brings no output.
+        self.core.catch_up(&mut Vec::new());
+        tell(&mut self.core.rules, &params);
+        self.params = params;
+        self.core.review();
     }
 
     #[track_caller]
@@ -199,11 +216,16 @@ impl<R: Rules<Name: Clone>> Core<R> {
         }
     }
 
-    /// Makes a call that may bring outputs at the clock's time, which every rule must know for that.
-    fn signal_now(&mut self, signal: Signal, sink: &mut dyn Sink<Emitted<R>>) -> Result<(), Error> {
+    /// Moves each rule's clock to the set's.
+    fn catch_up(&mut self, sink: &mut dyn Sink<Emitted<R>>) {
         if let Some(now) = self.clock.now() {
             self.signal_all(Signal::AdvanceTo(tick_of(now)), sink);
         }
+    }
+
+    /// Makes a call that may bring outputs at the clock's time.
+    fn signal_now(&mut self, signal: Signal, sink: &mut dyn Sink<Emitted<R>>) -> Result<(), Error> {
+        self.catch_up(sink);
         self.signal_all(signal, sink);
         self.result(0)
     }
@@ -336,7 +358,12 @@ impl<R: Rules<Name: Clone>> Operator for Driver<R> {
 impl<R: Rules<Params: Clone> + Clone> Clone for Driver<R> {
     fn clone(&self) -> Self {
         let Core { rules, clock, outbox } = &self.core;
-        Self { params: self.params.clone(), core: Core { rules: rules.clone(), clock: *clock, outbox: outbox.clone() } }
+        Self {
+            params: self.params.clone(),
+            core: Core { rules: rules.clone(), clock: *clock, outbox: outbox.clone() },
+            #[cfg(feature = "serde")]
+            changes: self.changes.clone(),
+        }
     }
 }
 

@@ -16,9 +16,15 @@ mod member;
 #[doc(hidden)]
 mod outbox;
 mod schedule;
+#[cfg(feature = "serde")]
+#[doc(hidden)]
+mod snapshot;
 
 pub use boxed::Boxed;
 pub use dynamic::RuleSet;
+#[cfg(feature = "serde")]
+#[doc(inline)]
+pub use snapshot::RuleChange;
 
 /// An output of a set, with the name of the rule that gave it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -52,6 +58,8 @@ pub mod __private {
     pub use super::driver::{Declared, Driver, Rules, TickOf};
     pub use super::member::{Member, Signal, counting};
     pub use super::outbox::Outbox;
+    #[cfg(feature = "serde")]
+    pub use super::snapshot::{Loaded, Saved, SavedRules};
     pub use crate::bits::ones;
     pub use std::{cell::OnceCell, convert::Into, marker::PhantomData};
 }

@@ -68,7 +68,7 @@ impl<'b> Reader<'b> {
     }
 
     #[inline]
-    fn take(&mut self, len: usize) -> Result<&'b [u8]> {
+    pub(crate) fn take(&mut self, len: usize) -> Result<&'b [u8]> {
         self.0.split_off(..len).ok_or_else(|| SnapshotError::damaged("a value runs past the end"))
     }
 

@@ -10,5 +10,6 @@ mod squatters;
 
 pub mod fragments;
 pub mod matchers;
+pub mod sets;
 #[cfg(test)]
 mod tests;

@@ -44,3 +44,10 @@ fn no_attributes() {
     let found: Result<Vec<_>, _> = [(), (), ()].into_iter().matches(ReadsNothing::new()).collect();
     assert_eq!(found.unwrap(), [false, true, false]);
 }
+
+#[test]
+fn set() {
+    let events = ["BIGETF", "ACME"].map(|symbol| Trade { symbol, at: 1, price: 4, weight: 0.0 });
+    let rules: Vec<_> = events.iter().matches(crate::sets::Desk::new(1)).map(|found| found.unwrap().rule).collect();
+    assert_eq!(rules, ["Fund", "Follower"]);
+}

@@ -12,6 +12,7 @@ mod input;
 mod missing;
 mod operator;
 mod rule_sets;
+mod rule_snapshots;
 mod rules;
 mod running;
 mod runs;

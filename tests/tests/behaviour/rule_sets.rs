@@ -1,4 +1,4 @@
-//! Both kinds of set against their rules run apart, on random rules and streams.
+//! Both kinds of set against their rules run apart, on random rules and streams, with restarts.
 
 use fastrand::Rng;
 use matchregex::prelude::*;
@@ -96,11 +96,19 @@ fn a_set_gives_in_each_call_what_its_rules_give_apart() {
                 fails |= failed;
                 expected.extend((!outputs.is_empty()).then(|| (name.to_string(), outputs)));
             }
+            if seed % 2 == 1 && index % 23 == 0 {
+                let mut saved = Vec::new();
+                std::mem::take(&mut compiled).save(&mut saved).unwrap();
+                compiled.load(&saved[..]).unwrap();
+            }
             let (outputs, failed) = take(&mut compiled, step);
             assert_eq!((&by_rule(outputs), failed), (&expected, fails), "compiled, seed {seed}, step {index}");
             let (outputs, failed) = take(&mut built, step);
             assert_eq!((&by_rule(outputs), failed), (&expected, fails), "built, seed {seed}, step {index}");
             expected.into_iter().for_each(|(rule, outputs)| *fired.entry(rule).or_default() += outputs.len());
+        }
+        if seed % 2 == 1 {
+            continue;
         }
         reached += compiled.counters().map(|(_, counters)| counters.events).sum::<u64>();
         pushed += built.counters().map(|(_, counters)| counters.events).sum::<u64>();

@@ -6,7 +6,7 @@ use crate::emit;
 use crate::syntax::tokens::{flatten, is_word};
 use crate::syntax::{Declaration, Invocation};
 use proc_macro2::{Ident, TokenStream, TokenTree};
-use quote::{ToTokens, quote};
+use quote::quote;
 use syn::Visibility;
 
 /// Adds the types that the `output` clauses among the tokens declare.
@@ -78,13 +78,29 @@ impl Set<'_> {
         quote!(Self(self.0.map_rules(|__rules| __MatchregexRules { #(#fields: __rules.#fields.#method,)* })))
     }
 
+    /// The params that a rule's matcher takes, out of `__params`.
+    fn arguments(&self, rule: usize) -> TokenStream {
+        let places = self.rules[rule].syntax.params.iter().map(|param| self.param_index(&param.name));
+        quote!(#(__mr::Clone::clone(&__params.#places)),*)
+    }
+
     pub(super) fn api(&self) -> TokenStream {
         let (runtime, name, params) = (self.runtime, &self.declaration.name, &self.header.syntax.params);
         let (names, types): (Vec<_>, Vec<_>) = params.iter().map(|param| (&param.name, &param.ty)).unzip();
-        let matchers = self.stateful().into_iter().map(|rule| {
-            let own = self.rules[rule].syntax.params.iter().map(|param| param.name.to_token_stream());
-            let (field, matcher) = (field(rule), self.matcher_name(rule));
-            quote!(#field: __mr::rules::counting(#matcher::new(#(__mr::Clone::clone(&#own)),*)))
+        let stateful = self.stateful();
+        let (fields, matchers): (Vec<_>, Vec<_>) =
+            stateful.iter().map(|&it| (field(it), self.matcher_name(it))).unzip();
+        let arguments: Vec<_> = stateful.iter().map(|&rule| self.arguments(rule)).collect();
+        let told = fields.iter().zip(&arguments).filter(|(_, arguments)| !arguments.is_empty());
+        let told = told.map(|(field, arguments)| quote!(__rules.#field.set_params(#arguments);));
+        let set_params = (!params.is_empty()).then(|| {
+            quote! {
+                /// Changes the params. Open runs go on under the new values.
+                #[allow(clippy::too_many_arguments, clippy::fn_params_excessive_bools)]
+                pub fn set_params(&mut self, #(#names: #types),*) {
+                    self.0.set_params((#(#names,)*), |__rules, __params| { #(#told)* });
+                }
+            }
         });
         let default =
             params.is_empty().then(|| quote!(impl __mr::Default for #name { fn default() -> Self { Self::new() } }));
@@ -109,8 +125,12 @@ impl Set<'_> {
                 #[must_use]
                 #[allow(clippy::too_many_arguments, clippy::fn_params_excessive_bools)]
                 pub fn new(#(#names: #types),*) -> Self {
-                    Self(__mr::rules::Driver::new(__MatchregexRules { #(#matchers,)* }, (#(#names,)*)))
+                    let __params = (#(#names,)*);
+                    let __rules = __MatchregexRules { #(#fields: __mr::rules::counting(#matchers::new(#arguments)),)* };
+                    Self(__mr::rules::Driver::new(__rules, __params))
                 }
+
+                #set_params
 
                 /// Limits the runs of each partition of each rule.
                 #[must_use]
@@ -123,6 +143,9 @@ impl Set<'_> {
                 #jump
             }
             #default
+            #runtime::__rule_set_snapshot!(
+                #name, __MatchregexRules, #time, __params #(, #stateful #fields: #matchers = #matchers::new(#arguments))*
+            );
             // The `for` keeps a bound that does not hold from being an error.
             impl __mr::Clone for #name where for<'__a> __mr::rules::Driver<__MatchregexRules>: __mr::Clone {
                 fn clone(&self) -> Self { Self(__mr::Clone::clone(&self.0)) }
