@@ -6,7 +6,7 @@ use super::upkeep::REVIEW_EVERY;
 use super::{Clocked, Core};
 use crate::Sink;
 use crate::kernel::{Settings, TickOf};
-use crate::keyed::{Entry, KeyHash, Slot};
+use crate::keyed::{KeyHash, Slot};
 use crate::processor::prefetch;
 use crate::store::Store;
 use crate::time::Tick;
@@ -123,13 +123,31 @@ impl<K: Clocked> Core<K> {
     fn locate(&mut self, settings: &Settings<K>, block: &[K::Input<'_>], picks: &mut Picks) {
         self.evict_excess(settings, self.state.clock.working_now());
         let mut misses = [0; BLOCK];
-        let missed = self.locate_likely(&settings.params, block, picks, &mut misses);
+        let missed = match self.has_hints() {
+            true => self.locate_hinted(&settings.params, block, picks, &mut misses),
+            false => self.locate_likely(&settings.params, block, picks, &mut misses),
+        };
         if missed != 0 {
             self.locate_missed(settings, block, picks, &misses[..missed]);
         }
     }
 
-    /// Gives each pick its likely slot, and lists those for which that is wrong. Returns how many they are.
+    /// Gives each pick its hinted slot, and lists those for which that is wrong. Returns how many they are.
+    #[inline(never)]
+    fn locate_hinted(&self, params: &K::Params, block: &[K::Input<'_>], picks: &mut Picks, misses: &mut [u8; BLOCK]) -> usize {
+        let (slots, stand_in, mut missed) = (self.state.table.slots(), self.state.table.stand_in(), 0);
+        for pick in 0..picks.len.min(BLOCK) {
+            K::with_event(params, &block[usize::from(picks.indexes[pick])], None, #[inline(always)] |event| {
+                let hinted = self.hinted(&event);
+                let slot = select_unpredictable(hinted < slots, hinted, stand_in);
+                (picks.slots[pick], misses[missed % BLOCK]) = (slot as u32, pick as u8);
+                missed += usize::from(!self.is_at(slot, &event));
+            });
+        }
+        missed.min(BLOCK)
+    }
+
+    /// The same for their likely slots in the index.
     #[inline(never)]
     fn locate_likely(
         &self,
@@ -154,7 +172,6 @@ impl<K: Clocked> Core<K> {
                 table.prefetch(hash);
             }
         }
-        // A key that is not there is compared with some other, which spares a branch.
         let stand_in = table.stand_in();
         for (slot, &hash) in picks.slots.iter_mut().zip(&picks.hashes[..len]) {
             let likely = table.likely(hash);
@@ -163,18 +180,10 @@ impl<K: Clocked> Core<K> {
         }
         let mut missed = 0;
         for pick in 0..len {
-            let (input, entry) = (&block[usize::from(picks.indexes[pick])], table.get(picks.slots[pick] as Slot));
-            let has_key = |entry: &Entry<_, _>| {
-                K::with_event(
-                    params,
-                    input,
-                    None,
-                    #[inline(always)]
-                    |event| K::has_key(&event, &entry.key),
-                )
-            };
+            let (input, slot) = (&block[usize::from(picks.indexes[pick])], picks.slots[pick] as Slot);
+            let is_right = K::with_event(params, input, None, #[inline(always)] |event| self.is_at(slot, &event));
             misses[missed % BLOCK] = pick as u8;
-            missed += usize::from(entry.and_then(has_key) != Some(true));
+            missed += usize::from(is_right != Some(true));
         }
         missed.min(BLOCK)
     }
@@ -182,19 +191,22 @@ impl<K: Clocked> Core<K> {
     #[inline(never)]
     fn locate_missed(&mut self, settings: &Settings<K>, block: &[K::Input<'_>], picks: &mut Picks, misses: &[u8]) {
         const NOWHERE: u32 = u32::MAX;
-        let (params, now) = (&settings.params, self.state.clock.working_now());
+        let (params, now, is_hashed) = (&settings.params, self.state.clock.working_now(), !self.has_hints());
         for pick in misses.iter().map(|&pick| usize::from(pick)) {
-            let (input, hash) = (&block[usize::from(picks.indexes[pick])], picks.hashes[pick]);
+            let input = &block[usize::from(picks.indexes[pick])];
             let slot = K::with_event(
                 params,
                 input,
                 None,
                 #[inline(always)]
                 |event| {
+                    let hash = if is_hashed { picks.hashes[pick] } else { self.hash(&event) };
                     let (table, opens) = (&self.state.table, K::opens(params, &event));
                     let is_needed = select_unpredictable(opens, true, table.may_have(hash, table.likely(hash)));
                     is_needed.then(|| {
-                        self.find(hash, &event).or_else(|| opens.then(|| self.open(settings, event, hash, now))?)
+                        let slot = self.find(hash, &event).or_else(|| opens.then(|| self.open(settings, event, hash, now))?)?;
+                        self.hint(&event, slot);
+                        Some(slot)
                     })?
                 },
             );

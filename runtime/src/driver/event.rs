@@ -117,7 +117,7 @@ impl<K: Clocked> Core<K> {
 
     #[inline(always)]
     pub fn hash(&self, event: &K::Event<'_>) -> KeyHash {
-        if K::PROFILE.is_keyed { self.state.table.hash(|hasher| K::hash_key(event, hasher)) } else { 1 }
+        if K::PROFILE.is_keyed { self.state.table.hash(#[inline(always)] |hasher| K::hash_key(event, hasher)) } else { 1 }
     }
 
     /// The slot that nearly always has the key, if any has.
@@ -131,7 +131,54 @@ impl<K: Clocked> Core<K> {
         self.state.table.find(hash, |key| K::has_key(event, key))
     }
 
-    /// Steps the event's partition, after making it if the event needs one.
+    #[inline(always)]
+    pub fn has_hints(&self) -> bool {
+        K::PROFILE.is_keyed && self.state.table.hints.are_on()
+    }
+
+    #[inline(always)]
+    fn place(&self, event: &K::Event<'_>) -> usize {
+        self.state.table.hints.place(#[inline(always)] |hasher| K::hash_key(event, hasher))
+    }
+
+    #[inline(always)]
+    pub fn hinted(&self, event: &K::Event<'_>) -> Slot {
+        self.state.table.hints.get(self.place(event))
+    }
+
+    #[inline(always)]
+    pub fn hint(&mut self, event: &K::Event<'_>, slot: Slot) {
+        if self.has_hints() {
+            let place = self.place(event);
+            self.state.table.hints.set(place, slot);
+        }
+    }
+
+    /// Whether a slot, which is occupied or past the last, has the event's key.
+    #[inline(always)]
+    pub fn is_at(&self, slot: Slot, event: &K::Event<'_>) -> bool {
+        self.state.table.get(slot).is_some_and(#[inline(always)] |entry| K::has_key(event, &entry.key))
+    }
+
+    /// Finds the event's partition in the index, or makes it if the event needs one.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn look_up(&mut self, settings: &Settings<K>, viewed: Viewed<'_, '_, '_, K>, tick: TickOf<K>) -> Option<Slot> {
+        let (event, hash) = (&viewed.1, self.hash(&viewed.1));
+        let likely = self.likely(hash);
+        if !self.has_hints() && self.is_at(likely, event) {
+            return Some(likely);
+        } else if !(self.state.table.may_have(hash, likely) | K::opens(&settings.params, event)) {
+            return None;
+        }
+        let locate = |event: K::Event<'_>| {
+            let opens = K::opens(&settings.params, &event);
+            let slot = self.find(hash, &event).or_else(|| opens.then(|| self.evict_and_open(settings, event, hash, tick))?)?;
+            self.hint(&event, slot);
+            Some(slot)
+        };
+        aside::<K, _>(&settings.params, viewed, locate)?
+    }
+
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn deliver(
         &mut self,
@@ -140,22 +187,13 @@ impl<K: Clocked> Core<K> {
         tick: TickOf<K>,
         sink: &mut dyn Sink<K::Output>,
     ) {
-        let (table, event, hash) = (&self.state.table, &viewed.1, self.hash(&viewed.1));
-        let likely = self.likely(hash);
-        let slot = if table.get(likely).is_some_and(
-            #[inline(always)]
-            |entry| K::has_key(event, &entry.key),
-        ) {
-            likely
-        } else if table.may_have(hash, likely) | K::opens(&settings.params, event) {
-            let locate = |event: K::Event<'_>| {
-                let opens = K::opens(&settings.params, &event);
-                self.find(hash, &event).or_else(|| opens.then(|| self.evict_and_open(settings, event, hash, tick))?)
-            };
-            let Some(slot) = aside::<K, _>(&settings.params, viewed, locate).flatten() else { return };
-            slot
-        } else {
-            return;
+        let hinted = if self.has_hints() { self.hinted(&viewed.1) } else { Slot::MAX };
+        let slot = match self.is_at(hinted, &viewed.1) {
+            true => hinted,
+            false => match self.look_up(settings, viewed, tick) {
+                Some(slot) => slot,
+                None => return,
+            },
         };
         self.step(settings, slot, viewed, self.state.position, tick, sink);
         self.recount(settings, slot, tick);

@@ -32,6 +32,9 @@ impl<K: Clocked> Core<K> {
     pub(super) fn review(&mut self, settings: &Settings<K>) {
         let (slots, reserved) = (self.state.table.slots(), self.state.table.reserved());
         self.state.store.review();
+        if K::PROFILE.is_keyed {
+            self.state.table.hints.review(slots);
+        }
         if self.upkeep.ends.as_ref().is_some_and(|ends| ends.len() > 4 * slots + 64) {
             self.upkeep.ends = None;
         }

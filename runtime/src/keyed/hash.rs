@@ -6,6 +6,9 @@ use std::hash::{BuildHasher, Hasher};
 /// A key's hash in one table. Its top bit is set, so that zero can stand for none.
 pub type KeyHash = u32;
 
+/// 2^64 over the golden ratio, which spreads consecutive integers evenly.
+pub(super) const GOLDEN: u64 = 0x9E37_79B9_7F4A_7C15;
+
 /// Keys come from outside, so each table has a random seed.
 #[derive(Clone, Default)]
 pub struct Seed(RandomState);
@@ -16,7 +19,7 @@ impl Seed {
         let mut hasher = KeyHasher(self.0.build_hasher());
         write(&mut hasher);
         // Under some seeds foldhash alone puts consecutive integers into few buckets.
-        (hasher.finish().wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 32) as u32 | 1 << 31
+        (hasher.finish().wrapping_mul(GOLDEN) >> 32) as u32 | 1 << 31
     }
 }
 
@@ -54,7 +57,7 @@ impl Hasher for KeyHasher {
 
 /// Four overlapping reads that cover all of 4 to 16 bytes.
 #[inline(always)]
-fn words(bytes: &[u8]) -> Option<[u64; 2]> {
+pub(super) fn words(bytes: &[u8]) -> Option<[u64; 2]> {
     let last = bytes.len().checked_sub(4).filter(|&last| last <= 12)?;
     let inner = last.min(4);
     let read = |at: usize| bytes[at..].first_chunk().map_or(0, |&word| u64::from(u32::from_le_bytes(word)));

@@ -2,6 +2,7 @@
 
 mod deadlines;
 mod hash;
+mod hints;
 mod index;
 mod table;
 

@@ -1,6 +1,7 @@
 //! Values by key, in one vector. Their order there never depends on the hash seed.
 
 use super::hash::{KeyHash, KeyHasher, Seed};
+use super::hints::Hints;
 use super::index::{Index, Slot};
 use std::ops;
 
@@ -23,14 +24,16 @@ pub struct Table<K, V> {
     vacant: Vec<u32>,
     index: Index,
     seed: Seed,
+    /// Off, unless the table's owner reviews them.
+    pub hints: Hints,
     /// The room that compaction leaves.
     reserved: usize,
 }
 
 impl<K, V> Default for Table<K, V> {
     fn default() -> Self {
-        let (index, seed) = (Index::new(0), Seed::default());
-        Self { entries: Vec::new(), hashes: Vec::new(), vacant: Vec::new(), index, seed, reserved: 0 }
+        let (index, seed, hints) = (Index::new(0), Seed::default(), Hints::default());
+        Self { entries: Vec::new(), hashes: Vec::new(), vacant: Vec::new(), index, seed, hints, reserved: 0 }
     }
 }
 
@@ -121,7 +124,7 @@ impl<K, V> Table<K, V> {
         self.hashes.get(slot).is_some_and(|&hash| hash != VACANT)
     }
 
-    /// An occupied slot, if one is quickly found. Failing that, one past the last.
+    /// An occupied slot, if one is quickly found; or else one past the last. Comparing an absent key with it spares a branch.
     #[inline]
     pub fn stand_in(&self) -> Slot {
         (0..self.slots()).step_by(self.slots() / 64 + 1).find(|&slot| self.is_occupied(slot)).unwrap_or(self.slots())
@@ -143,6 +146,7 @@ impl<K, V> Table<K, V> {
         if slot == self.index.capacity() {
             self.index = index_of(&self.hashes, 2 * slot);
         }
+        self.hints.grow_to(slot + 1);
         self.entries.push(Entry { key, value });
         self.hashes.push(hash);
         self.index.insert(hash, slot);
@@ -172,6 +176,7 @@ impl<K, V> Table<K, V> {
     #[inline]
     pub fn remove(&mut self, slot: Slot) {
         self.index.remove(slot, &self.hashes);
+        self.hints.forget(slot);
         self.hashes[slot] = VACANT;
         self.vacant.push(slot as u32);
     }
@@ -189,7 +194,7 @@ impl<K, V> Table<K, V> {
         self.hashes.truncate(kept);
         self.hashes.shrink_to(room);
         self.entries.shrink_to(room);
-        (self.vacant, self.index) = (Vec::new(), index_of(&self.hashes, room));
+        (self.vacant, self.index, self.hints) = (Vec::new(), index_of(&self.hashes, room), Hints::default());
     }
 }
 
