@@ -299,19 +299,27 @@ impl Generator<'_> {
         let (parts, types): (Vec<_>, Vec<_>) =
             values().map(|value| (self.reference(value), self.viewed_type(value))).unzip();
         let stored: Vec<_> = (0..parts.len()).map(|part| self.key_part(&quote!(__key), part)).collect();
-        let equal = values().zip(&parts).zip(&stored).map(|((value, part), stored)| {
-            let ty = self.viewed_type(value);
-            match crate::machine::kind_of(self.matcher, value) {
-                Kind::Text => quote!(__mr::same_text(&#stored, #part)),
-                _ => quote!((<_ as __mr::Borrow<#ty>>::borrow(&#stored) == #part)),
+        let (mut equal, mut hints, mut texts) = (Vec::new(), Vec::new(), Vec::new());
+        for ((value, part), stored) in values().zip(&parts).zip(&stored) {
+            let (ty, text) = (self.viewed_type(value), texts.len());
+            if crate::machine::kind_of(self.matcher, value) == Kind::Text {
+                equal.push(quote!(__mr::is_same_text(&#stored, __digests[#text], #part)));
+                hints.push(quote!(__mr::Hasher::write(__hasher, str::as_bytes(#part))));
+                texts.push(stored);
+            } else {
+                equal.push(quote!((<_ as __mr::Borrow<#ty>>::borrow(&#stored) == #part)));
+                hints.push(quote!(<#ty as __mr::Hash>::hash(#part, __hasher)));
             }
-        });
+        }
+        let (text_count, digest) = (texts.len(), |text| quote!(__mr::digest(str::as_bytes(&#text))));
+        let digests = texts.into_iter().map(digest);
         let shown = stored.iter().map(|part| quote!((&__mr::Shown(&#part)).show()));
         let key_type = self.key_type(|id| self.viewed_type(Value::Attribute(id)));
         let marked = parts.iter().zip(&self.matcher.syntax.if_none);
         let needed = marked.filter(|(_, if_none)| **if_none == Some(IfNone::NoPartition)).map(|(part, _)| part);
         quote! {
             type Key = #key_type;
+            type Digests = [__mr::Digest; #text_count];
 
             #[inline(always)]
             fn has_key_value(__event: &Self::Event<'_>) -> bool {
@@ -324,7 +332,17 @@ impl Generator<'_> {
             }
 
             #[inline(always)]
-            fn has_key(__event: &Self::Event<'_>, __key: &Self::Key) -> bool {
+            fn hint_key(__event: &Self::Event<'_>, __hasher: &mut impl __mr::Hasher) {
+                #(#hints;)*
+            }
+
+            #[inline(always)]
+            fn digests(__key: &Self::Key) -> Self::Digests {
+                [#(#digests),*]
+            }
+
+            #[inline(always)]
+            fn has_key(__event: &Self::Event<'_>, __key: &Self::Key, __digests: &Self::Digests) -> bool {
                 true #(& #equal)*
             }
 

@@ -1,37 +1,20 @@
-//! A slice of events, a block at a time: pick those that matter and find their partitions, both without a branch and with
-//! the cache misses overlapped; then step them as single events are.
+//! A slice of events, a block at a time. The events that are picked from it are stepped as single ones are.
 
 use super::event::Timing;
+use super::picks::{BLOCK, Picks};
 use super::upkeep::REVIEW_EVERY;
 use super::{Clocked, Core};
 use crate::Sink;
 use crate::kernel::{Settings, TickOf};
-use crate::keyed::{KeyHash, Slot};
+use crate::keyed::Slot;
 use crate::processor::prefetch;
 use crate::store::Store;
 use crate::time::Tick;
-use std::hint::select_unpredictable;
 
-pub(super) const BLOCK: usize = 256;
 /// Fewer events than this are fastest one at a time.
 const SHORT: usize = 16;
 /// How many events ahead of its use something is loaded.
 const LEAD: usize = 8;
-
-/// The events of a block that may affect a partition. The arrays wrap, so looking ahead needs no check.
-pub(super) struct Picks {
-    len: usize,
-    indexes: [u8; BLOCK],
-    hashes: [KeyHash; BLOCK],
-    slots: [u32; BLOCK],
-}
-
-impl Default for Picks {
-    #[inline]
-    fn default() -> Self {
-        Self { len: 0, indexes: [0; BLOCK], hashes: [0; BLOCK], slots: [0; BLOCK] }
-    }
-}
 
 impl<K: Clocked> Core<K> {
     /// Within a block, no partition is removed or refused.
@@ -116,130 +99,6 @@ impl<K: Clocked> Core<K> {
             }
         }
         Ok(block.len())
-    }
-
-    /// Finds the partitions of the picks, makes those that are needed, and drops the picks that have none.
-    #[inline(always)]
-    fn locate(&mut self, settings: &Settings<K>, block: &[K::Input<'_>], picks: &mut Picks) {
-        self.evict_excess(settings, self.state.clock.working_now());
-        let mut misses = [0; BLOCK];
-        let missed = match self.has_hints() {
-            true => self.locate_hinted(&settings.params, block, picks, &mut misses),
-            false => self.locate_likely(&settings.params, block, picks, &mut misses),
-        };
-        if missed != 0 {
-            self.locate_missed(settings, block, picks, &misses[..missed]);
-        }
-    }
-
-    /// Gives each pick its hinted slot, and lists those for which that is wrong. Returns how many they are.
-    #[inline(never)]
-    fn locate_hinted(&self, params: &K::Params, block: &[K::Input<'_>], picks: &mut Picks, misses: &mut [u8; BLOCK]) -> usize {
-        let (slots, stand_in, mut missed) = (self.state.table.slots(), self.state.table.stand_in(), 0);
-        for pick in 0..picks.len.min(BLOCK) {
-            K::with_event(params, &block[usize::from(picks.indexes[pick])], None, #[inline(always)] |event| {
-                let hinted = self.hinted(&event);
-                let slot = select_unpredictable(hinted < slots, hinted, stand_in);
-                (picks.slots[pick], misses[missed % BLOCK]) = (slot as u32, pick as u8);
-                missed += usize::from(!self.is_at(slot, &event));
-            });
-        }
-        missed.min(BLOCK)
-    }
-
-    /// The same for their likely slots in the index.
-    #[inline(never)]
-    fn locate_likely(
-        &self,
-        params: &K::Params,
-        block: &[K::Input<'_>],
-        picks: &mut Picks,
-        misses: &mut [u8; BLOCK],
-    ) -> usize {
-        let (table, len, is_large) = (&self.state.table, picks.len.min(BLOCK), self.is_large());
-        for pick in 0..len {
-            let input = &block[usize::from(picks.indexes[pick])];
-            let hash = K::with_event(
-                params,
-                input,
-                None,
-                #[inline(always)]
-                |event| self.hash(&event),
-            )
-            .unwrap_or(0);
-            picks.hashes[pick] = hash;
-            if is_large {
-                table.prefetch(hash);
-            }
-        }
-        let stand_in = table.stand_in();
-        for (slot, &hash) in picks.slots.iter_mut().zip(&picks.hashes[..len]) {
-            let likely = table.likely(hash);
-            *slot = select_unpredictable(likely < table.slots(), likely, stand_in) as u32;
-            prefetch(table.address(*slot as Slot));
-        }
-        let mut missed = 0;
-        for pick in 0..len {
-            let (input, slot) = (&block[usize::from(picks.indexes[pick])], picks.slots[pick] as Slot);
-            let is_right = K::with_event(params, input, None, #[inline(always)] |event| self.is_at(slot, &event));
-            misses[missed % BLOCK] = pick as u8;
-            missed += usize::from(is_right != Some(true));
-        }
-        missed.min(BLOCK)
-    }
-
-    #[inline(never)]
-    fn locate_missed(&mut self, settings: &Settings<K>, block: &[K::Input<'_>], picks: &mut Picks, misses: &[u8]) {
-        const NOWHERE: u32 = u32::MAX;
-        let (params, now, is_hashed) = (&settings.params, self.state.clock.working_now(), !self.has_hints());
-        for pick in misses.iter().map(|&pick| usize::from(pick)) {
-            let input = &block[usize::from(picks.indexes[pick])];
-            let slot = K::with_event(
-                params,
-                input,
-                None,
-                #[inline(always)]
-                |event| {
-                    let hash = if is_hashed { picks.hashes[pick] } else { self.hash(&event) };
-                    let (table, opens) = (&self.state.table, K::opens(params, &event));
-                    let is_needed = select_unpredictable(opens, true, table.may_have(hash, table.likely(hash)));
-                    is_needed.then(|| {
-                        let slot = self.find(hash, &event).or_else(|| opens.then(|| self.open(settings, event, hash, now))?)?;
-                        self.hint(&event, slot);
-                        Some(slot)
-                    })?
-                },
-            );
-            picks.slots[pick] = slot.flatten().map_or(NOWHERE, |slot| slot as u32);
-        }
-        let mut kept = 0;
-        for pick in 0..picks.len.min(BLOCK) {
-            let slot = picks.slots[pick];
-            (picks.indexes[kept % BLOCK], picks.slots[kept % BLOCK]) = (picks.indexes[pick], slot);
-            kept += usize::from(slot != NOWHERE);
-        }
-        picks.len = kept;
-    }
-
-    /// Fills `picks`. Returns the last time, if all are in order and in no doubt.
-    #[inline(never)]
-    fn pick(&self, settings: &Settings<K>, block: &[K::Input<'_>], picks: &mut Picks) -> Option<TickOf<K>> {
-        let (mut len, mut last, mut is_sorted) = (0, self.state.clock.latest(), true);
-        for (index, input) in block.iter().enumerate() {
-            picks.indexes[len % BLOCK] = index as u8;
-            K::with_event(
-                &settings.params,
-                input,
-                None,
-                #[inline(always)]
-                |event| {
-                    len += usize::from(Self::is_relevant(settings, &event));
-                    is_sorted &= K::tick(&event) >= std::mem::replace(&mut last, K::tick(&event));
-                },
-            );
-        }
-        picks.len = len.min(BLOCK);
-        (K::PROFILE.unit.is_none() || is_sorted && self.state.clock.admits_run(last, last)).then_some(last)
     }
 
     #[inline(always)]

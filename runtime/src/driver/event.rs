@@ -96,7 +96,11 @@ impl<K: Clocked> Core<K> {
         if K::PROFILE.unit.is_none() {
             return Some(tick);
         }
-        let now = self.state.clock.try_admit(tick).or_else(|| self.admit(settings, timing, tick))?;
+        let now = match self.state.clock.try_admit(tick) {
+            Some(now) => now,
+            None if self.admit(settings, timing, tick) => self.state.clock.working_now(),
+            None => return None,
+        };
         if K::PROFILE.has_deadlines && self.deadlines.first() < now {
             self.meet_deadlines(settings, now, sink);
         }
@@ -105,9 +109,9 @@ impl<K: Clocked> Core<K> {
 
     #[cold]
     #[inline(never)]
-    fn admit(&mut self, settings: &Settings<K>, timing: Timing<'_, '_, K>, tick: TickOf<K>) -> Option<TickOf<K>> {
+    fn admit(&mut self, settings: &Settings<K>, timing: Timing<'_, '_, K>, tick: TickOf<K>) -> bool {
         let admitted = timing.admit(&settings.params, &mut self.state.clock, &self.jump_limit, tick);
-        admitted.map_err(|refusal| self.errors.refuse(refusal)).ok()
+        admitted.map_err(|refusal| self.errors.refuse(refusal)).is_ok()
     }
 
     #[inline(always)]
@@ -117,7 +121,14 @@ impl<K: Clocked> Core<K> {
 
     #[inline(always)]
     pub fn hash(&self, event: &K::Event<'_>) -> KeyHash {
-        if K::PROFILE.is_keyed { self.state.table.hash(#[inline(always)] |hasher| K::hash_key(event, hasher)) } else { 1 }
+        if K::PROFILE.is_keyed {
+            self.state.table.hash(
+                #[inline(always)]
+                |hasher| K::hash_key(event, hasher),
+            )
+        } else {
+            1
+        }
     }
 
     /// The slot that nearly always has the key, if any has.
@@ -128,7 +139,7 @@ impl<K: Clocked> Core<K> {
 
     #[inline]
     pub fn find(&self, hash: KeyHash, event: &K::Event<'_>) -> Option<Slot> {
-        self.state.table.find(hash, |key| K::has_key(event, key))
+        self.state.table.find_entry(hash, |entry| K::has_key(event, &entry.key, &entry.value.digests))
     }
 
     #[inline(always)]
@@ -138,7 +149,10 @@ impl<K: Clocked> Core<K> {
 
     #[inline(always)]
     fn place(&self, event: &K::Event<'_>) -> usize {
-        self.state.table.hints.place(#[inline(always)] |hasher| K::hash_key(event, hasher))
+        self.state.table.hints.place(
+            #[inline(always)]
+            |hasher| K::hint_key(event, hasher),
+        )
     }
 
     #[inline(always)]
@@ -157,7 +171,10 @@ impl<K: Clocked> Core<K> {
     /// Whether a slot, which is occupied or past the last, has the event's key.
     #[inline(always)]
     pub fn is_at(&self, slot: Slot, event: &K::Event<'_>) -> bool {
-        self.state.table.get(slot).is_some_and(#[inline(always)] |entry| K::has_key(event, &entry.key))
+        self.state.table.get(slot).is_some_and(
+            #[inline(always)]
+            |entry| K::has_key(event, &entry.key, &entry.value.digests),
+        )
     }
 
     /// Finds the event's partition in the index, or makes it if the event needs one.
@@ -172,7 +189,9 @@ impl<K: Clocked> Core<K> {
         }
         let locate = |event: K::Event<'_>| {
             let opens = K::opens(&settings.params, &event);
-            let slot = self.find(hash, &event).or_else(|| opens.then(|| self.evict_and_open(settings, event, hash, tick))?)?;
+            let slot = self
+                .find(hash, &event)
+                .or_else(|| opens.then(|| self.evict_and_open(settings, event, hash, tick))?)?;
             self.hint(&event, slot);
             Some(slot)
         };

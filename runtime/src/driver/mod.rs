@@ -4,11 +4,13 @@ mod batch;
 mod census;
 mod deadlines;
 mod event;
+mod hand;
 mod inspect;
 mod operator;
 mod own_clock;
 mod params;
 mod partitions;
+mod picks;
 #[cfg(feature = "serde")]
 mod snapshot;
 mod upkeep;
@@ -60,6 +62,7 @@ struct State<K: Clocked> {
 }
 
 struct Partition<K: Clocked> {
+    digests: K::Digests,
     head: HeadOf<K>,
     memory: K::Memory,
     windows: K::Windows,
@@ -157,6 +160,7 @@ impl<K: Clocked> Default for Partition<K> {
     #[inline]
     fn default() -> Self {
         Self {
+            digests: Default::default(),
             head: Default::default(),
             memory: Default::default(),
             windows: Default::default(),
@@ -167,7 +171,7 @@ impl<K: Clocked> Default for Partition<K> {
 
 impl<K: Clocked> Clone for Partition<K> {
     fn clone(&self) -> Self {
-        Self { head: self.head.clone(), memory: self.memory.clone(), windows: self.windows.clone(), clock: self.clock }
+        Self { head: self.head.clone(), memory: self.memory.clone(), windows: self.windows.clone(), ..*self }
     }
 }
 

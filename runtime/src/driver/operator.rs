@@ -1,7 +1,7 @@
 //! What a matcher's `Operator` methods do.
 
-use super::batch::{BLOCK, Picks};
 use super::event::{Timing, time_of};
+use super::picks::{BLOCK, Picks};
 use super::{Clocked, Core, Driver, Parts};
 use crate::kernel::{Runs, TickOf, trace};
 use crate::operator::push_again;
@@ -135,7 +135,7 @@ impl<K: Clocked> Operator for Driver<K> {
 
     fn shares_clock(&self, event: &K::Input<'_>, other: &K::Input<'_>) -> bool {
         let params = &self.settings.params;
-        let has_key = |key| K::with_event(params, other, None, |other| K::has_key(&other, &key));
+        let has_key = |key| K::with_event(params, other, None, |other| K::has_key(&other, &key, &K::digests(&key)));
         !K::HAS_OWN_CLOCKS || K::with_event(params, event, None, |event| K::key(&event)).and_then(has_key) == Some(true)
     }
 

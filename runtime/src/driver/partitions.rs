@@ -7,27 +7,10 @@ use crate::store::Store;
 use crate::time::Tick;
 use crate::{Error, Progress, Sink};
 
-/// A table may grow to this many keys, however few are live. An idle key that comes back is then still there.
-pub(super) const MIN_ROOM: usize = 2048;
 /// A table with more slots than this is worth prefetching.
 const CACHED_SLOTS: usize = 1 << 13;
 /// How many slots a new key looks at for an idle one.
 const PROBES: usize = 16;
-
-/// A hand that goes round the table in search of idle partitions, and counts the live ones on its way.
-#[derive(Clone)]
-pub(super) struct Hand {
-    slot: Slot,
-    live: usize,
-    /// Up to this many keys, a new one gets a new slot.
-    room: usize,
-}
-
-impl Default for Hand {
-    fn default() -> Self {
-        Self { slot: 0, live: 0, room: MIN_ROOM }
-    }
-}
 
 struct Nowhere;
 
@@ -39,7 +22,7 @@ impl<K: Clocked> Core<K> {
     /// The last instant of the shared clock at which the partition remembers anything.
     #[inline]
     pub(super) fn end(&self, settings: &Settings<K>, slot: Slot) -> Option<TickOf<K>> {
-        let Partition { head, memory, windows, clock } = &self.state.table[slot].value;
+        let Partition { head, memory, windows, clock, .. } = &self.state.table[slot].value;
         let end = self.state.store.end(&settings.spans, slot, head).max(K::memory_end(settings, memory, windows));
         match K::own_clock(&mut { *clock }) {
             Some(own) if own.state.now().is_some() => Some(own.shared_tick(end.unwrap_or(Tick::ZERO))),
@@ -72,10 +55,12 @@ impl<K: Clocked> Core<K> {
         self.open(settings, event, hash, now)
     }
 
-    /// Evicts as many partitions as were opened without an eviction, as far as idle ones are near the hand.
+    /// Makes up for the partitions that were opened without an eviction.
     #[inline]
-    pub(super) fn evict_excess(&mut self, settings: &Settings<K>, now: TickOf<K>) {
-        while self.state.table.len() > self.upkeep.hand.room && self.evict(settings, now) {}
+    pub(super) fn evict_owed(&mut self, settings: &Settings<K>, now: TickOf<K>) {
+        for _ in 0..std::mem::take(&mut self.upkeep.hand.owed) {
+            self.evict(settings, now);
+        }
     }
 
     /// Gives the event's key a partition, unless the limit refuses it.
@@ -100,28 +85,25 @@ impl<K: Clocked> Core<K> {
                 slot
             }
         };
+        table[slot].value.digests = K::digests(&table[slot].key);
+        self.upkeep.hand.note_opened(hash);
         if is_full && self.is_refused(settings, slot, event, now) { None } else { Some(slot) }
     }
 
     /// Frees the slot of an idle partition, if one is near the hand.
     #[inline(never)]
-    fn evict(&mut self, settings: &Settings<K>, now: TickOf<K>) -> bool {
+    fn evict(&mut self, settings: &Settings<K>, now: TickOf<K>) {
         for _ in 0..PROBES.min(self.state.table.slots()) {
-            let hand = &mut self.upkeep.hand;
-            if hand.slot >= self.state.table.slots() {
-                // Idle keys often come back, so a small table keeps three of them for each live one.
-                let spare = (3 * hand.live).min(hand.live.max(1 << 17));
-                *hand = Hand { slot: 0, live: 0, room: MIN_ROOM.max(hand.live + spare) };
+            let slot = self.upkeep.hand.next(self.state.table.slots());
+            match self.state.table.hash_at(slot) {
+                Some(hash) if self.is_idle(settings, slot, now) => {
+                    self.upkeep.hand.note_evicted(hash);
+                    return self.remove(settings, slot);
+                }
+                Some(_) => self.upkeep.hand.note_live(),
+                None => {}
             }
-            let slot = hand.slot;
-            hand.slot += 1;
-            if self.state.table.is_occupied(slot) && self.is_idle(settings, slot, now) {
-                self.remove(settings, slot);
-                return true;
-            }
-            self.upkeep.hand.live += 1;
         }
-        false
     }
 
     /// Drops an idle partition.
@@ -145,7 +127,7 @@ impl<K: Clocked> Core<K> {
 
     #[inline]
     pub(super) fn reset(&mut self, settings: &Settings<K>, slot: Slot) {
-        let Partition { head, memory, windows, clock } = &mut self.state.table[slot].value;
+        let Partition { head, memory, windows, clock, .. } = &mut self.state.table[slot].value;
         (*memory, *windows, *clock) = Default::default();
         self.state.store.open(settings, slot, head);
         self.census.iter_mut().for_each(|census| census.set(slot, 0));

@@ -1,6 +1,6 @@
 //! Gives memory back after a burst, and keeps caches small. None of it changes an output.
 
-use super::partitions::{Hand, MIN_ROOM};
+use super::hand::{Hand, MIN_ROOM};
 use super::{Clocked, Core, State, longest_span};
 use crate::kernel::{Settings, TickOf, trace};
 use crate::keyed::{Deadlines, Slot};

@@ -14,6 +14,8 @@ pub trait Events: Sized {
     type Event<'e>: Copy;
     type Params;
     type Key: Hash + Eq + Clone;
+    /// A digest of each part of the key that is text.
+    type Digests: Copy + Default;
     type Time: Time;
 
     /// Evaluates the `let`s and calls `visit`, unless the event is of a variant that the matcher ignores. Given
@@ -39,7 +41,12 @@ pub trait Events: Sized {
     /// Hashes the event's key just as `Key` does.
     fn hash_key(event: &Self::Event<'_>, hasher: &mut impl Hasher);
 
-    fn has_key(event: &Self::Event<'_>, key: &Self::Key) -> bool;
+    /// The same, more cheaply, for a hint.
+    fn hint_key(event: &Self::Event<'_>, hasher: &mut impl Hasher);
+
+    fn digests(key: &Self::Key) -> Self::Digests;
+
+    fn has_key(event: &Self::Event<'_>, key: &Self::Key, digests: &Self::Digests) -> bool;
 
     fn key(event: &Self::Event<'_>) -> Self::Key;
 

@@ -1,5 +1,6 @@
-//! Hashing and comparing keys. Most text keys are short and of mixed lengths, so those take no branch on the length.
+//! The hash of a key in the index.
 
+use super::text::digest;
 use foldhash::fast::{FoldHasher, RandomState};
 use std::hash::{BuildHasher, Hasher};
 
@@ -23,7 +24,7 @@ impl Seed {
     }
 }
 
-/// foldhash, with a path of its own for 4 to 16 bytes.
+/// foldhash, with a path of its own for up to 16 bytes.
 pub struct KeyHasher(FoldHasher<'static>);
 
 macro_rules! forward {
@@ -40,52 +41,16 @@ impl Hasher for KeyHasher {
 
     #[inline(always)]
     fn write(&mut self, bytes: &[u8]) {
-        match words(bytes) {
-            Some([low, high]) => {
-                self.0.write_u128(u128::from(high) << 64 | u128::from(low));
-                self.0.write_u8(bytes.len() as u8);
-            }
-            None => self.0.write(bytes),
+        if bytes.len() > 16 {
+            return self.0.write(bytes);
         }
+        let [low, high] = digest(bytes);
+        self.0.write_u128(u128::from(high) << 64 | u128::from(low));
+        self.0.write_u8(bytes.len() as u8);
     }
 
     #[inline(always)]
     fn finish(&self) -> u64 {
         self.0.finish()
-    }
-}
-
-/// Four overlapping reads that cover all of 4 to 16 bytes.
-#[inline(always)]
-pub(super) fn words(bytes: &[u8]) -> Option<[u64; 2]> {
-    let last = bytes.len().checked_sub(4).filter(|&last| last <= 12)?;
-    let inner = last.min(4);
-    let read = |at: usize| bytes[at..].first_chunk().map_or(0, |&word| u64::from(u32::from_le_bytes(word)));
-    Some([read(0) << 32 | read(inner), read(last - inner) << 32 | read(last)])
-}
-
-/// `one == other`, without the call to `memcmp` that would cost as much as the rest of a look-up.
-#[inline(always)]
-pub fn same_text(one: &str, other: &str) -> bool {
-    match (words(one.as_bytes()), words(other.as_bytes())) {
-        (Some(words), Some(others)) => (one.len() == other.len()) & (words[0] == others[0]) & (words[1] == others[1]),
-        _ => one == other,
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn texts_that_differ_in_any_one_place_are_told_apart() {
-        for len in 0..20 {
-            let text = "a".repeat(len);
-            assert!(same_text(&text, &text.clone()) && !same_text(&text, &"a".repeat(len + 1)));
-            for place in 0..len {
-                let other = format!("{}b{}", &text[..place], &text[place + 1..]);
-                assert!(!same_text(&text, &other), "{other}");
-            }
-        }
     }
 }

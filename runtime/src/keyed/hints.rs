@@ -3,8 +3,9 @@
 //! A hint is believed only once its entry shows the key. So its hash needs no secret: keys made to collide here take the
 //! way through the index, and soon turn the hints off.
 
-use super::hash::{GOLDEN, words};
+use super::hash::GOLDEN;
 use super::index::Slot;
+use super::text::digest;
 use std::hash::Hasher;
 
 const NONE: u16 = u16::MAX;
@@ -113,15 +114,7 @@ impl Hasher for HintHasher {
 
     #[inline(always)]
     fn write(&mut self, bytes: &[u8]) {
-        match words(bytes) {
-            Some([low, high]) => {
-                self.write_u64(low);
-                self.write_u64(high);
-            }
-            None => bytes.chunks(8).for_each(|chunk| {
-                self.write_u64(chunk.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte)));
-            }),
-        }
+        digest(bytes).into_iter().for_each(|word| self.write_u64(word));
     }
 
     #[inline(always)]

@@ -5,8 +5,10 @@ mod hash;
 mod hints;
 mod index;
 mod table;
+mod text;
 
 pub use deadlines::Deadlines;
-pub use hash::{KeyHash, same_text};
+pub use hash::KeyHash;
 pub use index::Slot;
 pub use table::{Entry, Table};
+pub use text::{Digest, digest, is_same_text};

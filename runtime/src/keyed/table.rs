@@ -94,17 +94,26 @@ impl<K, V> Table<K, V> {
 
     #[inline(always)]
     pub fn find(&self, hash: KeyHash, is_key: impl Fn(&K) -> bool) -> Option<Slot> {
+        self.find_entry(
+            hash,
+            #[inline(always)]
+            |entry| is_key(&entry.key),
+        )
+    }
+
+    #[inline(always)]
+    pub fn find_entry(&self, hash: KeyHash, is_key: impl Fn(&Entry<K, V>) -> bool) -> Option<Slot> {
         let slot = self.likely(hash);
         match self.entries.get(slot) {
-            Some(entry) if is_key(&entry.key) => Some(slot),
+            Some(entry) if is_key(entry) => Some(slot),
             _ if self.may_have(hash, slot) => self.search(hash, is_key),
             _ => None,
         }
     }
 
     #[inline(never)]
-    fn search(&self, hash: KeyHash, is_key: impl Fn(&K) -> bool) -> Option<Slot> {
-        self.index.find(hash, |slot| is_key(&self.entries[slot].key))
+    fn search(&self, hash: KeyHash, is_key: impl Fn(&Entry<K, V>) -> bool) -> Option<Slot> {
+        self.index.find(hash, |slot| is_key(&self.entries[slot]))
     }
 
     /// The entry in a slot. A vacant slot still shows what was last there.
@@ -121,7 +130,13 @@ impl<K, V> Table<K, V> {
 
     #[inline]
     pub fn is_occupied(&self, slot: Slot) -> bool {
-        self.hashes.get(slot).is_some_and(|&hash| hash != VACANT)
+        self.hash_at(slot).is_some()
+    }
+
+    /// The hash of an occupied slot's key.
+    #[inline]
+    pub fn hash_at(&self, slot: Slot) -> Option<KeyHash> {
+        self.hashes.get(slot).copied().filter(|&hash| hash != VACANT)
     }
 
     /// An occupied slot, if one is quickly found; or else one past the last. Comparing an absent key with it spares a branch.

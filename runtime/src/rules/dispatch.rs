@@ -4,7 +4,7 @@
 //! value, so an event costs one look-up for each attribute, however many rules test it.
 
 use crate::bits::ones;
-use crate::keyed::{Table, same_text};
+use crate::keyed::{Table, digest, is_same_text};
 use std::cell::Cell;
 use std::hash::Hasher;
 use std::sync::OnceLock;
@@ -67,7 +67,9 @@ impl Words {
             }
             places
         });
-        places.find(places.hash(|hasher| hasher.write(text.as_bytes())), |word| same_text(word, text))
+        places.find(places.hash(|hasher| hasher.write(text.as_bytes())), |word| {
+            is_same_text(word, digest(word.as_bytes()), text)
+        })
     }
 }
 

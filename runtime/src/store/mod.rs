@@ -15,7 +15,7 @@ pub use automaton::{Automaton, Determinised, NONE, Place, Registers, Transition}
 pub use lanes::{Block, Laned, Lanes, MAX_WIDTH, Masks, Ring, bits};
 pub use list::List;
 pub use packed::Packed;
-pub use vector::{LaneCount, LaneSum, all_if, lanes_where, next_quad, update_lanes};
+pub use vector::{LaneCount, LaneSum, add_to_lanes, all_if, each_chunk, lanes_where, quad, restart_lanes};
 pub use wrapping::Wraps;
 
 use crate::inspect::Plan;

@@ -22,31 +22,69 @@ pub fn all_if(condition: bool) -> u32 {
     u32::from(condition).wrapping_neg()
 }
 
-/// Takes the next four lanes out of a mask.
+/// Four lanes of a mask.
 #[inline(always)]
-pub fn next_quad(lanes: &mut u32) -> Quad {
-    QUADS[std::mem::replace(lanes, *lanes >> 4) as usize & 15]
+pub fn quad(lanes: u32, first: u32) -> Quad {
+    QUADS[(lanes >> first) as usize & 15]
 }
 
-/// The mask of the lanes for which a condition holds.
+/// Visits a ring's chunks, each with its first lane.
 #[inline(always)]
-pub fn lanes_where<Chunk>(chunks: &[Chunk], holds: impl Fn(&Chunk, usize) -> bool) -> u32 {
-    let mut lanes = 0;
-    for chunk in chunks.iter().rev() {
-        let sign = |lane| -i32::from(holds(chunk, lane));
-        lanes = lanes << 4 | sign_bits([sign(0), sign(1), sign(2), sign(3)]);
+pub fn each_chunk<Chunk>(chunks: &mut [Chunk], mut visit: impl FnMut(&mut Chunk, u32)) {
+    // Counted by a mask, since rustc unrolls a plain loop at a cost that four rounds never repay.
+    let (mut chunks, mut left, mut first) = (chunks.iter_mut(), 0x1111_u32, 0);
+    while left != 0
+        && let Some(chunk) = chunks.next()
+    {
+        visit(chunk, first);
+        (left, first) = (left >> 4, first + 4);
     }
-    lanes
 }
 
-/// Starts a column afresh in some lanes, and then adds a value in some.
+/// For each of some conditions, the mask of the lanes for which it holds.
 #[inline(always)]
-pub fn update_lanes<T, A: Aggregate<T> + Blend>(column: &mut [A; 4], resets: Quad, adds: Quad, value: Option<&T>) {
-    let updated = |lane: usize| {
-        let old = A::blend(resets[lane], A::default(), column[lane]);
-        A::blend(adds[lane], including(&old, value), old)
-    };
-    *column = [updated(0), updated(1), updated(2), updated(3)];
+pub fn lanes_where<Chunk, const N: usize>(chunks: &mut [Chunk], hold: impl Fn(&Chunk, usize) -> [bool; N]) -> [u32; N] {
+    let mut masks = [0; N];
+    each_chunk(
+        chunks,
+        #[inline(always)]
+        |chunk, first| {
+            let lanes = [hold(chunk, 0), hold(chunk, 1), hold(chunk, 2), hold(chunk, 3)];
+            for (condition, mask) in masks.iter_mut().enumerate() {
+                let sign = |lane: usize| -i32::from(lanes[lane][condition]);
+                *mask |= sign_bits([sign(0), sign(1), sign(2), sign(3)]) << first;
+            }
+        },
+    );
+    masks
+}
+
+#[inline(always)]
+fn blend_lanes<A: Blend>(column: &mut [A; 4], lanes: Quad, new: impl Fn(&A) -> A) {
+    let blended = |lane: usize| A::blend(lanes[lane], new(&column[lane]), column[lane]);
+    *column = [blended(0), blended(1), blended(2), blended(3)];
+}
+
+#[inline(always)]
+pub fn add_to_lanes<T, A: Aggregate<T> + Blend>(column: &mut [A; 4], lanes: Quad, value: Option<&T>) {
+    blend_lanes(
+        column,
+        lanes,
+        #[inline(always)]
+        |old| including(old, value),
+    );
+}
+
+/// Starts some lanes afresh, with the value if there is one.
+#[inline(always)]
+pub fn restart_lanes<T, A: Aggregate<T> + Blend>(column: &mut [A; 4], lanes: Quad, value: Option<&T>) {
+    let fresh = including(&A::default(), value);
+    blend_lanes(
+        column,
+        lanes,
+        #[inline(always)]
+        |_| fresh,
+    );
 }
 
 /// A choice between two values that is made on their bits.

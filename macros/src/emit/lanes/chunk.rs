@@ -3,10 +3,10 @@
 use super::masks::Moves;
 use crate::emit::{Generator, numbered};
 use crate::machine::{ColumnId, Cover, Keeps};
-use crate::store::Group;
+use crate::store::{Group, Lanes};
 use proc_macro2::TokenStream;
-use quote::{format_ident, quote};
-use std::collections::BTreeMap;
+use quote::quote;
+use std::collections::BTreeSet;
 
 impl Generator<'_> {
     /// Whether lanes keep the column narrower than a run does.
@@ -86,34 +86,37 @@ impl Generator<'_> {
     }
 
     /// Updates the chunks for the lanes that took the event, and the one that it starts.
-    pub(super) fn chunk_updates(&self, moves: &Moves) -> Option<TokenStream> {
-        let (mut masks, mut updates) = (BTreeMap::new(), Vec::new());
-        for id in self.columns_in(Group::Row) {
+    pub(super) fn chunk_updates(&self, lanes: &Lanes, moves: &Moves) -> Option<TokenStream> {
+        let quad = |lanes: TokenStream| quote!(__mr::quad(#lanes, __first));
+        let starting = quad(quote!(__start_bit));
+        // Where no run can pass an event over, the lanes that did not take it are dead.
+        let all_take = lanes.stays.iter().all(BTreeSet::is_empty);
+        let update = |id| {
             let (column, field) = (&self.machine.storage.columns[id], numbered("column", id));
-            let (quad, lanes) = match column.cover {
-                Cover::Start => (format_ident!("__starting"), quote!(__start_bit)),
-                Cover::Every => (format_ident!("__taking"), quote!(__takers | __start_bit)),
+            let (ty, value) = self.addend(column);
+            let add = |lanes: &TokenStream| quote!(__mr::add_to_lanes::<#ty, _>(&mut __chunk.#field, #lanes, #value););
+            let restart =
+                |value: &TokenStream| quote!(__mr::restart_lanes::<#ty, _>(&mut __chunk.#field, #starting, #value););
+            match column.cover {
+                Cover::Start => restart(&value),
+                Cover::Every => {
+                    let mut code = add(&if all_take { quote!([-1; 4]) } else { quad(quote!(__takers | __start_bit)) });
+                    code.extend(Self::needs_reset(column).then(|| restart(&value)));
+                    code
+                }
                 Cover::Label(label) => {
                     let takers =
                         moves.takers.iter().filter(|(known, _)| usize::from(*known) == label).map(|(_, mask)| mask);
-                    let (quad, label) = (format_ident!("__taking{label}"), label as u8);
-                    (quad, quote!(__start_bit & __mr::all_if(__start_label == #label) #(| #takers & !__start_bit)*))
-                }
-            };
-            let resets = if Self::needs_reset(column) { quote!(__starting) } else { quote!([0; 4]) };
-            let (ty, value) = self.addend(column);
-            updates.push(quote!(__mr::update_lanes::<#ty, _>(&mut __chunk.#field, #resets, #quad, #value);));
-            masks.extend([(quad, lanes), (format_ident!("__starting"), quote!(__start_bit))]);
-        }
-        let (quads, lanes): (Vec<_>, Vec<_>) = masks.into_iter().unzip();
-        (!updates.is_empty()).then(|| {
-            quote! {
-                #(let mut #quads = #lanes;)*
-                for __chunk in __block.chunks.iter_mut() {
-                    #(let #quads = __mr::next_quad(&mut #quads);)*
-                    #(#updates)*
+                    let (reset, label) = (Self::needs_reset(column).then(|| restart(&quote!(__mr::None))), label as u8);
+                    let add = add(&quad(
+                        quote!(__start_bit & __mr::all_if(__start_label == #label) #(| #takers & !__start_bit)*),
+                    ));
+                    quote!(#reset #add)
                 }
             }
-        })
+        };
+        let updates: Vec<_> = self.columns_in(Group::Row).map(update).collect();
+        (!updates.is_empty())
+            .then(|| quote!(__mr::each_chunk(__block.chunks, #[inline(always)] |__chunk, __first| { #(#updates)* });))
     }
 }

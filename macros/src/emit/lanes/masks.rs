@@ -21,16 +21,18 @@ pub(super) struct Moves {
 
 impl Generator<'_> {
     /// The lanes for which a condition holds, if it cannot panic. Dead lanes are evaluated too.
-    fn unasked_lanes(&self, condition: &Condition, is_match: bool) -> TokenStream {
+    /// What must be asked of each row goes into `of_rows`, so that one pass answers it all.
+    fn unasked_lanes(&self, condition: &Condition, is_match: bool, of_rows: &mut Vec<TokenStream>) -> TokenStream {
         let reads_run =
             |condition: &Condition| condition.atoms().any(|atom| !self.machine.needs[atom].columns.is_empty());
-        let each =
-            |parts: &[Condition]| parts.iter().map(|part| self.unasked_lanes(part, is_match)).collect::<Vec<_>>();
+        let mut each = |parts: &[Condition]| {
+            parts.iter().map(|part| self.unasked_lanes(part, is_match, of_rows)).collect::<Vec<_>>()
+        };
         let holds = self.scalar(condition, is_match, true);
         match condition {
             _ if !reads_run(condition) => quote!(__mr::all_if(#holds)),
             Condition::Not(inner) => {
-                let inner = self.unasked_lanes(inner, is_match);
+                let inner = self.unasked_lanes(inner, is_match, of_rows);
                 quote!(!#inner)
             }
             Condition::All(parts) => {
@@ -42,7 +44,10 @@ impl Generator<'_> {
                 quote!((0 #(| #parts)*))
             }
             _ => {
-                quote!(__mr::lanes_where(__block.chunks, #[inline(always)] |__chunk, __lane| { let __row = &__matchregex_row(__chunk, __lane); #holds }))
+                let known = of_rows.iter().position(|known| known.to_string() == holds.to_string());
+                let index = known.unwrap_or(of_rows.len());
+                of_rows.extend(known.is_none().then_some(holds));
+                quote!(__of_rows[#index])
             }
         }
     }
@@ -142,15 +147,26 @@ impl Generator<'_> {
                 #(#takes)*
             }));
         }
+        let mut of_rows = Vec::new();
         let unasked = tests.into_iter().filter(|&test| self.machine.cost_of(test) != Cost::Costly).map(|test| {
             let (name, test) = (numbered("__test", test), &self.machine.tests.list[test]);
-            let lanes = self.unasked_lanes(&test.condition, test.is_match);
+            let lanes = self.unasked_lanes(&test.condition, test.is_match, &mut of_rows);
             quote!(let #name = #lanes;)
+        });
+        let unasked: Vec<_> = unasked.collect();
+        let of_rows = (!of_rows.is_empty()).then(|| {
+            quote! {
+                let __of_rows = __mr::lanes_where(__block.chunks, #[inline(always)] |__chunk, __lane| {
+                    let __row = &__matchregex_row(__chunk, __lane);
+                    [#(#of_rows),*]
+                });
+            }
         });
         let masks = (0..lanes.states.len()).map(new_mask).chain(takers.values().chain(finishers.values()).cloned());
         let (row, taking, finishing) = (super::no_row(), takers.values(), finishers.values());
         let code = quote! {
             #row
+            #of_rows
             #(#unasked)*
             #(let mut #masks = 0_u32;)*
             let mut __waiters = 0_u32;

@@ -173,7 +173,7 @@ impl Generator<'_> {
     fn step_lanes(&self, lanes: &Lanes) -> TokenStream {
         let (moves, unlapsed) = (self.moves(lanes), self.unlapsed_lanes());
         let (start, free, matches) = (self.lane_start(), self.free_lane(), self.lane_matches(lanes, &moves));
-        let (load, chunks, rests) = (self.lane_load(), self.chunk_updates(&moves), self.lane_rests(&moves));
+        let (load, chunks, rests) = (self.lane_load(), self.chunk_updates(lanes, &moves), self.lane_rests(&moves));
         let (lapsed, silences, note) =
             (self.lapsed_lanes(), self.lane_silences(lanes), self.note_start(&quote!(__starts)));
         let (indexes, masks): (Vec<_>, Vec<_>) = (0..lanes.states.len()).map(|state| (state, new_mask(state))).unzip();

@@ -58,6 +58,7 @@ impl<'b, K: Clocked + Saved> Loader<'b, K> {
             let runs = self.read_runs(reader, &mut partition.memory)?;
             if shard.has(&key) {
                 check(state.table.find(hash, |other| *other == key).is_none(), "a key is there twice")?;
+                partition.digests = K::digests(&key);
                 let slot = state.table.insert(hash, key, partition);
                 let head = &mut state.table[slot].value.head;
                 state.store.open(settings, slot, head);
