@@ -2,7 +2,7 @@
 
 use super::{Generator, inline_always, number};
 use crate::automaton::ORIGIN;
-use crate::store::{Automaton, Place};
+use crate::store::{Automaton, Group, Place};
 use proc_macro2::{Literal, TokenStream};
 use quote::quote;
 
@@ -33,6 +33,11 @@ impl Generator<'_> {
         let (table, asked) = (Literal::byte_string(&automaton.transitions), Literal::byte_string(&automaton.asked));
         let class_bits = automaton.tests.len() + usize::from(automaton.has_gate);
         let (indexes, note) = (0..registers, self.note_start(&quote!(__transition.start != __mr::NONE)));
+        // What a register without a run adds up is never read.
+        let is_harmless =
+            self.columns_in(Group::Row).chain(self.columns_in(Group::Rest)).all(|id| self.is_plain_column(id));
+        let always_takes = (automaton.all_take && is_harmless && self.matcher.syntax.each_row.is_none())
+            .then(|| quote!(.min(__mr::NONE - 1)));
         let matches_at_once = self.machine.states[ORIGIN].takes.iter().any(|take| take.open == 0);
         let unmatched = self
             .matcher
@@ -73,7 +78,7 @@ impl Generator<'_> {
                     } #unmatched
                     #(
                         let __is_fresh = usize::from(__transition.start) == #indexes;
-                        __matchregex_take(&mut __head.rows[#indexes], &mut __head.rests[#indexes], __values, __is_fresh, __transition.labels[#indexes]);
+                        __matchregex_take(&mut __head.rows[#indexes], &mut __head.rests[#indexes], __values, __is_fresh, __transition.labels[#indexes] #always_takes);
                     )*
                     #note
                     __head.state = __transition.next;

@@ -48,6 +48,12 @@ impl Generator<'_> {
             quote!(#[allow(unused_variables, non_snake_case)] let #local = #value;)
         });
         let holds = quote::quote_spanned!(ours_at(atom.at)=> { #(#locals)* let __holds: bool = #value; __holds });
+        // rustc makes branches of a `matches!` with several cases.
+        let among = self.machine.logic.small_values(id).filter(|(_, values)| values.count_ones() > 1);
+        let holds = among.map_or(holds.clone(), |(attribute, values)| {
+            let field = self.field(crate::check::Value::Attribute(attribute), atom.role);
+            quote!({ let _ = || #holds; #[allow(clippy::all, clippy::pedantic, trivial_numeric_casts)] let __value = #field as u64; __mr::is_among(__value, #values) })
+        });
         let variant = atom.variant.map(number).into_iter();
         let holds = quote!(#(__event.variant == #variant &&)* #holds);
         let run = self.run_parameters();

@@ -59,6 +59,14 @@ impl Generator<'_> {
         column.keeps != Keeps::Last || column.may_be_empty
     }
 
+    /// Whether updating the column allocates nothing and calls none of the user's code.
+    pub(super) fn is_plain_column(&self, id: ColumnId) -> bool {
+        let column = &self.machine.storage.columns[id];
+        kind_of(self.matcher, column.value).is_primitive()
+            && column.value != Value::Event
+            && !matches!(column.keeps, Keeps::Collect | Keeps::Distinct | Keeps::Fold(_))
+    }
+
     /// Updates these columns by `__is_fresh` and `__label`.
     pub(super) fn updates(&self, columns: impl Iterator<Item = ColumnId>) -> TokenStream {
         let update = |id: ColumnId| {

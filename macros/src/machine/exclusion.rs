@@ -227,11 +227,11 @@ impl Logic {
         (0..worlds).map(set_in).collect()
     }
 
-    /// If the atom holds for just some of an integer attribute's values from 0 to 63: which, and the attribute.
+    /// If the atom holds for just some of an integer attribute's values from 0 to 62: which, and the attribute.
     pub fn small_values(&self, atom: AtomId) -> Option<(AttributeId, u64)> {
         let leaves = self.tests.iter().flat_map(|(condition, facts)| condition.leaves().into_iter().zip(facts));
         let (_, fact) = leaves.into_iter().find(|(leaf, _)| matches!(leaf, Condition::Atom(id) if *id == atom))?;
-        let is_small = !fact.is_negated && fact.ranges.iter().all(|&(low, high)| low >= 0 && high < 64);
+        let is_small = !fact.is_negated && fact.ranges.iter().all(|&(low, high)| low >= 0 && high < 63);
         let values = fact.ranges.iter().filter(|_| is_small).flat_map(|&(low, high)| low..=high);
         Some((fact.attribute.filter(|_| is_small)?, values.fold(0, |values, value| values | 1 << value)))
     }

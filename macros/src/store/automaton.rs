@@ -25,6 +25,8 @@ pub struct Automaton {
     pub states: Vec<Vec<Place>>,
     /// For each state and class, the fields of the runtime's `Transition`.
     pub transitions: Vec<u8>,
+    /// Whether no run outlives an event that it does not take.
+    pub all_take: bool,
     /// The bits of the tests that each state's runs ask for.
     pub asked: Vec<u8>,
 }
@@ -120,13 +122,17 @@ pub fn determinise(matcher: &Matcher<'_>, machine: &Machine, reads_run: bool) ->
     let mut transitions = Vec::new();
     for (row, relevant) in &rows {
         for class in 0..1 << bits {
-            let end = transitions.len() + 4 + registers;
+            let end = transitions.len() + 8;
             transitions
                 .extend(row.get(&relevant(class)).map(|transition| transition.encoded(registers)).unwrap_or_default());
             transitions.resize(end, 0);
         }
     }
-    Ok(Automaton { tests: builder.tests, has_gate, registers, states: builder.states, transitions, asked })
+    let all_take = rows.iter().flat_map(|(row, _)| row.values()).all(|transition| {
+        let takes = |place: &Place| transition.labels.iter().any(|(register, _)| *register == place.register);
+        builder.states[transition.next].iter().all(takes)
+    });
+    Ok(Automaton { tests: builder.tests, all_take, has_gate, registers, states: builder.states, transitions, asked })
 }
 
 impl Transition {

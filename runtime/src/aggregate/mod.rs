@@ -57,6 +57,13 @@ pub trait Aggregate<T: ?Sized>: Default + Clone {
     #[doc(hidden)]
     const SPECULATIVE: bool = false;
 
+    /// Picks one of two such states, without a branch.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn choose(condition: bool, chosen: Self, other: Self) -> Self {
+        std::hint::select_unpredictable(condition, chosen, other)
+    }
+
     /// Takes in the value of one more event.
     fn add(&mut self, value: &T);
 
@@ -74,8 +81,8 @@ pub trait Aggregate<T: ?Sized>: Default + Clone {
 #[cfg_attr(not(debug_assertions), inline(always))]
 pub fn update<T: ?Sized, A: Aggregate<T>>(state: &mut A, resets: bool, adds: bool, value: Option<&T>) {
     if A::SPECULATIVE {
-        let old = std::hint::select_unpredictable(resets, A::default(), state.clone());
-        *state = std::hint::select_unpredictable(adds, including(&old, value), old);
+        let old = A::choose(resets, A::default(), state.clone());
+        *state = A::choose(adds, including(&old, value), old);
         return;
     }
     if resets {

@@ -44,6 +44,12 @@ pub trait Summand: Copy {
     /// `total + self`.
     fn add_to(self, total: Self::Total) -> Self::Total;
 
+    /// As [`Aggregate::choose`].
+    #[inline(always)]
+    fn choose(condition: bool, chosen: Self::Total, other: Self::Total) -> Self::Total {
+        std::hint::select_unpredictable(condition, chosen, other)
+    }
+
     /// The total of two totals.
     fn join(one: Self::Total, other: Self::Total) -> Self::Total;
 
@@ -116,6 +122,11 @@ impl<T: Summand> Aggregate<T> for Sum<T> {
     const SPECULATIVE: bool = true;
 
     #[inline(always)]
+    fn choose(condition: bool, chosen: Self, other: Self) -> Self {
+        Self(T::choose(condition, chosen.0, other.0))
+    }
+
+    #[inline(always)]
     fn add(&mut self, value: &T) {
         self.0 = value.add_to(self.0);
     }
@@ -134,6 +145,9 @@ pub trait Difference: Copy {
     fn since(self, first: Self) -> Option<Self::Output>;
 }
 
+/// Masks that rustc cannot see through. It turns a choice between two `i128` into a branch.
+static ALL_IF: [i64; 2] = [0, -1];
+
 macro_rules! narrow_integers {
     ($($integer:ty)*) => {$(
         impl Summand for $integer {
@@ -142,6 +156,11 @@ macro_rules! narrow_integers {
             #[inline(always)]
             fn add_to(self, total: i128) -> i128 {
                 total.wrapping_add(self as i128)
+            }
+
+            #[inline(always)]
+            fn choose(condition: bool, chosen: i128, other: i128) -> i128 {
+                other ^ ((chosen ^ other) & i128::from(ALL_IF[usize::from(condition)]))
             }
 
             #[inline(always)]

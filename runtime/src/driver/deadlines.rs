@@ -22,8 +22,11 @@ impl<K: Clocked> Core<K> {
     #[inline(never)]
     pub fn meet_next(&mut self, settings: &Settings<K>, sink: &mut dyn Sink<K::Output>) -> TickOf<K> {
         let Some((instant, due)) = self.deadlines.pop() else { return Tick::MAX };
-        if self.is_large() {
-            self.prefetch_due();
+        if K::PROFILE.is_keyed
+            && let Some(&next) = self.deadlines.upcoming(4)
+        {
+            prefetch(self.state.table.address(next.slot()));
+            self.state.store.prefetch_lanes(next.slot(), next.lanes);
         }
         if self.deadlines.first() == instant {
             self.meet_together(settings, instant, due.slot(), sink);
@@ -31,17 +34,6 @@ impl<K: Clocked> Core<K> {
             self.expire(settings, due, instant, sink);
         }
         instant
-    }
-
-    #[inline(always)]
-    fn prefetch_due(&self) {
-        let table = &self.state.table;
-        self.deadlines.upcoming(8).into_iter().for_each(|due| prefetch(table.address(due.slot())));
-        if let Some(due) = self.deadlines.upcoming(3)
-            && let Some(entry) = table.get(due.slot())
-        {
-            self.state.store.prefetch(due.slot(), &entry.value.head);
-        }
     }
 
     #[inline(never)]

@@ -153,10 +153,10 @@ pub fn has_lapsed<K: Kernel>(spans: &K::Spans, run: &RunOf<K>, now: TickOf<K>) -
     has_lapsed
 }
 
-/// Whether the value is one of those whose bits are set.
+/// Whether the value is one of those whose bits are set. The last bit must not be.
 #[inline(always)]
 pub fn is_among(value: u64, values: u64) -> bool {
-    (value < 64) & (values.wrapping_shr(value as u32) & 1 != 0)
+    values >> value.min(63) & 1 != 0
 }
 
 /// A span in whole ticks.

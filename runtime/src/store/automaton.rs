@@ -32,7 +32,7 @@ pub trait Determinised<const N: usize>: Kernel {
     ) -> bool;
 }
 
-/// What an event does to a state. The compiler writes these fields as bytes, in this order.
+/// What an event does to a state. The compiler writes these fields as bytes, in this order, padded to eight.
 #[derive(Clone, Copy)]
 pub struct Transition<const N: usize> {
     pub next: u8,
@@ -49,7 +49,7 @@ pub struct Transition<const N: usize> {
 impl<const N: usize> Transition<N> {
     #[inline(always)]
     pub fn at(table: &[u8], index: usize) -> Self {
-        let bytes = &table[index * (4 + N)..][..4 + N];
+        let bytes = &table.as_chunks::<8>().0[index];
         let labels = std::array::from_fn(|register| bytes[4 + register]);
         Self { next: bytes[0], start: bytes[1], matched: bytes[2], matched_label: bytes[3], labels }
     }

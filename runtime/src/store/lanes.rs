@@ -336,6 +336,15 @@ impl<K: Laned<S>, const S: usize> Packing<K> for Lanes<K::Chunk, K::Rest, S> {
         }
     }
 
+    #[inline(always)]
+    fn prefetch_lanes(&self, slot: Slot, lanes: u16) {
+        let lane = slot * self.width + lanes.trailing_zeros() as usize;
+        prefetch(self.rests.as_ptr().wrapping_add(1 + lane));
+        if size_of::<K::Chunk>() != 0 {
+            prefetch(self.chunks.as_ptr().wrapping_add(lane / 4));
+        }
+    }
+
     fn review(&mut self) {
         self.misfits = 0;
     }

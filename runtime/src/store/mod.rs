@@ -95,6 +95,10 @@ pub trait Store<K: Kernel>: Default + Clone {
     /// Starts to load what a step needs besides the head.
     fn prefetch(&self, slot: Slot, head: &Self::Head);
 
+    /// Starts to load what a deadline of these lanes reads.
+    #[inline(always)]
+    fn prefetch_lanes(&self, _slot: Slot, _lanes: u16) {}
+
     /// Adapts to the load, every few thousand events.
     fn review(&mut self);
 }

@@ -50,6 +50,9 @@ pub trait Packing<K: Kernel>: Default + Clone {
 
     fn prefetch(&self, slot: Slot, head: &Self::Head);
 
+    #[inline(always)]
+    fn prefetch_lanes(&self, _slot: Slot, _lanes: u16) {}
+
     fn review(&mut self);
 }
 
@@ -233,6 +236,11 @@ impl<K: Kernel, P: Packing<K>> Store<K> for Packed<P, RunOf<K>> {
     #[inline(always)]
     fn prefetch(&self, slot: Slot, head: &P::Head) {
         self.packing.prefetch(slot, head);
+    }
+
+    #[inline(always)]
+    fn prefetch_lanes(&self, slot: Slot, lanes: u16) {
+        self.packing.prefetch_lanes(slot, lanes);
     }
 
     fn review(&mut self) {

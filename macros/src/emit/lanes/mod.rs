@@ -6,8 +6,8 @@ mod masks;
 use super::conditions::no_row;
 use super::{Generator, inline_always, number, numbered};
 use crate::automaton::ORIGIN;
-use crate::check::{Cost, Value};
-use crate::machine::{Cover, Discard, Keeps, Label, kind_of};
+use crate::check::Cost;
+use crate::machine::{Cover, Discard, Label};
 use crate::store::{Group, Lanes};
 use crate::syntax::Start;
 use masks::Moves;
@@ -125,14 +125,10 @@ impl Generator<'_> {
     /// Writes the lane of a start, and those that took the event, in all that is not in chunks.
     fn lane_rests(&self, moves: &Moves) -> TokenStream {
         let (updates, has_updates) = self.rest_updates();
-        let is_plain = |id: usize| {
-            let column = &self.machine.storage.columns[id];
-            kind_of(self.matcher, column.value).is_primitive()
-                && column.value != Value::Event
-                && !matches!(column.keeps, Keeps::Collect | Keeps::Distinct | Keeps::Fold(_))
-        };
         let start = quote!(let (__is_fresh, __label) = (true, __start_label); #updates);
-        let start = if self.matcher.syntax.each_row.is_none() && self.columns_in(Group::Rest).all(is_plain) {
+        let start = if self.matcher.syntax.each_row.is_none()
+            && self.columns_in(Group::Rest).all(|id| self.is_plain_column(id))
+        {
             quote!({ let __rest = __block.rest_if(__start_bit != 0, __free as usize); #start })
         } else {
             quote!(if __start_bit != 0 { let __rest = __block.rest(__free as usize); #start })
