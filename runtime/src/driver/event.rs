@@ -9,6 +9,9 @@ use crate::store::Store;
 use crate::time::{ClockState, JumpLimit, Time};
 use crate::{Error, Sink};
 
+/// Stands for no partition. An `Option` would cost each event a test besides the table's own.
+const NO_SLOT: Slot = Slot::MAX;
+
 /// What is known of an event's time.
 pub(super) enum Timing<'t, 'a, K: Clocked> {
     /// Only what the event says.
@@ -23,6 +26,16 @@ impl<K: Clocked> Timing<'_, '_, K> {
     #[inline(always)]
     pub fn tick(&self, event: &K::Event<'_>) -> TickOf<K> {
         if let Self::At(tick) = *self { tick } else { K::tick(event) }
+    }
+
+    /// A copy to pass to a call, so that this one need never be stored.
+    #[inline(always)]
+    fn copied(&self) -> Self {
+        match *self {
+            Self::Alone => Self::Alone,
+            Self::Before(following) => Self::Before(following),
+            Self::At(tick) => Self::At(tick),
+        }
     }
 
     /// Moves a clock to a time that needs a closer look.
@@ -98,7 +111,7 @@ impl<K: Clocked> Core<K> {
         }
         let now = match self.state.clock.try_admit(tick) {
             Some(now) => now,
-            None if self.admit(settings, timing, tick) => self.state.clock.working_now(),
+            None if self.admit(settings, timing.copied(), tick) => self.state.clock.working_now(),
             None => return None,
         };
         if K::PROFILE.has_deadlines && self.deadlines.first() < now {
@@ -133,7 +146,7 @@ impl<K: Clocked> Core<K> {
 
     /// The slot that nearly always has the key, if any has.
     #[inline(always)]
-    pub fn likely(&self, hash: KeyHash) -> Slot {
+    fn likely(&self, hash: KeyHash) -> Slot {
         if K::PROFILE.is_keyed { self.state.table.likely(hash) } else { usize::from(self.state.table.is_empty()) }
     }
 
@@ -179,23 +192,20 @@ impl<K: Clocked> Core<K> {
 
     /// Finds the event's partition in the index, or makes it if the event needs one.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn look_up(&mut self, settings: &Settings<K>, viewed: Viewed<'_, '_, '_, K>, tick: TickOf<K>) -> Option<Slot> {
+    fn look_up(&mut self, settings: &Settings<K>, viewed: Viewed<'_, '_, '_, K>, tick: TickOf<K>) -> Slot {
         let (event, hash) = (&viewed.1, self.hash(&viewed.1));
         let likely = self.likely(hash);
         if !self.has_hints() && self.is_at(likely, event) {
-            return Some(likely);
+            return likely;
         } else if !(self.state.table.may_have(hash, likely) | K::opens(&settings.params, event)) {
-            return None;
+            return NO_SLOT;
         }
-        let locate = |event: K::Event<'_>| {
+        let locate = move |event: K::Event<'_>| {
             let opens = K::opens(&settings.params, &event);
-            let slot = self
-                .find(hash, &event)
-                .or_else(|| opens.then(|| self.evict_and_open(settings, event, hash, tick))?)?;
-            self.hint(&event, slot);
-            Some(slot)
+            let slot = self.find(hash, &event).or_else(|| opens.then(|| self.evict_and_open(settings, event, hash, tick))?);
+            slot.inspect(|&slot| self.hint(&event, slot)).unwrap_or(NO_SLOT)
         };
-        aside::<K, _>(&settings.params, viewed, locate)?
+        aside::<K, _>(&settings.params, viewed, locate).unwrap_or(NO_SLOT)
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
@@ -206,14 +216,17 @@ impl<K: Clocked> Core<K> {
         tick: TickOf<K>,
         sink: &mut dyn Sink<K::Output>,
     ) {
-        let hinted = if self.has_hints() { self.hinted(&viewed.1) } else { Slot::MAX };
-        let slot = match self.is_at(hinted, &viewed.1) {
-            true => hinted,
-            false => match self.look_up(settings, viewed, tick) {
-                Some(slot) => slot,
-                None => return,
-            },
+        let slot = if K::PROFILE.is_keyed {
+            let hinted = if self.has_hints() { self.hinted(&viewed.1) } else { NO_SLOT };
+            if self.is_at(hinted, &viewed.1) { hinted } else { self.look_up(settings, viewed, tick) }
+        } else if self.state.table.is_empty() && self.look_up(settings, viewed, tick) == NO_SLOT {
+            return;
+        } else {
+            0
         };
+        if slot >= self.state.table.slots() {
+            return;
+        }
         self.step(settings, slot, viewed, self.state.position, tick, sink);
         self.recount(settings, slot, tick);
     }
