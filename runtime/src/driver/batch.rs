@@ -67,6 +67,8 @@ impl<K: Clocked> Core<K> {
         sink: &mut impl Sink<K::Output>,
     ) -> Result<usize, TickOf<K>> {
         let (first, is_large) = (self.state.position + 1, self.is_large());
+        // The picks share the loading of the next block evenly, however few they are.
+        let (next_block, stride) = (block.as_ptr_range().end.cast::<u8>(), size_of_val(block) / picks.len.max(1));
         for pick in 0..picks.len.min(BLOCK) {
             if is_large
                 && let ahead = picks.slots[(pick + LEAD) % BLOCK] as Slot
@@ -77,7 +79,8 @@ impl<K: Clocked> Core<K> {
             let (index, slot) =
                 (usize::from(picks.indexes[pick]), if K::PROFILE.is_keyed { picks.slots[pick] as Slot } else { 0 });
             let input = &block[index];
-            prefetch(std::ptr::from_ref(input).wrapping_add(BLOCK));
+            prefetch(next_block.wrapping_add(pick * stride));
+            prefetch(next_block.wrapping_add(pick * stride + 64));
             let interrupted = K::with_event(
                 &settings.params,
                 input,

@@ -202,7 +202,8 @@ impl<K: Clocked> Core<K> {
         }
         let locate = move |event: K::Event<'_>| {
             let opens = K::opens(&settings.params, &event);
-            let slot = self.find(hash, &event).or_else(|| opens.then(|| self.evict_and_open(settings, event, hash, tick))?);
+            let slot =
+                self.find(hash, &event).or_else(|| opens.then(|| self.evict_and_open(settings, event, hash, tick))?);
             slot.inspect(|&slot| self.hint(&event, slot)).unwrap_or(NO_SLOT)
         };
         aside::<K, _>(&settings.params, viewed, locate).unwrap_or(NO_SLOT)
