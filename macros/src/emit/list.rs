@@ -5,9 +5,12 @@ use super::{Generator, inline_always, number, numbered};
 use crate::automaton::ORIGIN;
 use crate::check::Cost;
 use crate::machine::{ANY_EVENT, Forks, Guard, Reaction, holds_rows_back};
+use crate::store::Store;
 use crate::syntax::Start;
 use proc_macro2::TokenStream;
 use quote::quote;
+
+const MAX_COPIED_STEPS: usize = 8;
 
 impl Generator<'_> {
     fn has_forks(&self) -> bool {
@@ -154,27 +157,41 @@ impl Generator<'_> {
         quote!(#(if __arms >> #bits & 1 != 0 { __cx.arm(#spans) })*)
     }
 
-    /// Whether some run can be affected by the event.
-    fn affects_runs(&self) -> TokenStream {
+    /// The bits of the tests that the event may fit, unless every event affects every run.
+    fn signals(&self) -> Option<TokenStream> {
         let machine = self.machine;
         let always_steps = machine.states.iter().skip(1).all(|state| {
             state.takes.is_empty() && state.silences.is_empty()
                 || state.adjacent != 0 && machine.reactions[state.reaction].stays.is_empty()
         });
         if always_steps || self.matcher.syntax.start == Start::WhenIdle {
-            return quote!(true);
+            return None;
         }
         let signals = machine.asked().into_iter().filter(|&test| self.signal(test) != ANY_EVENT);
         let (bits, conditions): (Vec<_>, Vec<_>) =
             signals.filter_map(|test| Some((test, self.may_hold(test)?))).unzip();
-        quote!({
+        Some(quote!({
             let (__params, __event) = (__scope.params, &__now.event);
-            __runs.asks & (#ANY_EVENT #(| u64::from(#conditions) << #bits)*) != 0
-        })
+            #ANY_EVENT #(| u64::from(#conditions) << #bits)*
+        }))
+    }
+
+    /// Binds `__step` to that of `__run` for the code. Where lists are the usual store, a small pattern gets a copy for
+    /// each step, in which its tables are constants.
+    fn for_step(&self, code: &TokenStream) -> TokenStream {
+        let (steps, table) = (self.machine.states.len(), quote!(<Self as __mr::Kernel>::STEPS));
+        if !matches!(self.layout.store, Store::List) || steps > MAX_COPIED_STEPS {
+            return quote!({ let __step = &#table[usize::from(__run.step)]; #code });
+        }
+        let waits = |step: &usize| {
+            !self.machine.states[*step].takes.is_empty() || !self.machine.states[*step].silences.is_empty()
+        };
+        let steps = (ORIGIN + 1..steps).filter(waits).map(number);
+        quote!(match __run.step { #(#steps => { let __step = &#table[#steps]; #code })* _ => true })
     }
 
     fn offer_to_runs(&self) -> TokenStream {
-        let (affects_runs, has_forks) = (self.affects_runs(), self.has_forks());
+        let (signals, has_forks) = (self.signals(), self.has_forks());
         let take = quote!(__matchregex_take(__row, __rest, __values, false, __take.label.min(__mr::NONE - 1)););
         let follow = self.follow(&quote!(takes), &quote!((__reaction.open, __step.holds)), &quote!(__forks), &take);
         let end = self.end_run(&quote!(if __reaction.halts { __mr::Ending::Halted } else { __mr::Ending::Broken }));
@@ -183,24 +200,36 @@ impl Generator<'_> {
                 return true;
             })
         });
+        let passes = signals.as_ref().map(|_| {
+            quote! {
+                let __asked = <Self as __mr::Kernel>::STEPS[usize::from(__run.step)].asks(__run.open);
+                if __asked & __signals == 0 { __asks |= __asked; return true }
+            }
+        });
+        let affects_runs = if signals.is_some() { quote!(__runs.asks & __signals != 0) } else { quote!(true) };
+        let signals = signals.into_iter();
+        let react = self.for_step(&quote! {
+            let (__reaction, __overflows) = match __matchregex_react(__scope, __now, __step.reaction, __run.open, &__run.row) {
+                __mr::Ok(__reaction) => (__reaction, false),
+                __mr::Err(__overflow) => { __cx.overflow(__overflow); (__mr::Default::default(), true) }
+            };
+            let __fits = __reaction.fits;
+            __asks |= __step.asks(__reaction.open);
+            __is_idle &= __reaction.open == 0;
+            __has_ended |= __step.holds & (__reaction.open == 0);
+            if __fits == 0 && __reaction.open == 0 && !__step.holds {
+                __mr::trace::end::<Self>(__run.step, __reaction.cause(__overflows));
+            }
+            #follow || #end
+        });
         quote! {
+            #(let __signals = #signals;)*
             if #affects_runs {
                 __runs.rewrite(#has_forks, __spare, #[inline(always)] |__run, __forks| {
                     if __mr::has_lapsed::<Self>(__spans, __run, __now.tick) { return false }
                     #held
-                    let __step = &<Self as __mr::Kernel>::STEPS[usize::from(__run.step)];
-                    let (__reaction, __overflows) = match __matchregex_react(__scope, __now, __step.reaction, __run.open, &__run.row) {
-                        __mr::Ok(__reaction) => (__reaction, false),
-                        __mr::Err(__overflow) => { __cx.overflow(__overflow); (__mr::Default::default(), true) }
-                    };
-                    let __fits = __reaction.fits;
-                    __asks |= __step.asks(__reaction.open);
-                    __is_idle &= __reaction.open == 0;
-                    __has_ended |= __step.holds & (__reaction.open == 0);
-                    if __fits == 0 && __reaction.open == 0 && !__step.holds {
-                        __mr::trace::end::<Self>(__run.step, __reaction.cause(__overflows));
-                    }
-                    #follow || #end
+                    #passes
+                    #react
                 });
                 __runs.asks = 0;
             }
