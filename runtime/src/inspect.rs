@@ -78,6 +78,8 @@ pub struct Explanation {
     pub reason: &'static str,
     /// How runs can grow.
     pub growth: Growth,
+    /// What an event costs in a partition that has many runs, with the clause or predicate that is to blame.
+    pub event_cost: &'static str,
     /// The bytes of a partition, with its key and the runs that it has room for, but without what they own.
     pub partition_bytes: usize,
     /// The bytes of one run, without what it owns.
@@ -93,6 +95,7 @@ impl Display for Explanation {
         writeln!(f, "pattern: {}", self.pattern)?;
         writeln!(f, "plan:    {:?}, because {}", self.plan, self.reason)?;
         writeln!(f, "growth:  {:?}", self.growth)?;
+        writeln!(f, "time:    {}", self.event_cost)?;
         write!(f, "memory:  {} bytes for each partition, {} for each run", self.partition_bytes, self.run_bytes)
     }
 }

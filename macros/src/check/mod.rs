@@ -83,6 +83,10 @@ impl Matcher<'_> {
         expr
     }
 
+    pub fn appraise(&self, expr: &syn::Expr) -> (Cost, Kind) {
+        cost::Appraiser { names: &self.names, readings: &self.readings }.appraise(expr)
+    }
+
     pub fn declared(&self, attribute: AttributeId) -> &Declared {
         &self.names.attributes[attribute].declared
     }

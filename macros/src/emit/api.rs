@@ -118,8 +118,13 @@ impl Generator<'_> {
                 }
             }
         });
-        let texts =
-            [self.matcher.syntax.pattern.to_string(), self.layout.reason.clone(), self.graphviz(), self.mermaid()];
+        let texts = [
+            self.matcher.syntax.pattern.to_string(),
+            self.layout.reason.clone(),
+            self.layout.event_cost.clone(),
+            self.graphviz(),
+            self.mermaid(),
+        ];
         let growth = Ident::new(&format!("{:?}", self.machine.growth), Span::call_site());
         let (runtime, key) = (self.runtime, self.written_key_type());
         let time = self.matcher.time.map(|_| quote!(<Self as #runtime::Operator>::Time)).into_iter();

@@ -21,6 +21,7 @@ mod report;
 mod rows;
 mod snapshot;
 mod tables;
+mod triggers;
 mod windows;
 
 pub use api::output_struct;
@@ -76,17 +77,20 @@ pub fn matcher(
 ) -> TokenStream {
     let name = &declaration.name;
     let generator = Generator { runtime, name, matcher, machine, layout };
-    let run = quote!(__mr::RunOf<Self>);
+    let (list, head) = match layout.index {
+        Some(_) => (quote!(__mr::Indexed<__mr::RunOf<Self>>), quote!(__mr::IndexedRuns<Self>)),
+        None => (quote!(__mr::List<__mr::RunOf<Self>>), quote!(__mr::RunsOf<Self>)),
+    };
     let (store, packed) = match &layout.store {
         Store::Automaton(automaton) => {
             let (packing, items) = generator.automaton(automaton);
-            (quote!(__mr::Packed<#packing, #run>), items)
+            (quote!(__mr::Packed<#packing, #list, #head>), items)
         }
         Store::Lanes(lanes) => {
             let (packing, items) = generator.lanes(lanes);
-            (quote!(__mr::Packed<#packing, #run>), items)
+            (quote!(__mr::Packed<#packing, #list, #head>), items)
         }
-        Store::List => (quote!(__mr::List<#run>), TokenStream::new()),
+        Store::List => (list, TokenStream::new()),
     };
     let (structs, api, events) = (generator.public_structs(declaration), generator.api(), generator.event_members());
     let items = [
@@ -102,6 +106,7 @@ pub fn matcher(
         generator.kernel(&store),
         packed,
         generator.snapshot_items(),
+        layout.index.iter().map(|triggers| generator.triggered(triggers)).collect(),
     ];
     let shared = inherited(&declaration.attributes);
     let warnings = matcher.warnings.iter().map(|(at, message)| warning(*at, message));

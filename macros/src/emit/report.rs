@@ -72,6 +72,7 @@ impl Generator<'_> {
             .as_ref()
             .filter(|_| self.reads_recent())
             .map(|_| quote!(let mut __recent = __memory.recent.clone();));
+        let note = self.layout.index.as_ref().map(|_| quote!(__runs.resume = __runs.resume.max(__resume);));
         quote! {
             #recent
             let mut __resume = 0_u64;
@@ -79,6 +80,7 @@ impl Generator<'_> {
                 #partial
                 #matches
             }
+            #note
             __runs.list.retain(|__run| {
                 let __is_discarded = __run.open != 0 && #start < __resume;
                 if __is_discarded { __mr::trace::end::<#name>(__run.step, "after_match") }

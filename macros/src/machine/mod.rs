@@ -8,6 +8,7 @@ mod reaction;
 mod states;
 mod storage;
 mod tests;
+mod triggers;
 
 pub use bookkeeping::Bookkeeping;
 pub use growth::Growth;
@@ -15,6 +16,7 @@ pub use reaction::{Guard, Reaction};
 pub use states::{ANY_LABEL, Label, NO_LABEL, Open, State, Take, UNMATCHED};
 pub use storage::{Access, Column, ColumnId, Cover, Folder, Keeps, Source, Storage, can_overflow, kind_of};
 pub use tests::{ANY_EVENT, Needs, Test, TestId, Tests, bit_of};
+pub use triggers::{Sides, Threshold, Trigger, Triggers};
 
 use crate::automaton::{ORIGIN, StepId};
 use crate::check::{Cost, Matcher, Policy, Read, Window, WindowLength};

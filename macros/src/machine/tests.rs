@@ -36,6 +36,16 @@ pub struct Tests {
     reads: Vec<(bool, bool)>,
 }
 
+impl Test {
+    /// As a message quotes it.
+    pub fn name(&self, matcher: &Matcher<'_>) -> String {
+        match self.subject {
+            Subject::Predicate { id, .. } => format!("`{}`", matcher.names.label(id)),
+            Subject::Halt => "`halt` or `require`".to_owned(),
+        }
+    }
+}
+
 impl Tests {
     pub fn new(matcher: &Matcher<'_>, needs: &[Needs]) -> Self {
         let reads = |condition: &Condition| {

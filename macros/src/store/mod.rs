@@ -1,13 +1,14 @@
 //! Picks how a machine's runs are kept, from what can be proved of it. Every store can fall back on the list.
 
 mod automaton;
+mod index;
 mod lanes;
 
 pub use automaton::{Automaton, Place};
 pub use lanes::Lanes;
 
 use crate::check::{Kind, Matcher, Value};
-use crate::machine::{ColumnId, Cover, Keeps, Machine, holds_rows_back, kind_of};
+use crate::machine::{ColumnId, Cover, Keeps, Machine, Triggers, holds_rows_back, kind_of};
 
 pub enum Store {
     Automaton(Automaton),
@@ -27,6 +28,10 @@ pub enum Group {
 
 pub struct Layout {
     pub store: Store,
+    /// How a long list is indexed, if there can be one that gains by it.
+    pub index: Option<Triggers>,
+    /// What an event costs where runs are many.
+    pub event_cost: String,
     /// Completes "because …".
     pub reason: String,
     /// For each column.
@@ -46,7 +51,8 @@ pub fn choose(matcher: &Matcher<'_>, machine: &Machine) -> Layout {
         false if is_read(id) || is_vector(id) => Group::Row,
         false => Group::Rest,
     };
-    Layout { groups: (0..storage.columns.len()).map(group).collect(), store, reason }
+    let (index, event_cost) = index::choose(matcher, machine);
+    Layout { groups: (0..storage.columns.len()).map(group).collect(), store, index, event_cost, reason }
 }
 
 fn pick(matcher: &Matcher<'_>, machine: &Machine, tested: &[ColumnId]) -> (Store, String) {

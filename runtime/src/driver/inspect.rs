@@ -21,13 +21,28 @@ pub enum Forced {
 impl<K: Clocked> Driver<K> {
     pub fn force(&mut self, store: Forced) {
         self.settings.is_list_only |= store != Forced::Auto;
+        match store {
+            Forced::Auto => {}
+            Forced::List => self.settings.many_runs = usize::MAX,
+            Forced::Indexed => self.settings.many_runs = 0,
+        }
         self.core.restore(&self.settings);
     }
 
     /// The compiler's account, with the sizes that only rustc knows.
-    pub fn explain([pattern, reason, graphviz, mermaid]: [&'static str; 4], growth: Growth) -> Explanation {
+    pub fn explain([pattern, reason, event_cost, graphviz, mermaid]: [&'static str; 5], growth: Growth) -> Explanation {
         let (partition_bytes, run_bytes) = (size_of::<Entry<K::Key, Partition<K>>>(), size_of::<RunOf<K>>());
-        Explanation { pattern, plan: K::Store::PLAN, reason, growth, partition_bytes, run_bytes, graphviz, mermaid }
+        Explanation {
+            pattern,
+            plan: K::Store::PLAN,
+            reason,
+            growth,
+            event_cost,
+            partition_bytes,
+            run_bytes,
+            graphviz,
+            mermaid,
+        }
     }
 
     fn now_in(&self, slot: Slot) -> TickOf<K> {

@@ -22,7 +22,7 @@ pub use snapshot::Loaded;
 
 use crate::kernel::{Context, Due, Errors, Settings, TickOf};
 use crate::keyed::{Deadlines, Slot, Table};
-use crate::store::{HeadOf, MAX_WIDTH, Store};
+use crate::store::{HeadOf, MANY_RUNS, MAX_WIDTH, Store};
 use crate::time::{ClockState, JumpLimit, Span, Tick};
 use crate::{Sink, kernel::Kernel};
 use census::Census;
@@ -83,8 +83,15 @@ fn longest_span<K: Kernel>(settings: &Settings<K>) -> Option<TickOf<K>> {
 impl<K: Clocked> Driver<K> {
     pub fn new(params: K::Params) -> Self {
         let max_runs = if K::PROFILE.forks { MAX_FORKING_RUNS } else { MAX_RUNS };
-        let settings =
-            Settings { spans: K::spans(&params), params, max_runs, max_partitions: usize::MAX, is_list_only: false };
+        let settings = Settings {
+            spans: K::spans(&params),
+            params,
+            max_runs,
+            max_partitions: usize::MAX,
+            is_list_only: false,
+            many_runs: MANY_RUNS,
+            revision: 0,
+        };
         let core = Core::new(JumpLimit::new(K::PROFILE.unit, longest_span(&settings).unwrap_or(Tick::ZERO)));
         Self { settings, core }
     }

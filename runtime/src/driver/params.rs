@@ -24,6 +24,7 @@ impl<K: Clocked> Driver<K> {
     pub fn set_params(&mut self, params: K::Params) {
         let Self { settings, core } = self;
         let spans = K::spans(&params);
+        settings.revision += 1;
         if spans.as_ref() == settings.spans.as_ref() {
             return settings.params = params;
         }

@@ -32,6 +32,10 @@ pub struct Settings<K: Kernel> {
     pub(crate) max_partitions: usize,
     /// Whether all runs stay in lists, where limits can count them.
     pub(crate) is_list_only: bool,
+    /// The length past which a list is indexed.
+    pub(crate) many_runs: usize,
+    /// How often the params have changed. What was worked out from earlier ones is void.
+    pub(crate) revision: u64,
 }
 
 impl<K: Kernel<Params: Clone>> Clone for Settings<K> {

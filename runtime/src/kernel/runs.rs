@@ -16,6 +16,8 @@ pub struct Run<Row, Rest> {
     /// Why a run with nothing open is to be reported.
     pub ending: Ending,
     pub open: Open,
+    /// A store's note of where the run came from. Its forks inherit it, and a new run has zero.
+    pub(crate) mark: u32,
     pub row: Row,
     pub rest: Rest,
 }
@@ -144,6 +146,8 @@ pub struct Runs<R> {
     pub list: Vec<R>,
     /// At least the tests that some run asks for. An event that can fit none of them passes every run by.
     pub asks: u64,
+    /// The position before which the latest matches discarded all starts, those kept elsewhere too.
+    pub resume: u64,
     /// The length past which the list is next tidied.
     pub(crate) tidy_at: usize,
 }
@@ -151,13 +155,13 @@ pub struct Runs<R> {
 impl<R> Default for Runs<R> {
     #[inline]
     fn default() -> Self {
-        Self { list: Vec::new(), asks: 0, tidy_at: 0 }
+        Self { list: Vec::new(), asks: 0, resume: 0, tidy_at: 0 }
     }
 }
 
 impl<R> From<Vec<R>> for Runs<R> {
     fn from(list: Vec<R>) -> Self {
-        Self { list, asks: u64::MAX, tidy_at: 0 }
+        Self { list, asks: u64::MAX, resume: 0, tidy_at: 0 }
     }
 }
 

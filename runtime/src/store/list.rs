@@ -11,10 +11,31 @@ use crate::{Error, Progress};
 /// A list keeps room for this many runs, however few it has.
 const KEPT_ROOM: usize = 64;
 
+/// One partition's list, in whatever form.
+pub trait Listed<R>: Default + Clone + From<Vec<R>> {
+    /// The runs, if they are all in a vector.
+    fn plain(&mut self) -> Option<&mut Runs<R>>;
+}
+
+impl<R: Clone> Listed<R> for Runs<R> {
+    #[inline(always)]
+    fn plain(&mut self) -> Option<&mut Runs<R>> {
+        Some(self)
+    }
+}
+
+impl<R> Runs<R> {
+    /// Whether its length has doubled, or has fallen far, since it was tidied. Each run so pays a constant for that.
+    #[inline(always)]
+    pub(super) fn is_untidy(&self) -> bool {
+        self.list.len() > self.tidy_at || self.tidy_at > KEPT_ROOM + 8 * self.list.len()
+    }
+}
+
 /// The buffers that all of a matcher's lists share.
 #[derive(Clone)]
 pub struct List<R> {
-    spare: Vec<R>,
+    pub(super) spare: Vec<R>,
     merger: Merger,
 }
 
@@ -107,22 +128,28 @@ impl<K: Kernel> Store<K> for List<RunOf<K>> {
 }
 
 impl<R> List<R> {
-    /// Tidies a list whenever its length has doubled, or has fallen far, so that each run pays a constant for it.
     #[inline(always)]
     fn watch<K: Kernel>(&mut self, cx: &mut Context<'_, K>, memory: &mut K::Memory, runs: &mut RunsOf<K>) {
-        if runs.list.len() > runs.tidy_at || runs.tidy_at > KEPT_ROOM + 8 * runs.list.len() {
+        if runs.is_untidy() {
             self.tidy(cx.reborrow(), memory, runs);
         }
     }
 
+    /// Returns whether the limit ended any run.
     #[inline(never)]
-    fn tidy<K: Kernel>(&mut self, mut cx: Context<'_, K>, memory: &mut K::Memory, runs: &mut RunsOf<K>) {
+    pub(super) fn tidy<K: Kernel>(
+        &mut self,
+        mut cx: Context<'_, K>,
+        memory: &mut K::Memory,
+        runs: &mut RunsOf<K>,
+    ) -> bool {
         let Settings { spans, max_runs, .. } = cx.settings;
         runs.list.retain(|run| !has_lapsed::<K>(spans, run, cx.tick));
         if K::PROFILE.merges {
             self.merger.merge::<K>(&mut runs.list);
         }
-        if runs.list.len() > *max_runs {
+        let is_full = runs.list.len() > *max_runs;
+        if is_full {
             end_oldest_starts(&mut cx, runs);
             K::resume(&mut cx, memory, runs);
         }
@@ -131,6 +158,7 @@ impl<R> List<R> {
         if list.capacity() > KEPT_ROOM + 8 * list.len() {
             list.shrink_to(2 * list.len());
         }
+        is_full
     }
 }
 

@@ -1,9 +1,10 @@
 //! Containers for runs. They hold no policy: what an event does is the kernel's to say.
 //!
 //! Every partition can be a [`List`]. A [`Packed`] store keeps it in a form that steps without a branch, and moves it
-//! to a list and back whenever that form will not do.
+//! to a list and back whenever that form will not do. An [`Indexed`] list spares a partition with many runs from stepping them all.
 
 mod automaton;
+mod indexed;
 mod lanes;
 mod list;
 mod merge;
@@ -12,6 +13,8 @@ mod vector;
 mod wrapping;
 
 pub use automaton::{Automaton, Determinised, NONE, Place, Registers, Transition};
+pub(crate) use indexed::MANY_RUNS;
+pub use indexed::{Indexed, IndexedRuns, Triggered, sides};
 pub use lanes::{Block, Laned, Lanes, MAX_WIDTH, Masks, Ring, bits};
 pub use list::List;
 pub use packed::Packed;
@@ -70,11 +73,7 @@ pub trait Store<K: Kernel>: Default + Clone {
 
     /// The first deadline from `now` on, or the last tick.
     fn first_deadline(&self, spans: &K::Spans, slot: Slot, head: &Self::Head, now: TickOf<K>) -> TickOf<K> {
-        let mut first = TickOf::<K>::MAX;
-        self.visit(slot, head, |_, open, rest| {
-            K::deadlines(spans, open, rest, |due| first = if due >= now { first.min(due) } else { first });
-        });
-        first
+        first_deadline_by_visit(self, spans, slot, head, now)
     }
 
     /// The last instant at which there is a run.
@@ -101,4 +100,18 @@ pub trait Store<K: Kernel>: Default + Clone {
 
     /// Adapts to the load, every few thousand events.
     fn review(&mut self);
+}
+
+fn first_deadline_by_visit<K: Kernel, S: Store<K>>(
+    store: &S,
+    spans: &K::Spans,
+    slot: Slot,
+    head: &S::Head,
+    now: TickOf<K>,
+) -> TickOf<K> {
+    let mut first = TickOf::<K>::MAX;
+    store.visit(slot, head, |_, open, rest| {
+        K::deadlines(spans, open, rest, |due| first = if due >= now { first.min(due) } else { first });
+    });
+    first
 }

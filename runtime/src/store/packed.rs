@@ -1,8 +1,9 @@
 //! Keeps a partition in a packed form while that will do, and in a list while it will not.
 
-use super::{List, Store};
+use super::Store;
+use super::list::Listed;
 use crate::inspect::Plan;
-use crate::kernel::{ANY_LANE, Arrival, Context, Kernel, Open, Run, RunOf, Runs, Settings, StepId, TickOf, trace};
+use crate::kernel::{ANY_LANE, Arrival, Context, Kernel, Open, Run, RunOf, Settings, StepId, TickOf, trace};
 use crate::keyed::Slot;
 use crate::processor::seldom;
 use foldhash::fast::RandomState;
@@ -56,31 +57,33 @@ pub trait Packing<K: Kernel>: Default + Clone {
     fn review(&mut self);
 }
 
+/// `L` is the store of the lists, and `H` its head.
 #[derive(Clone)]
-pub struct Packed<P, R> {
+pub struct Packed<P, L, H> {
     packing: P,
-    lists: HashMap<Slot, Runs<R>, RandomState>,
-    list: List<R>,
+    lists: HashMap<Slot, H, RandomState>,
+    list: L,
     /// An empty list, kept for its buffer.
-    spare: Runs<R>,
+    spare: H,
 }
 
-impl<P: Default, R> Default for Packed<P, R> {
+impl<P: Default, L: Default, H: Default> Default for Packed<P, L, H> {
     fn default() -> Self {
-        Self { packing: P::default(), lists: HashMap::default(), list: List::default(), spare: Runs::default() }
+        Self { packing: P::default(), lists: HashMap::default(), list: L::default(), spare: H::default() }
     }
 }
 
-impl<P, Row, Rest: Clone> Packed<P, Run<Row, Rest>> {
+impl<P, L, H> Packed<P, L, H> {
     fn unpack<K>(packing: &P, slot: Slot, head: &P::Head, runs: &mut Vec<RunOf<K>>)
     where
-        K: Kernel<Row = Row, Rest = Rest>,
+        K: Kernel,
         P: Packing<K>,
     {
         packing.visit(slot, head, |step, open, rest, lane| {
             runs.push(Run {
                 step,
                 open,
+                mark: 0,
                 ending: Default::default(),
                 row: packing.row(slot, head, lane),
                 rest: rest.clone(),
@@ -97,16 +100,18 @@ impl<P, Row, Rest: Clone> Packed<P, Run<Row, Rest>> {
         head: &mut P::Head,
         now: Option<Arrival<'_, K>>,
     ) where
-        K: Kernel<Row = Row, Rest = Rest>,
+        K: Kernel,
         P: Packing<K>,
-        Row: Clone,
+        L: Store<K, Head = H>,
+        H: Listed<RunOf<K>>,
     {
         let (slot, was_listed, lists) = (cx.slot, P::is_listed(head), self.lists.len());
         let runs = if was_listed {
             self.lists.entry(slot).or_default()
         } else {
-            Self::unpack::<K>(&self.packing, slot, head, &mut self.spare.list);
-            (self.spare.asks, self.spare.tidy_at) = (u64::MAX, 0);
+            let spare = self.spare.plain().expect("only a plain list is packed");
+            Self::unpack::<K>(&self.packing, slot, head, &mut spare.list);
+            (spare.asks, spare.tidy_at) = (u64::MAX, 0);
             P::clear(head, true);
             &mut self.spare
         };
@@ -114,7 +119,8 @@ impl<P, Row, Rest: Clone> Packed<P, Run<Row, Rest>> {
             Some(now) => self.list.step(&mut cx, memory, runs, &now),
             None => self.list.expire(&mut cx, ANY_LANE, memory, runs),
         }
-        let is_packed = !cx.settings.is_list_only && self.packing.pack(slot, head, &mut runs.list, lists);
+        let is_packed = !cx.settings.is_list_only
+            && runs.plain().is_some_and(|runs| self.packing.pack(slot, head, &mut runs.list, lists));
         if is_packed && was_listed {
             self.spare = self.lists.remove(&slot).unwrap_or_default();
         } else if !is_packed && !was_listed {
@@ -123,16 +129,16 @@ impl<P, Row, Rest: Clone> Packed<P, Run<Row, Rest>> {
     }
 
     #[inline]
-    fn listed<K>(&self, slot: Slot, head: &P::Head) -> Option<&Runs<RunOf<K>>>
+    fn listed<K>(&self, slot: Slot, head: &P::Head) -> Option<&H>
     where
-        K: Kernel<Row = Row, Rest = Rest>,
+        K: Kernel,
         P: Packing<K>,
     {
         if P::is_listed(head) { self.lists.get(&slot) } else { None }
     }
 }
 
-impl<K: Kernel, P: Packing<K>> Store<K> for Packed<P, RunOf<K>> {
+impl<K: Kernel, P: Packing<K>, L: Store<K, Head = H>, H: Listed<RunOf<K>>> Store<K> for Packed<P, L, H> {
     type Head = P::Head;
 
     const PLAN: Plan = P::PLAN;
@@ -189,6 +195,13 @@ impl<K: Kernel, P: Packing<K>> Store<K> for Packed<P, RunOf<K>> {
         first
     }
 
+    fn first_deadline(&self, spans: &K::Spans, slot: Slot, head: &P::Head, now: TickOf<K>) -> TickOf<K> {
+        match self.listed::<K>(slot, head) {
+            Some(runs) => self.list.first_deadline(spans, slot, runs, now),
+            None => super::first_deadline_by_visit(self, spans, slot, head, now),
+        }
+    }
+
     #[inline]
     fn end(&self, spans: &K::Spans, slot: Slot, head: &P::Head) -> Option<TickOf<K>> {
         match self.listed::<K>(slot, head) {
@@ -198,7 +211,7 @@ impl<K: Kernel, P: Packing<K>> Store<K> for Packed<P, RunOf<K>> {
     }
 
     fn len(&self, slot: Slot, head: &P::Head) -> usize {
-        let mut runs = self.listed::<K>(slot, head).map_or(0, |runs| runs.list.len());
+        let mut runs = self.listed::<K>(slot, head).map_or(0, |runs| self.list.len(slot, runs));
         self.packing.visit(slot, head, |_, _, _, _| runs += 1);
         runs
     }

@@ -1,0 +1,251 @@
+//! Ten times the events cost about ten times as much, while every run stays open.
+//!
+//! Nothing is timed. Work shows in the calls to [`tried`], and in what a matcher does with [`Counted`] values.
+
+use allocation_counter::measure;
+use matchregex::prelude::*;
+use std::cell::Cell;
+use std::cmp::Ordering;
+use std::hash::{Hash, Hasher};
+
+thread_local! {
+    static WORK: Cell<u64> = const { Cell::new(0) };
+}
+
+/// Always true. At the head of a predicate, with something of the run as its argument, it counts the runs tried.
+fn tried<T>(_: T) -> bool {
+    WORK.set(WORK.get() + 1);
+    true
+}
+
+/// A number whose every comparison, hash and copy is counted.
+#[derive(Debug, Eq)]
+struct Counted(u64);
+
+impl Clone for Counted {
+    fn clone(&self) -> Self {
+        tried(());
+        Self(self.0)
+    }
+}
+
+impl PartialEq for Counted {
+    fn eq(&self, other: &Self) -> bool {
+        self.cmp(other).is_eq()
+    }
+}
+
+impl PartialOrd for Counted {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl Ord for Counted {
+    fn cmp(&self, other: &Self) -> Ordering {
+        tried(());
+        self.0.cmp(&other.0)
+    }
+}
+
+impl Hash for Counted {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        tried(());
+        self.0.hash(state);
+    }
+}
+
+/// `number`, `price`, `text` and `counted` are one value in four types.
+struct Event {
+    at: u64,
+    kind: char,
+    number: u64,
+    price: f64,
+    text: String,
+    counted: Counted,
+}
+
+/// Each kind with its value, a millisecond apart.
+type Stream = Vec<(char, u64)>;
+
+fn rising(kind: char, count: u64) -> Stream {
+    (0..count).map(|value| (kind, value)).collect()
+}
+
+fn falling(kind: char, count: u64) -> Stream {
+    (0..count).rev().map(|value| (kind, value)).collect()
+}
+
+/// `count` events of the kind `a`, then one of the kind `b`.
+fn many_then_one(count: u64) -> Stream {
+    [rising('a', count), vec![('b', count)]].concat()
+}
+
+/// Orders, then their payments from the last to the first, then the shipments.
+fn orders(count: u64) -> Stream {
+    [rising('a', count), falling('b', count), rising('c', count)].concat()
+}
+
+#[derive(Debug)]
+struct Cost {
+    work: u64,
+    allocations: u64,
+    peak_bytes: u64,
+}
+
+trait Matcher: for<'a> Operator<Input<'a> = Event, Output = u64> {}
+
+impl<M: for<'a> Operator<Input<'a> = Event, Output = u64>> Matcher for M {}
+
+/// The sum of the outputs, and what they cost.
+fn run(mut matcher: impl Matcher, stream: Stream) -> (u64, Cost) {
+    let event = |((kind, number), at): ((char, u64), u64)| {
+        let text = format!("a text too long to be kept inline, number {number}");
+        Event { at, kind, number, price: number as f64, text, counted: Counted(number) }
+    };
+    let events: Vec<Event> = stream.into_iter().zip(0..).map(event).collect();
+    let mut sum = 0;
+    WORK.set(0);
+    let memory = measure(|| {
+        events.iter().for_each(|event| matcher.push(event, |output| sum += output).unwrap());
+        matcher.finish(|output| sum += output).unwrap();
+    });
+    (sum, Cost { work: WORK.get(), allocations: memory.count_total, peak_bytes: memory.bytes_max })
+}
+
+#[track_caller]
+fn assert_about_tenfold(small: &Cost, large: &Cost) {
+    // A logarithm or a doubled buffer can add to the factor of 10; a square makes it 100.
+    let grows_slowly = |cost: fn(&Cost) -> u64| cost(large) <= 20 * cost(small).max(50);
+    assert!(
+        grows_slowly(|cost| cost.work) && grows_slowly(|cost| cost.allocations) && grows_slowly(|cost| cost.peak_bytes),
+        "{small:?} grew to {large:?}"
+    );
+}
+
+/// The outputs for `stream(n)` must add up to `sum(n)`.
+#[track_caller]
+fn assert_linear<M: Matcher>(new: fn() -> M, stream: fn(u64) -> Stream, sum: fn(u64) -> u64) {
+    let [small, large] = [400, 4_000].map(|count| {
+        let (found, cost) = run(new(), stream(count));
+        assert_eq!(found, sum(count));
+        cost
+    });
+    assert_about_tenfold(&small, &large);
+}
+
+macro_rules! matcher {
+    ($name:ident { $($clauses:tt)* }) => {
+        matchregex! {
+            struct $name {
+                input: Event { at: u64, kind: char, number: u64, price: f64, text: String, counted: Counted };
+                time: at in ms;
+                $($clauses)*
+            }
+        }
+    };
+}
+
+mod joins {
+    use super::*;
+
+    #[test]
+    fn each_step_finds_its_run_by_another_value() {
+        matcher!(Shipped {
+            pattern: order -> pay -> ship;
+            predicates: {
+                order = kind == 'a',
+                pay = kind == 'b' && tried(order.at) && number == order.number,
+                ship = kind == 'c' && tried(order.at) && text == pay.text,
+            };
+            after_match: skip_to_next;
+            output: u64 = 1;
+        });
+        assert_linear(Shipped::new, orders, |count| count);
+    }
+
+    #[test]
+    fn a_not_finds_its_run_by_a_value_of_the_users_type() {
+        matcher!(Kept {
+            pattern: order -> not cancel -> ship;
+            predicates: {
+                order = kind == 'a',
+                cancel = kind == 'b' && number % 2 == 0 && counted == order.counted,
+                ship = kind == 'c' && counted == order.counted,
+            };
+            after_match: no_skip;
+            output: u64 = 1;
+        });
+        assert_linear(Kept::new, orders, |count| count / 2);
+    }
+
+    #[test]
+    fn a_silence_finds_its_run_by_two_values() {
+        matcher!(Unpaid {
+            pattern: order -> not pay for 20 s;
+            predicates: {
+                order = kind == 'a',
+                pay = kind == 'b' && tried(order.at) && (number % 7, number / 7) == (order.number % 7, order.number / 7),
+            };
+            after_match: no_skip;
+            output: u64 = 1;
+        });
+        let half_paid = |count| [rising('a', count), falling('b', count / 2), rising('c', 21_000)].concat();
+        assert_linear(Unpaid::new, half_paid, |count| count / 2);
+    }
+
+    #[test]
+    fn one_event_advances_one_run_and_starts_another() {
+        matcher!(Again {
+            pattern: . -> same;
+            predicates: { same = tried(First(at)) && number == First(number) };
+            after_match: skip_to_next;
+            output: u64 = 1;
+        });
+        assert_linear(Again::new, orders, |count| 2 * count);
+    }
+}
+
+mod thresholds {
+    use super::*;
+
+    #[test]
+    fn a_falling_price_wakes_no_run_that_waits_for_a_rise() {
+        matcher!(Higher {
+            pattern: . -> higher;
+            predicates: { higher = tried(First(at)) && price > First(price) + 10.0 };
+            after_match: skip_to_next;
+            output: u64 = 1;
+        });
+        assert_linear(
+            Higher::new,
+            |count| [falling('a', count), rising('a', count)].concat(),
+            |count| 2 * (count - 11),
+        );
+    }
+
+    #[test]
+    fn a_rising_number_wakes_no_run_that_a_fall_would_end() {
+        matcher!(Held {
+            pattern: a -> not lower -> b;
+            predicates: { a = kind == 'a', lower = tried(a.at) && a.number > number, b = kind == 'b' };
+            after_match: no_skip;
+            output: u64 = 1;
+        });
+        assert_linear(Held::new, many_then_one, |count| count);
+    }
+}
+
+mod windows {
+    use super::*;
+
+    #[test]
+    fn an_event_costs_the_same_however_full_its_window_is() {
+        matcher!(Velocity {
+            pattern: a;
+            predicates: { a = Over(1 h, Max(counted)) >= counted && Over(100000, Min(counted)) <= counted };
+            output: u64 = Over(1 h, CountDistinct(counted)) as u64;
+        });
+        assert_linear(Velocity::new, |count| falling('a', count), |count| count * (count + 1) / 2);
+    }
+}
