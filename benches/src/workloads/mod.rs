@@ -8,6 +8,7 @@ mod adjacent;
 mod aggregates;
 mod attributes;
 mod gaps;
+mod joins;
 mod keys;
 mod overheads;
 mod policies;
@@ -33,6 +34,7 @@ pub fn wide(bench: &mut Bench) {
     attributes::run(bench);
     windows::run(bench);
     sliding::run(bench);
+    joins::run(bench);
     aggregates::run(bench);
     reporting::run(bench);
     policies::run(bench);
