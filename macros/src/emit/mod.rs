@@ -17,6 +17,7 @@ mod memory;
 mod needs;
 mod output;
 mod reads;
+mod repeats;
 mod report;
 mod rows;
 mod snapshot;

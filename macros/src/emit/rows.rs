@@ -67,19 +67,24 @@ impl Generator<'_> {
             && !matches!(column.keeps, Keeps::Collect | Keeps::Distinct | Keeps::Fold(_))
     }
 
+    /// Whether the column takes the event, by `__is_fresh` and `__label`.
+    pub(super) fn is_covered(column: &Column) -> TokenStream {
+        match column.cover {
+            Cover::Start => quote!(__is_fresh),
+            Cover::Every => quote!(__label != __mr::NONE),
+            Cover::Label(label) => {
+                let label = label as u8;
+                quote!(__label == #label)
+            }
+        }
+    }
+
     /// Updates these columns by `__is_fresh` and `__label`.
     pub(super) fn updates(&self, columns: impl Iterator<Item = ColumnId>) -> TokenStream {
         let update = |id: ColumnId| {
             let (column, cell) = (&self.machine.storage.columns[id], self.cell(id));
             let ((ty, value), needs_reset) = (self.addend(column), Self::needs_reset(column));
-            let is_covered = match column.cover {
-                Cover::Start => quote!(__is_fresh),
-                Cover::Every => quote!(__label != __mr::NONE),
-                Cover::Label(label) => {
-                    let label = label as u8;
-                    quote!(__label == #label)
-                }
-            };
+            let is_covered = Self::is_covered(column);
             quote!(__mr::update::<#ty, _>(&mut #cell, #needs_reset & __is_fresh, #is_covered, #value);)
         };
         columns.map(update).collect()
@@ -191,7 +196,9 @@ impl Generator<'_> {
         let ((extra_fields, extra_updates), inline) = (self.extras(), inline_always());
         let row = self.group_struct("__MatchregexRow", Group::Row, &TokenStream::new());
         let rest = self.group_struct("__MatchregexRest", Group::Rest, &extra_fields);
-        let (values, record) = (self.values_struct(), self.matcher.syntax.each_row.map(|_| self.record_struct()));
+        let has_repeats = self.layout.index.as_ref().is_some_and(|index| !index.repeats.is_empty());
+        let record = (self.matcher.syntax.each_row.is_some() || has_repeats).then(|| self.record_struct());
+        let values = self.values_struct();
         let updates = self.updates(self.columns_in(Group::Row).chain(self.columns_in(Group::Rest)));
         quote! {
             #row #rest #values #record

@@ -58,7 +58,7 @@ impl Generator<'_> {
         quote!((#way).compare(#event, #stored).map_or(#unordered, |__order| [#less, #equal, #greater][(__order as i8 + 1) as usize]))
     }
 
-    pub(super) fn triggered(&self, Triggers { list, of_reaction, .. }: &Triggers) -> TokenStream {
+    pub(super) fn triggered(&self, Triggers { list, of_reaction, repeats, .. }: &Triggers) -> TokenStream {
         let (name, count, ids) = (self.name, list.len(), (0..list.len()).map(number).collect::<Vec<_>>());
         let (probes, keys) =
             (list.iter().map(|it| self.probe(it)), list.iter().map(|it| self.hashes(it, |sides| &sides.stored)));
@@ -73,7 +73,10 @@ impl Generator<'_> {
             use __mr::sides::{OfFloats as _, OfHashed as _, OfOrdered as _, OfOthers as _, OfText as _};
             let __params = __scope.params;
         };
+        let repeating = self.repeating(repeats);
         quote! {
+            #repeating
+
             #[doc(hidden)]
             #[automatically_derived]
             #[allow(unused_imports, unused_parens, unused_braces, trivial_casts, trivial_numeric_casts, clippy::all, clippy::pedantic)]

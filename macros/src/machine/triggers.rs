@@ -3,8 +3,10 @@
 //! A trigger may be met needlessly, but is never missed. Its parts are evaluated where the predicate might not have
 //! been, so they must be unable to panic there.
 
-use super::{Access, Machine, Reaction, Source, TestId};
+use super::repeats::{Repeat, repeats};
+use super::{Access, ColumnId, Machine, Reaction, Source, TestId};
 use crate::check::{AtomId, Condition, Cost, Kind, Matcher, ReadingId, placeholder, plain_name, reading_of, unwrapped};
+use crate::syntax::Arrow;
 use proc_macro2::{TokenStream, TokenTree};
 use quote::ToTokens;
 use std::collections::{BTreeSet, HashMap};
@@ -41,6 +43,7 @@ pub struct Triggers {
     /// Every event meets the first, and the thresholds come next.
     pub list: Vec<Trigger>,
     pub of_reaction: Vec<Vec<usize>>,
+    pub repeats: Vec<Repeat>,
     /// The tests that must be tried on each run that waits for them.
     pub unindexed: BTreeSet<TestId>,
 }
@@ -48,6 +51,8 @@ pub struct Triggers {
 struct Analysis<'a> {
     matcher: &'a Matcher<'a>,
     machine: &'a Machine,
+    /// The columns that lag behind while the run is filed.
+    lagging: &'a [ColumnId],
 }
 
 /// The operands of the `&&`, or else of the `||`, that the literal amounts to.
@@ -86,7 +91,7 @@ fn is_always_asked(machine: &Machine, reaction: &Reaction, test: TestId) -> bool
 
 impl Triggers {
     pub fn new(matcher: &Matcher<'_>, machine: &Machine) -> Self {
-        let analysis = Analysis { matcher, machine };
+        let analysis = Analysis { matcher, machine, lagging: &[] };
         let (mut list, mut known, mut unindexed) = (vec![Trigger::default()], HashMap::new(), BTreeSet::new());
         let mut of_reaction = vec![Vec::new(); machine.reactions.len()];
         // A run that must take the very next event is woken by it, whatever its tests.
@@ -99,9 +104,8 @@ impl Triggers {
             for test in reaction.tests() {
                 let is_asked = is_always_asked(machine, reaction, test);
                 let own = known.entry((test, is_asked)).or_insert_with(|| {
-                    let (super::Test { condition, is_match, .. }, from) = (&machine.tests.list[test], list.len());
-                    let outer = Trigger { is_match: *is_match, ..Trigger::default() };
-                    if !analysis.add((condition, true), is_asked, &outer, &mut list) {
+                    let from = list.len();
+                    if !analysis.add_test((test, true), is_asked, &mut list) {
                         unindexed.insert(test);
                     }
                     from..list.len()
@@ -109,12 +113,20 @@ impl Triggers {
                 of_reaction[id].extend(own.clone());
             }
         }
+        let mut repeats = repeats(matcher, machine);
+        repeats.retain_mut(|repeat| {
+            let (columns, from) = (repeat.columns.clone(), list.len());
+            let is_served = Analysis { lagging: &columns, ..analysis }.add_repeat(repeat, &mut list, &mut unindexed);
+            list.truncate(if is_served { list.len() } else { from });
+            is_served
+        });
         let mut order: Vec<_> = (0..list.len()).collect();
         order[1..].sort_by_key(|&id| list[id].threshold.is_none());
-        for id in of_reaction.iter_mut().flatten() {
+        let of_repeats = repeats.iter_mut().flat_map(|repeat| repeat.triggers.iter_mut().chain(&mut repeat.gate));
+        for id in of_reaction.iter_mut().flatten().chain(of_repeats) {
             *id = order.iter().position(|known| known == id).unwrap_or(0);
         }
-        Self { list: order.iter().map(|&id| list[id].clone()).collect(), of_reaction, unindexed }
+        Self { list: order.iter().map(|&id| list[id].clone()).collect(), of_reaction, repeats, unindexed }
     }
 }
 
@@ -125,6 +137,36 @@ impl Analysis<'_> {
 
     fn reads_run(&self, condition: &Condition) -> bool {
         self.can_overflow(condition) || condition.atoms().any(|atom| !self.machine.needs[atom].columns.is_empty())
+    }
+
+    /// Finds a repeat's triggers. Returns false if they cannot tell which runs go round again.
+    fn add_repeat(&self, repeat: &mut Repeat, list: &mut Vec<Trigger>, unindexed: &mut BTreeSet<TestId>) -> bool {
+        let (reaction, mut from) = (self.machine.reaction(repeat.step), list.len());
+        // All its passages are open, so it asks every question unless it halts.
+        let is_question = |test| reaction.questions.iter().any(|question| question.test == Some(test));
+        let is_asked = |test| self.machine.tests.halt().map_or(is_question(test), |halt| halt == test);
+        if let Some(test) = repeat.question.test {
+            let passes_over = repeat.question.arrow != Arrow::Adjacent;
+            if passes_over && self.reads_run(&self.machine.tests.list[test].condition)
+                || !self.add_test((test, passes_over), is_asked(test), list)
+            {
+                return false;
+            } else if passes_over {
+                (repeat.gate, from) = (Some(from), list.len());
+            }
+        }
+        for test in reaction.tests().into_iter().filter(|&test| Some(test) != repeat.question.test) {
+            if !self.add_test((test, true), is_asked(test), list) {
+                unindexed.insert(test);
+            }
+        }
+        repeat.triggers = (from..list.len()).collect();
+        true
+    }
+
+    fn add_test(&self, (test, value): (TestId, bool), is_asked: bool, list: &mut Vec<Trigger>) -> bool {
+        let super::Test { condition, is_match, .. } = &self.machine.tests.list[test];
+        self.add((condition, value), is_asked, &Trigger { is_match: *is_match, ..Trigger::default() }, list)
     }
 
     /// Adds triggers of which one is met if the literal holds or overflows. `is_asked` says that a run would evaluate
@@ -239,6 +281,7 @@ impl Analysis<'_> {
     fn is_of_run(&self, id: ReadingId) -> bool {
         let access = self.machine.storage.accesses[id];
         !self.matcher.readings[id].is_checked
+            && !access.columns().iter().any(|column| self.lagging.contains(column))
             && matches!(access, Access::Value { source: Source::Column(_), .. } | Access::Count { .. } | Access::Sum(_))
     }
 

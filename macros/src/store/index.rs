@@ -22,7 +22,14 @@ pub fn choose(matcher: &Matcher<'_>, machine: &Machine) -> (Option<Triggers>, St
     if !names.is_empty() {
         cost += &format!(", and those that wait for {}, which no index serves", Vec::from_iter(names).join(" or "));
     }
-    match (1..machine.states.len()).any(|step| !machine.reaction(step).stays.is_empty()) {
+    if !triggers.repeats.is_empty() {
+        cost += "; runs go round a repeat together";
+    }
+    if !triggers.repeats.iter().all(|repeat| repeat.can_join(matcher, machine)) {
+        cost += ", and each that outlives it replays its events";
+    }
+    match !triggers.repeats.is_empty() || (1..machine.states.len()).any(|step| !machine.reaction(step).stays.is_empty())
+    {
         true => (Some(triggers), cost),
         false => (None, every_run("each must take it")),
     }

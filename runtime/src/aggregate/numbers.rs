@@ -97,8 +97,9 @@ impl<T: Summand> Sum<T> {
         T::narrow(self.0)
     }
 
+    /// The total of both.
     #[inline(always)]
-    pub(super) fn plus(&self, other: &Self) -> Self {
+    pub fn plus(&self, other: &Self) -> Self {
         Self(T::join(self.0, other.0))
     }
 

@@ -14,7 +14,7 @@ mod wrapping;
 
 pub use automaton::{Automaton, Determinised, NONE, Place, Registers, Transition};
 pub(crate) use indexed::MANY_RUNS;
-pub use indexed::{Indexed, IndexedRuns, Triggered, sides};
+pub use indexed::{Indexed, IndexedRuns, Repeat, Repeating, Triggered, sides};
 pub use lanes::{Block, Laned, Lanes, MAX_WIDTH, Masks, Ring, bits};
 pub use list::List;
 pub use packed::Packed;

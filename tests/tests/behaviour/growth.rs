@@ -146,6 +146,45 @@ macro_rules! matcher {
     };
 }
 
+mod history {
+    use super::*;
+
+    #[test]
+    fn evidence_under_a_window_is_kept_once() {
+        matcher!(Guessed {
+            pattern: fail+ success;
+            predicates: { fail = kind == 'a', success = kind == 'b' };
+            within: 1 h;
+            output: u64 = Collect(fail.text).len() as u64;
+        });
+        assert_linear(Guessed::new, many_then_one, |count| count);
+    }
+
+    #[test]
+    fn distinct_values_are_kept_once() {
+        matcher!(Spraying {
+            pattern: -> fail+ -> enough;
+            predicates: { fail = kind == 'a', enough = kind == 'b' && CountDistinct(fail.counted) >= 100 };
+            within: 1 h;
+            after_match: skip_past_last;
+            output: u64 = CountDistinct(fail.counted) as u64;
+        });
+        assert_linear(Spraying::new, many_then_one, |count| count);
+    }
+
+    #[test]
+    fn rows_are_kept_once() {
+        matcher!(Rows {
+            pattern: a+ b;
+            predicates: { a = kind == 'a', b = kind == 'b' };
+            within: 1 h;
+            rows: each;
+            output: u64 = u64::from(!text.is_empty());
+        });
+        assert_linear(Rows::new, many_then_one, |count| count + 1);
+    }
+}
+
 mod joins {
     use super::*;
 
@@ -233,6 +272,47 @@ mod thresholds {
             output: u64 = 1;
         });
         assert_linear(Held::new, many_then_one, |count| count);
+    }
+
+    #[test]
+    fn a_double_top_follows_a_long_rise() {
+        matcher!(DoubleTop {
+            pattern: . rise+ drop+ rise+ drop* deep;
+            predicates: {
+                rise = counted > First(counted) && counted >= Last(counted),
+                drop = counted >= First(counted) && counted < Last(counted),
+                deep = counted < First(counted) && counted < Last(counted),
+            };
+            output: u64 = Count() as u64;
+        });
+        let two_peaks = |count| [&rising('a', count)[1..], &[('a', count - 2), ('a', count), ('a', 0)]].concat();
+        assert_linear(DoubleTop::new, two_peaks, |count| count + 2);
+    }
+}
+
+mod moving_together {
+    use super::*;
+
+    #[test]
+    fn a_repeat_under_a_window_is_stepped_once() {
+        matcher!(Prefix {
+            pattern: a+ b;
+            predicates: { a = kind == 'a', b = kind == 'b' };
+            within: 1 h;
+            output: u64 = Max(counted).0;
+        });
+        assert_linear(Prefix::new, many_then_one, |count| count);
+    }
+
+    #[test]
+    fn a_repeat_with_partial_matches_is_stepped_once() {
+        matcher!(Partial {
+            pattern: a+ b;
+            predicates: { a = kind == 'a', b = kind == 'b' };
+            forward_partial: true;
+            output: u64 = Max(counted).0 - Min(counted).0;
+        });
+        assert_linear(Partial::new, |count| rising('a', count), |count| count * (count - 1) / 2);
     }
 }
 

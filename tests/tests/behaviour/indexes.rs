@@ -130,6 +130,26 @@ agrees! {
         forward_partial: true;
         after_match: skip_to_next;
     }
+    a_repeat_joins_its_aggregates {
+        output: (First(id), Count(), Sum(n), Min(x), Max(a.text), Last(a.maybe), Max(maybe), Label(), Ending());
+        pattern: a+ b+ c;
+        predicates: { a = kind == 'a', b = kind == 'b', c = kind != 'a' && kind != 'b' };
+        within: 90 ms;
+        forward_partial: true;
+    }
+    a_repeat_replays_what_cannot_be_joined {
+        output: (Collect(a.id), Sum(x), CountDistinct(text));
+        pattern: -> a+ -> not d -> b;
+        predicates: { a = kind == 'a', b = kind != 'a' && CountDistinct(a.n) > 20, d = kind == 'd' && n == First(n) };
+        within: 200 ms;
+        after_match: skip_past_last;
+    }
+    a_repeat_ends_at_a_threshold {
+        output: (First(id), id, Max(flags));
+        pattern: . above+ below;
+        predicates: { above = x > First(x) - 9.0 && kind != 'd', below = kind == 'd' || x < First(x) - 10.0 };
+        after_match: skip_to_next;
+    }
     silences_and_forks {
         output: (a.id, b.id, Now());
         pattern: a ~> b -> not c for 40 ms;

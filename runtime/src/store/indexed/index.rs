@@ -3,10 +3,11 @@
 //! What is out of date stays until the index is rebuilt, which is when it has had work in proportion to its size.
 
 use super::chains::Chains;
+use super::cohort::{Cohort, Repeating, repeat_of};
 use super::starts::{StartId, Starts, UNFILED};
 use super::tournament::{Entrant, Tournament};
 use super::{Trigger, Triggered};
-use crate::kernel::{Arrival, Context, Kernel, RunOf, RunsOf, Scope, TickOf, has_lapsed, trace};
+use crate::kernel::{Arrival, Context, RunOf, RunsOf, Scope, TickOf, has_lapsed, trace};
 use crate::keyed::{Deadlines, Seed};
 use crate::time::Tick;
 use crate::{Error, Progress};
@@ -14,8 +15,10 @@ use std::cmp::Ordering;
 use std::collections::BTreeSet;
 use std::hash::Hasher;
 
-pub struct Index<K: Kernel> {
+pub struct Index<K: Repeating> {
     pub starts: Starts<RunOf<K>>,
+    /// For each repeat.
+    pub cohorts: Vec<Cohort<K>>,
     files: Files<TickOf<K>>,
     /// The number of runs past which they are next merged.
     pub merge_at: usize,
@@ -44,22 +47,27 @@ struct Files<T: Tick> {
     /// Since the last rebuild: how many runs were filed, and how many a plain list would have stepped.
     filed: usize,
     offered: usize,
+    /// Since then too, how many events were logged.
+    logged: usize,
 }
 
-impl<K: Kernel> Default for Index<K> {
+impl<K: Repeating> Default for Index<K> {
     fn default() -> Self {
-        Self { starts: Starts::default(), files: Files::default(), merge_at: 0, unmerged_steps: 0 }
+        Self { starts: Starts::default(), cohorts: Vec::new(), files: Files::default(), merge_at: 0, unmerged_steps: 0 }
     }
 }
 
-impl<K: Kernel> Clone for Index<K> {
+impl<K: Repeating> Clone for Index<K> {
     fn clone(&self) -> Self {
-        Self { starts: self.starts.clone(), files: self.files.clone(), ..*self }
+        Self { starts: self.starts.clone(), cohorts: self.cohorts.clone(), files: self.files.clone(), ..*self }
     }
 }
 
 #[inline(always)]
-fn triggers_of<K: Triggered>(run: &RunOf<K>) -> &'static [Trigger] {
+fn triggers_of<K: Triggered>(run: &RunOf<K>, repeat: Option<usize>) -> &'static [Trigger] {
+    if let Some(own) = repeat {
+        return K::REPEATS[own].triggers;
+    }
     let step = &K::STEPS[usize::from(run.step)];
     if run.open & step.adjacent != 0 { &[0] } else { K::TRIGGERS_OF[usize::from(step.reaction)] }
 }
@@ -83,9 +91,11 @@ impl<K: Triggered> Index<K> {
     fn file(&mut self, cx: &Context<'_, K>, scope: &Scope<'_, K>, id: StartId) {
         let (files, spans) = (&mut self.files, &cx.settings.spans);
         self.starts.all[id as usize].first_link = files.chains.next_link();
+        let repeat = repeat_of::<K>(self.starts.of(id));
+        repeat.into_iter().for_each(|own| self.cohorts[own].members += 1);
         for (place, run) in self.starts.of(id).iter().enumerate() {
             files.filed += 1;
-            for &trigger in triggers_of::<K>(run) {
+            for &trigger in triggers_of::<K>(run, repeat) {
                 files.waiting[trigger] += 1;
                 match threshold::<K>(trigger).filter(|_| K::rank(trigger, scope, &run.row, &run.row).is_some()) {
                     Some(own) => files.thresholds[own].enter((id, place as u32), &beats(trigger, scope, &self.starts)),
@@ -115,8 +125,10 @@ impl<K: Triggered> Index<K> {
         if start.is_none_or(|start| std::mem::replace(&mut start.first_link, UNFILED) == UNFILED) {
             return false;
         }
+        let repeat = repeat_of::<K>(self.starts.of(id));
+        repeat.into_iter().for_each(|own| self.cohorts[own].members -= 1);
         for run in self.starts.of(id) {
-            for &trigger in triggers_of::<K>(run) {
+            for &trigger in triggers_of::<K>(run, repeat) {
                 files.waiting[trigger] -= 1;
                 if let Some(own) = threshold::<K>(trigger) {
                     files.thresholds[own].withdraw(id, &beats(trigger, scope, &self.starts));
@@ -192,6 +204,12 @@ impl<K: Triggered> Index<K> {
         }
         self.files.offered = self.files.offered.saturating_add(self.starts.runs());
         self.files.woken.sort_unstable();
+        if K::HAS_REPEATS {
+            let mut woken = std::mem::take(&mut self.files.woken);
+            self.prepare(scope, now.filter(|_| !trace::is_on::<K>()), &mut woken);
+            self.files.woken = woken;
+            self.files.logged += now.map_or(0, |now| self.log(scope, now));
+        }
         for &id in &self.files.woken {
             let from = runs.list.len();
             self.starts.take(id, &mut runs.list);
@@ -242,14 +260,18 @@ impl<K: Triggered> Index<K> {
             self.remove(cx, scope, id);
         }
         while let Some(id) = self.files.woken.pop() {
+            self.enrol(id);
             // A start that has no room is filed by the rebuild.
             if (id as usize) < self.files.room {
                 self.file(cx, scope, id);
             }
         }
         self.trim(&cx.settings.spans);
-        let Files { room, filed, .. } = self.files;
-        self.starts.all.len() > room || filed > 4 * room || room > 8 * Self::room_for(cx, self.starts.runs())
+        let Files { room, filed, logged, .. } = self.files;
+        self.starts.all.len() > room
+            || filed > 4 * room
+            || logged > room
+            || room > 8 * Self::room_for(cx, self.starts.runs())
     }
 
     #[inline]
@@ -274,8 +296,13 @@ impl<K: Triggered> Index<K> {
 
     #[inline(never)]
     pub fn rebuild(&mut self, cx: &Context<'_, K>, memory: &K::Memory) {
-        let (files, room) = (&mut self.files, Self::room_for(cx, self.starts.runs()));
+        let room = Self::room_for(cx, self.starts.runs());
         self.starts.close_gaps(room);
+        if K::HAS_REPEATS {
+            self.trim_logs(room);
+        }
+        let files = &mut self.files;
+        files.logged = 0;
         files.chains.clear(room);
         files.thresholds = vec![Tournament::new(if K::THRESHOLDS == 0 { 0 } else { room }); K::THRESHOLDS];
         files.waiting = vec![0; K::TRIGGERS];
@@ -305,12 +332,12 @@ impl<K: Triggered> Index<K> {
     /// Moves every run to the list.
     #[inline(never)]
     pub fn drain(&mut self, list: &mut Vec<RunOf<K>>) {
+        if K::HAS_REPEATS {
+            self.catch_up_all();
+            self.cohorts.clear();
+        }
         (0..self.starts.all.len()).for_each(|id| self.starts.take(id as StartId, list));
         self.starts.trim();
-    }
-
-    pub fn export(&self) -> Vec<RunOf<K>> {
-        self.starts.groups().flatten().cloned().collect()
     }
 
     #[cold]

@@ -4,15 +4,19 @@
 //! list, and the survivors are filed again. Waking a run needlessly does no harm, so the index holds no semantics.
 
 mod chains;
+mod cohort;
 mod index;
+mod members;
 pub mod sides;
 mod starts;
 mod tournament;
 
+pub use cohort::{Repeat, Repeating};
+
 use super::Store;
 use super::list::{List, Listed};
 use crate::inspect::Plan;
-use crate::kernel::{Arrival, Context, Kernel, Open, RunOf, Runs, RunsOf, Scope, Settings, StepId, TickOf, trace};
+use crate::kernel::{Arrival, Context, Open, RunOf, Runs, RunsOf, Scope, Settings, StepId, TickOf, trace};
 use crate::keyed::Slot;
 use index::Index;
 use std::cmp::Ordering;
@@ -31,7 +35,7 @@ pub type Trigger = usize;
 
 /// What the compiler has worked out about the events that can affect a run. None of these can panic for a run that has
 /// the trigger.
-pub trait Triggered: Kernel {
+pub trait Triggered: Repeating {
     const TRIGGERS: usize;
     const THRESHOLDS: usize;
     /// For each reaction, its triggers.
@@ -53,33 +57,33 @@ pub trait Triggered: Kernel {
 }
 
 /// A partition's runs. While there is an index, the list is empty between steps.
-pub struct IndexedRuns<K: Kernel> {
+pub struct IndexedRuns<K: Repeating> {
     runs: RunsOf<K>,
     index: Option<Box<Index<K>>>,
     /// How many more steps a long list stays plain.
     patience: u32,
 }
 
-impl<K: Kernel> From<Vec<RunOf<K>>> for IndexedRuns<K> {
+impl<K: Repeating> From<Vec<RunOf<K>>> for IndexedRuns<K> {
     fn from(runs: Vec<RunOf<K>>) -> Self {
         Self { runs: runs.into(), ..Self::default() }
     }
 }
 
-impl<K: Kernel> Default for IndexedRuns<K> {
+impl<K: Repeating> Default for IndexedRuns<K> {
     #[inline]
     fn default() -> Self {
         Self { runs: Runs::default(), index: None, patience: PATIENCE }
     }
 }
 
-impl<K: Kernel> Clone for IndexedRuns<K> {
+impl<K: Repeating> Clone for IndexedRuns<K> {
     fn clone(&self) -> Self {
         Self { runs: self.runs.clone(), index: self.index.clone(), patience: self.patience }
     }
 }
 
-impl<K: Kernel> Listed<RunOf<K>> for IndexedRuns<K> {
+impl<K: Repeating> Listed<RunOf<K>> for IndexedRuns<K> {
     #[inline(always)]
     fn plain(&mut self) -> Option<&mut RunsOf<K>> {
         self.index.is_none().then_some(&mut self.runs)
@@ -236,7 +240,8 @@ impl<R> Indexed<R> {
         let len = index.starts.runs();
         let is_futile = is_worn && *many_runs != 0 && index.is_futile();
         // Where merging has just failed to make room, it is not tried again at every event.
-        let merges = K::PROFILE.merges && (len > index.merge_at || len > *max_runs && index.unmerged_steps == 0);
+        let merges = K::PROFILE.merges
+            && (len > index.merge_at && !index.shares_history() || len > *max_runs && index.unmerged_steps == 0);
         index.unmerged_steps = index.unmerged_steps.saturating_sub(1);
         if len <= many_runs / 3 || is_futile {
             index.drain(&mut runs.list);

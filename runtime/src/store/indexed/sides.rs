@@ -58,6 +58,22 @@ pub struct AsFloat;
 pub struct AsItself;
 pub struct Opaque;
 
+pub trait Way: Sized {
+    fn has_order(self) -> bool {
+        true
+    }
+}
+
+impl Way for AsText {}
+impl Way for AsFloat {}
+impl Way for AsItself {}
+
+impl Way for Opaque {
+    fn has_order(self) -> bool {
+        false
+    }
+}
+
 impl AsText {
     #[inline(always)]
     pub fn hash(self, value: &(impl Text + ?Sized), key: &mut impl Hasher) {

@@ -19,15 +19,25 @@ pub struct Start<R> {
     group: Group<R>,
     /// The links to it that were made before this one are out of date.
     pub first_link: u32,
+    /// In a cohort, how many events of the log its run has.
+    pub logged: u32,
 }
 
 impl<R> Start<R> {
-    const EMPTY: Self = Self { group: Group::Any(Vec::new()), first_link: UNFILED };
+    const EMPTY: Self = Self { group: Group::Any(Vec::new()), first_link: UNFILED, logged: 0 };
 
     #[inline]
     pub fn runs(&self) -> &[R] {
         match &self.group {
             Group::One(run) => slice::from_ref(run),
+            Group::Any(runs) => runs,
+        }
+    }
+
+    #[inline]
+    pub fn runs_mut(&mut self) -> &mut [R] {
+        match &mut self.group {
+            Group::One(run) => slice::from_mut(run),
             Group::Any(runs) => runs,
         }
     }
