@@ -185,3 +185,34 @@ fn keys_that_finish_long_before_their_window_take_flat_memory() {
     matcher!(Paid { partition_by: key; time: at in ms; pattern: a -> not b for 1 d; predicates: { a = kind == 0, b = kind == 1 }; after_match: no_skip; });
     assert_eq!(assert_flat_memory(Paid::new, 500_000, |at| (at / 2, u8::from(at % 2 == 1))), 0);
 }
+
+matcher!(Waiting {
+    partition_by: key;
+    time: at in ms;
+    pattern: a -> b;
+    predicates: { a = kind == 0, b = kind == 1 };
+    within: 1 h;
+    after_match: skip_past_last;
+});
+
+/// Starts a run for each of so many keys.
+fn open_keys(matcher: &mut Waiting, keys: u64) {
+    (0..keys).for_each(|key| matcher.push(&Event { name: "", key, at: 0, kind: 0, price: 0.0 }, drop).unwrap());
+}
+
+#[test]
+fn a_waiting_key_takes_at_most_64_bytes_and_gives_them_back() {
+    let mut matcher = Waiting::new();
+    let taken = measure(|| open_keys(&mut matcher, 1_000_000)).bytes_current;
+    assert!((8_000_000..=64_000_000).contains(&taken), "{taken}");
+    let later = Event { name: "", key: 0, at: 7_200_000, kind: 2, price: 0.0 };
+    let freed = -measure(|| (0..5_000).for_each(|_| matcher.push(&later, drop).unwrap())).bytes_current;
+    assert!(taken - freed < 10_000, "{freed} of {taken}");
+}
+
+#[test]
+fn keys_within_the_capacity_take_no_more_memory() {
+    let mut matcher = Waiting::new().with_capacity(300_000);
+    assert_eq!(measure(|| open_keys(&mut matcher, 300_000)).bytes_current, 0);
+    assert_eq!(matcher.stats().runs, 300_000);
+}

@@ -102,3 +102,16 @@ fn silences_and_their_ends() {
     ];
     assert_eq!(lines, expected);
 }
+
+#[test]
+fn a_filter_on_the_span_picks_one_matcher() {
+    let log = Log::default();
+    let writer = log.clone();
+    let format = tracing_subscriber::fmt().with_env_filter("[partition{matcher=OnLanes}]=trace");
+    tracing::subscriber::with_default(format.with_writer(move || writer.clone()).finish(), || {
+        fed(OnAutomaton::new(), &[1, 2, 7]);
+        fed(OnLanes::new(), &[1, 2, 7]);
+    });
+    let text = String::from_utf8(log.0.lock().unwrap().clone()).unwrap();
+    assert!(text.contains("start") && text.lines().all(|line| line.contains("OnLanes")), "{text}");
+}
