@@ -298,7 +298,7 @@ pub mod __private {
     pub use std::borrow::{Borrow, ToOwned};
     pub use std::hash::{Hash, Hasher};
     pub use std::prelude::v1::{Clone, Copy, Default, Err, FnMut, FnOnce, None, Ok, Option, Result, Some, String, Vec};
-    pub use std::{collections::VecDeque, mem::swap, time::Duration, vec};
+    pub use std::{mem::swap, time::Duration, vec};
 
     pub type Outcome<T> = Result<T, crate::Error>;
 }

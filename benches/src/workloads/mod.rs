@@ -13,6 +13,7 @@ mod keys;
 mod overheads;
 mod policies;
 mod reporting;
+mod rows;
 mod sliding;
 mod temporal;
 mod windows;
@@ -37,6 +38,7 @@ pub fn wide(bench: &mut Bench) {
     joins::run(bench);
     aggregates::run(bench);
     reporting::run(bench);
+    rows::run(bench);
     policies::run(bench);
     temporal::run(bench);
 }

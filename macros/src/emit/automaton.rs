@@ -43,7 +43,17 @@ impl Generator<'_> {
             .matcher
             .syntax
             .forward_unmatched
+            .filter(|_| !self.has_log())
             .map(|_| quote!(else { __matchregex_unmatched(__cx, __memory, __now) }));
+        let (values, log) = (
+            self.current_values(),
+            self.log_event(&quote!(__transition.next != 0 || __transition.matched != __mr::NONE)),
+        );
+        let oldest: Vec<_> =
+            automaton.states.iter().map(|places| places.first().map_or(0, |place| place.register)).collect();
+        let oldest = Literal::byte_string(&oldest);
+        let oldest = quote!(__mr::Taken::first_row(&__head.rests[usize::from(#oldest[usize::from(__head.state)]) % #registers].taken));
+        let release = self.release_log(&quote!(__head.state != 0), &oldest);
         let items = quote! {
             #[doc(hidden)]
             impl __mr::Determinised<#registers> for #name {
@@ -60,9 +70,10 @@ impl Generator<'_> {
                     #[allow(dead_code)]
                     const __MATCHREGEX_ASKED: &[u8] = #asked;
                     let __may_start = __matchregex_may_start(__cx, __memory, __now);
-                    let (__scope, __values) = (&__cx.scope(__memory), &__MatchregexValues::of(__now));
+                    let (__scope, __values) = (&__cx.scope(__memory), #values);
                     let (__state, __row) = (usize::from(__head.state), &__head.rows[0]);
                     let __transition = __mr::Transition::<#registers>::at(#table, __state << #class_bits | #class);
+                    #log
                     if __transition.matched != __mr::NONE {
                         let __register = usize::from(__transition.matched);
                         let __is_fresh = #matches_at_once && __register == #registers;
@@ -82,6 +93,7 @@ impl Generator<'_> {
                     )*
                     #note
                     __head.state = __transition.next;
+                    #release
                     true
                 }
             }

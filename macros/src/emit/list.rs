@@ -327,11 +327,12 @@ impl Generator<'_> {
     pub(super) fn list_members(&self) -> TokenStream {
         let (offer, start, arm, expiry) = (self.offer_to_runs(), self.start_run(), self.arm(), self.expiry());
         let (syntax, inline) = (self.matcher.syntax, inline_always());
-        let waits = holds_rows_back(self.matcher)
-            .then(|| quote!(__memory.unsettled.push_back(__MatchregexRecord::of(__values));));
+        let (values, waits) = (self.current_values(), holds_rows_back(self.matcher));
+        let (log, release) =
+            (self.log_event(&quote!(!__runs.list.is_empty())), self.release_log_of_list().filter(|_| !waits));
         // A greedy run can be dropped, and so release a later match, without ending as a match itself.
-        let always_reports = syntax.greedy.is_some() || waits.is_some();
-        let unmatched = syntax.forward_unmatched.filter(|_| waits.is_none()).map(|_| {
+        let always_reports = syntax.greedy.is_some() || waits;
+        let unmatched = syntax.forward_unmatched.filter(|_| !waits).map(|_| {
             quote!(if !__has_matched {
                 __matchregex_unmatched(__cx, __memory, __now)
             })
@@ -344,15 +345,16 @@ impl Generator<'_> {
             #inline #lints
             fn step(#parameters, __spare: &mut __mr::Vec<__mr::RunOf<Self>>, __now: &__mr::Arrival<'_, Self>) {
                 let __may_start = __matchregex_may_start(__cx, __memory, __now);
-                let (__scope, __spans, __values) = (&__cx.scope(__memory), &__cx.settings.spans, &__MatchregexValues::of(__now));
+                let (__scope, __spans, __values) = (&__cx.scope(__memory), &__cx.settings.spans, #values);
                 let (mut __arms, mut __asks, mut __has_ended, mut __is_idle) = (0_u64, 0_u64, false, true);
                 #offer
                 #start
                 __runs.asks |= __asks;
                 #arm
-                #waits
+                #log
                 let __has_matched = (__has_ended || #always_reports) && __matchregex_report(__cx, __memory, __mr::Some(&__now.event), __runs);
                 #unmatched
+                #release
             }
 
             #[inline] #lints

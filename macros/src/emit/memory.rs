@@ -3,7 +3,7 @@
 use super::conditions::no_row;
 use super::{Generator, inline_always, numbered};
 use crate::check::{Policy, Read, Value};
-use crate::machine::{Column, Cover, Keeps, holds_rows_back, reads};
+use crate::machine::{Column, Cover, Keeps, reads};
 use crate::syntax::Start;
 use proc_macro2::TokenStream;
 use quote::quote;
@@ -73,7 +73,7 @@ impl Generator<'_> {
             self.numbers_matches().then(|| quote!(matches: u64,)),
             self.starts_once().then(|| quote!(has_started: bool,)),
             self.mutes().then(|| quote!(muted_at: __mr::Option<#tick>,)),
-            holds_rows_back(self.matcher).then(|| quote!(unsettled: __mr::VecDeque<__MatchregexRecord>,)),
+            self.has_log().then(|| quote!(log: __mr::Log<__MatchregexRecord>,)),
         ];
         let bars = [
             self.starts_once().then(|| quote!(&!__memory.has_started)),

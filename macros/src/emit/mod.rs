@@ -13,6 +13,7 @@ mod fragment;
 mod kernel;
 mod lanes;
 mod list;
+mod log;
 mod memory;
 mod needs;
 mod output;

@@ -24,12 +24,13 @@ impl Generator<'_> {
     /// What the output's own reads stand for.
     fn output_locals(&self) -> TokenStream {
         let reads = |is_wanted| crate::machine::reads(self.matcher, is_wanted);
-        let (labels, names): (Vec<_>, Vec<_>) =
-            (0..self.matcher.predicates.len()).map(|id| (id as u8, self.matcher.names.output_label(id))).unzip();
+        // The machine's own labels are the last three, so counting from the dot's makes them all one short table.
+        let names = (0..self.matcher.predicates.len()).map(|id| self.matcher.names.output_label(id));
+        let names = quote!(&[".", "", "", #(#names),*]);
         let locals = [
             self.output_has_event().then(|| quote!(let __event = __current.unwrap();)),
             reads(|read| matches!(read, crate::check::Read::Label))
-                .then(|| quote!(let __label: &'static str = match __label { #(#labels => #names,)* #ANY_LABEL => ".", _ => "" };)),
+                .then(|| quote!(let __label: &'static str = (#names)[usize::from(__label.wrapping_sub(#ANY_LABEL))];)),
             self.numbers_matches().then(|| quote!(let __match_number = if __is_match { __memory.matches } else { 0 };)),
             reads(|read| matches!(read, crate::check::Read::Now)).then(|| quote!(let __instant = __cx.instant();)),
         ];
@@ -57,26 +58,42 @@ impl Generator<'_> {
             );
             return quote!(let (__replay, __label) = (__MatchregexReplay {}, #label); __has_emitted |= #output;);
         }
-        let (updates, output) = (
-            self.updates(self.columns_in(Group::Replay)),
-            self.one_output(&quote!((__index + 1 == __rest.taken.len()))),
-        );
+        let (updates, output) =
+            (self.updates(self.columns_in(Group::Replay)), self.one_output(&quote!((__index + 1 == __count))));
+        let row = quote!(__mr::Taken::row(&__rest.taken, __index));
+        let (count, taken) = match self.has_log() {
+            true => (
+                quote!(__mr::Taken::count(&__rest.taken)),
+                quote!((__memory.log.get(#row), __mr::Taken::label(&__rest.taken, __index))),
+            ),
+            false => (quote!(__rest.taken.len()), quote!((&__rest.taken[__index].0, __rest.taken[__index].1))),
+        };
         // The events that a match passed over have their rows between its own.
-        let passed_over = holds_rows_back(self.matcher).then(|| {
-            quote!(if __ending == __mr::Ending::Matched {
-                __matchregex_settle(__cx, __memory, __record.position);
-                __memory.unsettled.pop_front();
-            })
-        });
+        let (before, between, after) = match (holds_rows_back(self.matcher), self.takes_a_stretch()) {
+            (false, _) => Default::default(),
+            (true, true) => (
+                quote!(__matchregex_settle(__cx, __memory, __mr::Taken::first_row(&__rest.taken));),
+                TokenStream::new(),
+                quote!(__memory.log.release(__mr::Taken::row(&__rest.taken, __count - 1) + 1);),
+            ),
+            (true, false) => (
+                TokenStream::new(),
+                quote!(if __index != 0 { __memory.log.release(__memory.log.head() + 1) } __matchregex_settle(__cx, __memory, #row);),
+                quote!(__memory.log.release(__memory.log.head() + 1);),
+            ),
+        };
         quote! {
             #[allow(unused_mut)]
-            let mut __replay = <__MatchregexReplay as __mr::Default>::default();
-            for (__index, &(ref __record, __label)) in __rest.taken.iter().enumerate() {
-                #passed_over
+            let (mut __replay, __count) = (<__MatchregexReplay as __mr::Default>::default(), #count);
+            #before
+            for __index in 0..__count {
+                #between
+                let (__record, __label) = #taken;
                 let (__event, __is_fresh) = (&__record.values(), __index == 0);
                 #updates
                 __has_emitted |= #output;
             }
+            #after
         }
     }
 
@@ -87,17 +104,18 @@ impl Generator<'_> {
             let (updates, output) = (self.updates(self.columns_in(Group::Replay)), self.one_output(&quote!(false)));
             let whole = self.updates(self.columns_in(Group::Row).chain(self.columns_in(Group::Rest)));
             quote! {
-                /// Outputs the waiting events before a position, which no run has taken.
-                #[inline]
+                /// Outputs the waiting events before a row, which no run has taken.
+                #inline
                 #[allow(unused_mut)]
                 fn __matchregex_settle(__cx: &mut __mr::Context<'_, #name>, __memory: &mut __MatchregexMemory, __before: u64) {
-                    while __memory.unsettled.front().is_some_and(|__record| __record.position < __before) {
-                        let __mr::Some(__record) = __memory.unsettled.pop_front() else { return };
+                    for __waiting in __memory.log.head()..__before {
+                        let __record = __memory.log.get(__waiting);
                         let (mut __run, mut __replay) = <(__mr::RunOf<#name>, __MatchregexReplay) as __mr::Default>::default();
                         let (__row, __rest, __event) = (&mut __run.row, &mut __run.rest, &__record.values());
                         let (__now, __is_fresh, __label, __ending, __current) = (__event, true, #UNMATCHED, __mr::Ending::Broken, __mr::None);
                         #whole #updates #output;
                     }
+                    __memory.log.release(__before);
                 }
             }
         });

@@ -132,11 +132,9 @@ impl Generator<'_> {
     }
 
     pub(super) fn report_fn(&self) -> TokenStream {
-        let (name, start) = (self.name, self.start_of(&quote!(__run)));
+        let name = self.name;
         let body = if self.matcher.syntax.greedy.is_some() { self.greedy() } else { self.earliest() };
-        let settle = holds_rows_back(self.matcher).then(
-            || quote!(__matchregex_settle(__cx, __memory, __runs.list.first().map_or(u64::MAX, |__run| #start));),
-        );
+        let settle = self.release_log_of_list().filter(|_| holds_rows_back(self.matcher));
         quote! {
             /// Returns whether there was a match.
             #[inline]

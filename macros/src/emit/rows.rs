@@ -92,7 +92,9 @@ impl Generator<'_> {
 
     /// What a run keeps besides columns: its fields, and their updates.
     pub(super) fn extras(&self) -> (TokenStream, TokenStream) {
-        if self.matcher.syntax.each_row.is_some() {
+        if let Some(taken) = self.logged_rows() {
+            (quote!(taken: #taken,), quote!(__mr::Taken::take(&mut __rest.taken, __is_fresh, __event.row, __label);))
+        } else if self.matcher.syntax.each_row.is_some() {
             let update = quote! {
                 if __is_fresh { __rest.taken.clear() }
                 if __label != __mr::NONE { __rest.taken.push((__MatchregexRecord::of(__event), __label)) }
@@ -127,7 +129,8 @@ impl Generator<'_> {
         matches!(value, Value::Attribute(id) if self.is_wrapped(id))
     }
 
-    /// The part of an event that updates need. It has the fields of both the event and its arrival.
+    /// The part of an event that updates need. It has the fields of both the event and its arrival, and its row
+    /// if it is about to be logged.
     fn values_struct(&self) -> TokenStream {
         let (name, tick, values) = (self.name, self.tick_type(), self.values());
         let fields = values.iter().map(|(value, field, ty)| {
@@ -136,12 +139,12 @@ impl Generator<'_> {
         let names = values.iter().map(|(_, field, _)| field);
         quote! {
             #[allow(dead_code)]
-            pub struct __MatchregexValues<'__e> { position: u64, tick: #tick, borrowed: ::core::marker::PhantomData<&'__e ()>, #(#fields,)* }
+            pub struct __MatchregexValues<'__e> { row: u64, position: u64, tick: #tick, borrowed: ::core::marker::PhantomData<&'__e ()>, #(#fields,)* }
 
             impl<'__e> __MatchregexValues<'__e> {
                 #[inline(always)]
                 fn of(__now: &__mr::Arrival<'__e, #name>) -> Self {
-                    Self { position: __now.position, tick: __now.tick, borrowed: ::core::marker::PhantomData, #(#names: __now.event.#names,)* }
+                    Self { row: 0, position: __now.position, tick: __now.tick, borrowed: ::core::marker::PhantomData, #(#names: __now.event.#names,)* }
                 }
             }
         }
@@ -166,19 +169,27 @@ impl Generator<'_> {
                 viewed.push(quote!(#field: #view(&self.#field)));
             }
         }
+        // No output reads a logged event's tick.
+        if self.has_log() {
+            viewed.push(quote!(tick: __mr::Tick::ZERO));
+        } else {
+            fields.push(quote!(tick: #tick));
+            owned.push(quote!(tick: __event.tick));
+            viewed.push(quote!(tick: self.tick));
+        }
         quote! {
             #[derive(__mr::Clone)]
-            pub struct __MatchregexRecord { position: u64, tick: #tick, #(#fields,)* }
+            pub struct __MatchregexRecord { position: u64, #(#fields,)* }
 
             impl __MatchregexRecord {
                 #[inline]
                 fn of(__event: &__MatchregexValues<'_>) -> Self {
-                    Self { position: __event.position, tick: __event.tick, #(#owned,)* }
+                    Self { position: __event.position, #(#owned,)* }
                 }
 
                 #[inline]
                 fn values(&self) -> __MatchregexValues<'_> {
-                    __MatchregexValues { position: self.position, tick: self.tick, borrowed: ::core::marker::PhantomData, #(#viewed,)* }
+                    __MatchregexValues { row: 0, position: self.position, borrowed: ::core::marker::PhantomData, #(#viewed,)* }
                 }
             }
         }

@@ -34,7 +34,9 @@ pub fn lay_out(matcher: &Matcher<'_>, machine: &Machine) -> Result<Lanes, &'stat
         return Err("its runs fork");
     } else if syntax.greedy.is_some() || matches!(machine.discard, Discard::Before { labelled: true, .. }) {
         return Err("what a match discards depends on the other runs");
-    } else if syntax.forward_unmatched.is_some() || machine.states[ORIGIN].takes.iter().any(|take| take.open == 0) {
+    } else if syntax.forward_unmatched.is_some() && syntax.each_row.is_none()
+        || machine.states[ORIGIN].takes.iter().any(|take| take.open == 0)
+    {
         return Err("an event can be output without a run");
     } else if !machine.states.iter().all(ends_in_its_silence) {
         return Err("a silence is not the only and last way on");

@@ -57,7 +57,7 @@ pub fn choose(matcher: &Matcher<'_>, machine: &Machine) -> Layout {
 
 fn pick(matcher: &Matcher<'_>, machine: &Machine, tested: &[ColumnId]) -> (Store, String) {
     let syntax = matcher.syntax;
-    if syntax.forward_partial.is_some() || holds_rows_back(matcher) {
+    if syntax.forward_partial.is_some() || holds_rows_back(matcher) && machine.has_deadlines() {
         return (Store::List, "the end of any run can bring an output".to_owned());
     } else if syntax.max_gap.is_some() {
         return (Store::List, "each step gives its run a new deadline".to_owned());

@@ -5,6 +5,7 @@
 mod context;
 mod events;
 mod history;
+mod rows;
 mod runs;
 mod shown;
 #[cfg(feature = "serde")]
@@ -14,6 +15,7 @@ pub mod trace;
 pub use context::{ANY_LANE, Arrival, Context, Due, Ending, Errors, Scope, Settings};
 pub use events::{Events, TickOf};
 pub use history::{History, Recent};
+pub use rows::{Log, Scattered, Stretch, Taken};
 pub use runs::{Label, Open, Reaction, Run, Runs, Step, StepId, Take, Trails, follow_all, follow_one};
 pub use shown::{Debugged, NotDebugged, Shown};
 

@@ -1,12 +1,11 @@
 //! What generated code tells of a matcher's state: its name in the language for each value, and where that lies.
 
-use super::{History, Kernel, Label, Recent, RunOf, TickOf};
+use super::{History, Kernel, Label, Log, Recent, RunOf, Taken, TickOf};
 use crate::aggregate::Trail;
 pub use crate::aggregate::snapshot::{Cell, Plain};
 pub use crate::aggregate::window::snapshot::Window;
 pub use crate::snapshot::{Reader, Writer};
 use crate::snapshot::{Result, SnapshotError, Value, check};
-use std::collections::VecDeque;
 
 pub type Saving<T> = Result<T>;
 
@@ -92,7 +91,9 @@ pub enum Slot<'s, K: Saved> {
     Trail(&'s mut Trail),
     Label(&'s mut Label),
     Taken(&'s mut Vec<(K::Record, Label)>),
-    Waiting(&'s mut VecDeque<K::Record>),
+    /// The same, where the records lie in the partition's log.
+    Logged(&'s mut dyn Taken, &'s mut Log<K::Record>),
+    Waiting(&'s mut Log<K::Record>),
 }
 
 #[cold]
@@ -118,7 +119,7 @@ pub trait Saved: Kernel<Key: Plain> {
     ) -> Slot<'s, Self>;
 }
 
-pub trait Record: Sized {
+pub trait Record: Clone {
     fn position(&self) -> u64;
 
     /// Writes each of its fields.
@@ -129,6 +130,7 @@ pub trait Record: Sized {
 }
 
 /// The record of a matcher that keeps none.
+#[derive(Clone)]
 pub enum NoRecord {}
 
 impl Record for NoRecord {

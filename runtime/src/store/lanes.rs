@@ -130,6 +130,12 @@ impl Ring {
         bits(by_age).map(move |age| (age + self.next as usize) & (self.width as usize - 1))
     }
 
+    /// The oldest of these lanes; any, if there is none.
+    #[inline(always)]
+    pub fn first(self, lanes: u32) -> usize {
+        self.oldest(lanes).trailing_zeros() as usize & (self.width as usize - 1)
+    }
+
     /// Of these lanes, the oldest alone.
     #[inline(always)]
     pub fn oldest(self, lanes: u32) -> u32 {

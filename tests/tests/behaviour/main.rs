@@ -13,6 +13,7 @@ mod indexes;
 mod input;
 mod missing;
 mod operator;
+mod rows;
 mod rule_sets;
 mod rule_snapshots;
 mod rules;

@@ -42,7 +42,7 @@ impl Generator<'_> {
         let costliest = self.machine.asked().into_iter().map(|test| self.machine.cost_of(test)).max();
         let is_needed = match costliest {
             _ if self.machine.spans.within.is_none() => quote!(false),
-            _ if self.matcher.syntax.start == Start::WhenIdle => quote!(true),
+            _ if self.matcher.syntax.start == Start::WhenIdle || self.has_log() => quote!(true),
             Some(Cost::Costly) => quote!(true),
             Some(Cost::Cheap) => quote!(::core::cfg!(debug_assertions)),
             _ => quote!(false),
@@ -126,7 +126,7 @@ impl Generator<'_> {
     fn lane_rests(&self, moves: &Moves) -> TokenStream {
         let (updates, has_updates) = self.rest_updates();
         let start = quote!(let (__is_fresh, __label) = (true, __start_label); #updates);
-        let start = if self.matcher.syntax.each_row.is_none()
+        let start = if (self.matcher.syntax.each_row.is_none() || self.has_log())
             && self.columns_in(Group::Rest).all(|id| self.is_plain_column(id))
         {
             quote!({ let __rest = __block.rest_if(__start_bit != 0, __free as usize); #start })
@@ -185,10 +185,12 @@ impl Generator<'_> {
             self.machine.merges_at(step) && !self.machine.has_silence() && (returns || !lanes.stays[*state].is_empty())
         };
         let merged = (0..lanes.states.len()).filter(piles_up).map(new_mask);
-        let body = &moves.code;
+        let (values, log) = (self.current_values(), self.log_event(&quote!(__live | __finished | __start_bit != 0)));
+        let oldest = quote!(__mr::Taken::first_row(&__block.rest(__ring.first(__head.live())).taken));
+        let (body, release) = (&moves.code, self.release_log(&quote!(__head.live() != 0), &oldest));
         quote! {
             let __may_start = __matchregex_may_start(__cx, __memory, __now);
-            let (__scope, __spans, __values) = (&__cx.scope(__memory), &__cx.settings.spans, &__MatchregexValues::of(__now));
+            let (__scope, __spans, __values) = (&__cx.scope(__memory), &__cx.settings.spans, #values);
             let mut __ring = __mr::Ring { next: __head.next.into(), width: __block.width };
             let __unlapsed = #unlapsed;
             #body
@@ -204,6 +206,7 @@ impl Generator<'_> {
                 __waiters &= !__lapsed;
             }
             #load
+            #log
 
             if __finished != 0 { #matches }
             #(#arrivals)*
@@ -218,6 +221,7 @@ impl Generator<'_> {
             #(#merged = __ring.oldest(#merged);)*
             __head.next = __ring.next as u8;
             #(__head.masks[#indexes] = #masks as u16;)*
+            #release
             true
         }
     }

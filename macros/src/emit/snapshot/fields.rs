@@ -54,7 +54,7 @@ impl Generator<'_> {
             self.numbers_matches().then(|| Field::new("MatchNumber()", quote!(Counter(&mut __memory.matches)))),
             self.starts_once().then(|| Field::new("@started", quote!(Plain(&mut __memory.has_started)))),
             self.mutes().then(|| Field::new("@skipping", quote!(MaybeTick(&mut __memory.muted_at)))),
-            holds_rows_back(self.matcher).then(|| Field::new("@waiting", quote!(Waiting(&mut __memory.unsettled)))),
+            holds_rows_back(self.matcher).then(|| Field::new("@waiting", quote!(Waiting(&mut __memory.log)))),
             self.reads_recent().then(|| Field {
                 ty: self.output_name(),
                 bound: Some(quote!(__mr::Recent<#output, #recent>: __mr::snapshot::Cell)),
@@ -204,7 +204,10 @@ impl Generator<'_> {
                 self.book_field("Last(@position)", quote!(Position(&mut #cell)), is_kept_at)
             }),
             reads_label(self.matcher).then(|| Field::new("Label()", quote!(Label(&mut __rest.label)))),
-            self.matcher.syntax.each_row.map(|_| Field::new("@rows", quote!(Taken(&mut __rest.taken)))),
+            self.matcher.syntax.each_row.map(|_| match self.has_log() {
+                true => Field::new("@rows", quote!(Logged(&mut __rest.taken, &mut __memory.log))),
+                false => Field::new("@rows", quote!(Taken(&mut __rest.taken))),
+            }),
         ];
         columns.chain(own.into_iter().flatten()).chain(self.history_fields()).collect()
     }

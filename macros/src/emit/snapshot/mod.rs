@@ -49,7 +49,7 @@ impl Generator<'_> {
                 loads.push(quote!(#field: __mr::snapshot::Plain::read(&mut __value(#index))));
             }
         }
-        let bounds = bounds(&fields);
+        let (bounds, tick) = (bounds(&fields), (!self.has_log()).then(|| quote!(tick: __mr::Tick::ZERO,)));
         let item = quote! {
             impl __mr::snapshot::Record for __MatchregexRecord where #bounds {
                 #[inline]
@@ -63,7 +63,7 @@ impl Generator<'_> {
 
                 #[inline]
                 fn load<'__b>(__position: u64, __value: &dyn ::core::ops::Fn(usize) -> __mr::snapshot::Reader<'__b>) -> __mr::snapshot::Saving<Self> {
-                    __mr::Ok(Self { position: __position, tick: __mr::Tick::ZERO, #(#loads?,)* })
+                    __mr::Ok(Self { position: __position, #tick #(#loads?,)* })
                 }
             }
         };

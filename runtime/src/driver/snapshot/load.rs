@@ -4,7 +4,7 @@ use super::header::{Columns, Numbering, PARTITION, RUN};
 use crate::aggregate::Trail;
 use crate::driver::{Clocked, Core, Partition};
 use crate::kernel::snapshot::{Field, Need, Plain, Presence, Record, Saved, Slot};
-use crate::kernel::{Label, Run, RunOf, Settings, TickOf};
+use crate::kernel::{Label, Log, Run, RunOf, Settings, Taken, TickOf};
 use crate::snapshot::{Reader, Result, Shard, Snapshot, check};
 use crate::store::Store;
 use crate::time::{ClockState, Tick};
@@ -133,6 +133,22 @@ fn tell_apart<K: Saved>(slot: Slot<'_, K>, index: u64) {
     }
 }
 
+/// Gives a run its rows in the partition's log, and adds those that no earlier run had.
+fn share<R: Record>(records: Vec<(R, Label)>, rows: &mut dyn Taken, log: &mut Log<R>) -> Result<()> {
+    check(!records.is_empty(), "a run has no event")?;
+    for (index, (record, label)) in records.into_iter().enumerate() {
+        let position = record.position();
+        let row = log.partition_point(|logged| logged.position() < position);
+        if row == log.tail() {
+            log.push(record);
+        }
+        rows.take(index == 0, row, label);
+        let is_in_place = log.get(row).position() == position && rows.count() > index && rows.row(index) == row;
+        check(is_in_place, "a run's events are not those of its partition")?;
+    }
+    Ok(())
+}
+
 impl<'b, K: Saved> Values<'b, K> {
     #[inline]
     fn field(&mut self, field: &Field, slot: Slot<'_, K>, mut value: Reader<'b>) -> Result<()> {
@@ -155,7 +171,8 @@ impl<'b, K: Saved> Values<'b, K> {
             Slot::Trail(trail) => *trail = reader.number().map(|id| Trail([id, if id == 0 { 0 } else { NUMBERED }]))?,
             Slot::Label(label) => *label = self.numbering.label(reader)?,
             Slot::Taken(rows) => *rows = self.records(reader)?,
-            Slot::Waiting(records) => *records = self.records(reader)?.into_iter().map(|row| row.0).collect(),
+            Slot::Logged(rows, log) => share(self.records(reader)?, rows, log)?,
+            Slot::Waiting(log) => self.records(reader)?.into_iter().for_each(|(record, _)| log.push(record)),
         }
         Ok(())
     }

@@ -94,7 +94,12 @@ impl<K: Saved> Saver<'_, K> {
             }
             Slot::Label(label) => self.label(Some(*label)),
             Slot::Taken(rows) => self.records(rows.iter().map(|(record, label)| (record, Some(*label))))?,
-            Slot::Waiting(records) => self.records(records.iter().map(|record| (record, None)))?,
+            Slot::Logged(rows, log) => {
+                self.records((0..rows.count()).map(|index| (log.get(rows.row(index)), Some(rows.label(index)))))?;
+            }
+            Slot::Waiting(log) => {
+                self.records((0..log.len()).map(|index| (log.get(log.head() + index as u64), None)))?
+            }
         }
         Ok(())
     }
