@@ -20,6 +20,7 @@ mod rules;
 mod running;
 mod runs;
 mod siddhi;
+mod sql;
 mod text;
 mod time;
 mod time_types;
