@@ -176,3 +176,49 @@ fn keys_that_only_share_a_hash_are_sorted_apart() {
     let events = [(500, Host(1)), (100, Host(2)), (90, Host(2))];
     assert_eq!(run(Colliding::new().reorder(20), &events), [90, 100, 500]);
 }
+
+matchregex! {
+    struct Rebound {
+        input: (at: u64, key: u32, price: u32);
+        partition_by: key;
+        time: at in s;
+        clock: per_key;
+        pattern: . down up;
+        predicates: { down = price < Last(price), up = price > Last(price) };
+        within: 2 d;
+        output: (u32, u64) = (key, First(at));
+    }
+}
+
+/// Every way to feed [`Rebound`] must refuse nothing, and give each key what it would get alone.
+#[track_caller]
+fn rebounds(events: &[(u64, u32, u32)]) -> usize {
+    let (mut one_by_one, mut found) = (Rebound::new(), Vec::new());
+    events.iter().for_each(|event| one_by_one.push_to(event, &mut found).unwrap());
+    assert_eq!(outputs(|sink| Rebound::new().push_all_to(events, sink).map(drop)), found);
+    assert_eq!(events.iter().matches(Rebound::new()).collect::<Result<Vec<_>, _>>().unwrap(), found);
+
+    let mut by_key = events.to_vec();
+    by_key.sort_by_key(|event| event.1);
+    let alone = by_key.chunk_by(|one, other| one.1 == other.1).flat_map(|events| pushed(Rebound::new(), events));
+    found.sort_unstable();
+    assert_eq!(alone.collect::<Vec<_>>(), found);
+    found.len()
+}
+
+#[test]
+fn a_file_sorted_by_symbol_and_then_by_date_needs_only_a_clock_for_each_key() {
+    // Three years of weeks in which the price dips on Tuesday, and over the weekend, which is too slow.
+    let week = |key, monday: u64| (0..5).zip([9, 5, 8, 9, 7]).map(move |(day, price)| (monday + day * DAY, key, price));
+    let stock = |(key, listed)| (0..156).flat_map(move |index| week(key, listed + index * 7 * DAY));
+    let quotes: Vec<_> = (0..).zip([TODAY, TODAY - 20 * YEAR, TODAY + 9 * YEAR, TODAY]).flat_map(stock).collect();
+    assert_eq!(rebounds(&quotes), 4 * 156);
+}
+
+#[test]
+fn a_host_that_is_five_minutes_fast_costs_nothing_with_a_clock_for_each_key() {
+    let event = |index: u64, key, lead| (TODAY + index + lead, key, [9, 5, 8][index as usize % 3]);
+    let mut events: Vec<_> = (0..600).flat_map(|index| [event(index, 0, 0), event(index, 1, 0)]).collect();
+    events.splice(200..200, (99..119).map(|index| event(index, 2, 300)));
+    assert_eq!(rebounds(&events), 2 * 200 + 6);
+}
