@@ -1,28 +1,39 @@
 //! Finds double tops in closing prices: two peaks, then a fall below the starting price.
 //!
-//! `cargo run --release --example double_top -- [FILE] [--plot FILE.svg]`
+//! `cargo run --release --example double_top -- [FILE] [--rows] [--plot FILE.svg]`
 //!
 //! FILE is a CSV with the columns `Date`, `Close` and `Stock` (or `Symbol`), its rows in any order. Without one, the
 //! program reads a made-up sample. `days` counts the rows of a match, so weekends are not among them, nor
 //! are days whose price is missing.
+//!
+//! `--rows` writes every quote instead, with the step that took it (`.` for a match's first) and the number of its match
+//! among the stock's. Both are empty for a quote in no match. `--plot` draws the prices, each step in its own colour.
 
 use anyhow::{Context, Result};
 use matchregex::prelude::*;
 use matchregex_examples::dates::Moment;
+use matchregex_examples::plot::{self, Row};
 use matchregex_examples::prices::{self, Quote};
-use matchregex_examples::{plot, program, table};
+use matchregex_examples::{program, table};
 use std::process::ExitCode;
 
-matchregex! {
-    struct DoubleTop {
-        input: Quote { symbol: String, date: Moment, price: f64 };
-        partition_by: symbol;
+fragment! {
+    double_top(price) {
         pattern: . rise+ drop+ rise+ drop* deep;
         predicates: {
             rise = price > First(price) && price >= Last(price),
             drop = price >= First(price) && price < Last(price),
             deep = price < First(price) && price < Last(price),
         };
+    }
+}
+
+matchregex! {
+    /// An output for each match.
+    struct DoubleTop {
+        input: Quote { symbol: String, date: Moment, price: f64 };
+        partition_by: symbol;
+        pattern: double_top!(price);
         output: struct Alert {
             symbol: String,
             start: Moment = First(date),
@@ -31,17 +42,26 @@ matchregex! {
             top: f64 = Max(price),
         };
     }
+
+    /// An output for each quote.
+    struct Labels {
+        input: Quote { symbol: String, date: Moment, price: f64 };
+        partition_by: symbol;
+        pattern: double_top!(price);
+        rows: each;
+        forward_unmatched: true;
+        output: Row = Row { symbol: symbol.clone(), date, price, label: Label(), match_number: MatchNumber() };
+    }
 }
 
 fn main() -> ExitCode {
-    program::run("double_top [FILE] [--plot FILE.svg]", |arguments| {
+    program::run("double_top [FILE] [--rows] [--plot FILE.svg]", |arguments| {
         let quotes = arguments.read(prices::sample, prices::read)?;
-        let alerts = find(&quotes)?;
         if let Some(path) = arguments.plot {
-            let svg = picture(&quotes, &alerts)?;
+            let svg = picture(&label(&quotes)?)?;
             std::fs::write(&path, svg).with_context(|| format!("cannot write {}", path.display()))?;
         }
-        to_csv(&alerts)
+        if arguments.rows { rows_to_csv(&label(&quotes)?) } else { to_csv(&find(&quotes)?) }
     })
 }
 
@@ -49,6 +69,13 @@ fn find(quotes: &[Quote]) -> Result<Vec<Alert>> {
     let mut alerts = Vec::new();
     DoubleTop::new().push_all(quotes, |alert| alerts.push(alert))?;
     Ok(alerts)
+}
+
+/// A row for each quote, by symbol and then by date.
+fn label(quotes: &[Quote]) -> Result<Vec<Row>> {
+    let mut rows: Vec<Row> = quotes.iter().matches(Labels::new()).collect::<Result<_, _>>()?;
+    rows.sort_by(|left, right| left.symbol.cmp(&right.symbol));
+    Ok(rows)
 }
 
 fn to_csv(alerts: &[Alert]) -> Result<String> {
@@ -61,8 +88,18 @@ fn to_csv(alerts: &[Alert]) -> Result<String> {
     Ok(String::from_utf8(csv.into_inner()?)?)
 }
 
-fn picture(quotes: &[Quote], alerts: &[Alert]) -> Result<String> {
-    plot::svg(quotes, alerts.iter().map(|alert| (alert.symbol.as_str(), alert.start..=alert.end)), "double top")
+fn rows_to_csv(rows: &[Row]) -> Result<String> {
+    let mut csv = csv::Writer::from_writer(Vec::new());
+    csv.write_record(["symbol", "date", "close", "label", "match"])?;
+    for Row { symbol, date, price, label, match_number } in rows {
+        let number = if *match_number == 0 { String::new() } else { match_number.to_string() };
+        csv.write_record([&table::as_text_cell(symbol), &date.brief(), &price.to_string(), *label, &number])?;
+    }
+    Ok(String::from_utf8(csv.into_inner()?)?)
+}
+
+fn picture(rows: &[Row]) -> Result<String> {
+    plot::svg(rows, ["rise", "drop", "deep"], "double top")
 }
 
 #[cfg(test)]
@@ -77,8 +114,11 @@ mod tests {
     }
 
     fn drawn(file: &str) -> Result<String> {
-        let quotes = prices::read(file, &mut Vec::new())?;
-        picture(&quotes, &find(&quotes)?)
+        picture(&labelled(file)?)
+    }
+
+    fn labelled(file: &str) -> Result<Vec<Row>> {
+        label(&prices::read(file, &mut Vec::new())?)
     }
 
     /// One double top, from 11 to 17 March.
@@ -106,6 +146,36 @@ mod tests {
             GLOBEX,2024-05-29,2024-06-10,9,50.46\n\
             ACME,2024-06-06,2024-06-14,7,135.6\n";
         assert_eq!(report(&prices::sample()).unwrap(), format!("{HEADER}{expected}"));
+    }
+
+    #[test]
+    fn every_quote_gets_its_label_and_match() {
+        let file = file("X") + "2024-03-08,20,X\n2024-03-18,9.5,X\n2024-03-19,11,X\n2024-03-12,3,A\n";
+        let expected = "\
+            symbol,date,close,label,match\n\
+            A,2024-03-12,3,,\n\
+            X,2024-03-08,20,,\n\
+            X,2024-03-11,10,.,1\n\
+            X,2024-03-12,14,rise,1\n\
+            X,2024-03-13,15,rise,1\n\
+            X,2024-03-14,13,drop,1\n\
+            X,2024-03-15,16.5,rise,1\n\
+            X,2024-03-16,15,drop,1\n\
+            X,2024-03-17,9,deep,1\n\
+            X,2024-03-18,9.5,,\n\
+            X,2024-03-19,11,,\n";
+        assert_eq!(rows_to_csv(&labelled(&file).unwrap()).unwrap(), expected);
+    }
+
+    #[test]
+    fn the_rows_tell_of_the_same_matches() {
+        let quotes = prices::read(&prices::sample(), &mut Vec::new()).unwrap();
+        let (rows, mut alerts) = (label(&quotes).unwrap(), find(&quotes).unwrap());
+        assert_eq!(rows.len(), quotes.len());
+        alerts.sort_by(|left, right| left.symbol.cmp(&right.symbol));
+        let groups = rows.chunk_by(|one, other| (&one.symbol, one.match_number) == (&other.symbol, other.match_number));
+        let matches = groups.filter(|rows| rows[0].match_number != 0).map(|rows| (rows[0].date.brief(), rows.len()));
+        assert!(matches.eq(alerts.iter().map(|alert| (alert.start.brief(), alert.days))));
     }
 
     #[test]
@@ -155,6 +225,7 @@ mod tests {
     #[test]
     fn symbols_stay_text() {
         assert!(report(&file("\"=SUM(1,2)\"")).unwrap().contains("\n\"'=SUM(1,2)\",2024-03-11,"));
+        assert!(rows_to_csv(&labelled(&file("@X")).unwrap()).unwrap().contains("\n'@X,2024-03-11,"));
         let svg = drawn(&file("<b>AT&T")).unwrap();
         assert!(svg.contains("&lt;b&gt;AT&amp;T: 1 double top\n") && !svg.contains("<b>"), "{svg}");
     }

@@ -1,85 +1,105 @@
-//! Prices as an SVG picture: a panel for each symbol, with chosen stretches marked.
+//! Labelled prices as an SVG picture: a panel for each symbol, with its matches shaded and their steps in colour.
 
 use crate::dates::Moment;
-use crate::prices::Quote;
 use anyhow::{Result, ensure};
 use plotters::coord::Shift;
 use plotters::prelude::*;
-use std::collections::BTreeMap;
-use std::ops::RangeInclusive;
+use std::ops::Range;
 
 const PANEL_SIZE: (u32, u32) = (900, 260);
-const LINE: RGBColor = RGBColor(70, 90, 120);
-const MARK: RGBColor = RGBColor(213, 94, 0);
+const LEGEND_HEIGHT: u32 = 30;
+const LINE: RGBColor = RGBColor(120, 125, 135);
+/// From Okabe and Ito's palette, which colour-blind readers can tell apart.
+const COLOURS: [RGBColor; 3] = [RGBColor(0, 158, 115), RGBColor(0, 114, 178), RGBColor(213, 94, 0)];
 
-/// A symbol, and the dates to mark in its panel.
-pub type Stretch<'a> = (&'a str, RangeInclusive<Moment>);
+type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
+/// The labels that get a colour.
+type Steps = [&'static str; COLOURS.len()];
 
-#[derive(Default)]
-struct Panel<'a> {
-    quotes: Vec<&'a Quote>,
-    marked: Vec<RangeInclusive<Moment>>,
+/// A quote, and its part in a match.
+pub struct Row {
+    pub symbol: String,
+    pub date: Moment,
+    pub price: f64,
+    pub label: &'static str,
+    /// From 1 for each symbol, and 0 for a row in no match.
+    pub match_number: u64,
 }
 
-/// Draws quotes that are in date order. The captions call a stretch `noun`.
-pub fn svg<'a>(quotes: &'a [Quote], stretches: impl Iterator<Item = Stretch<'a>>, noun: &str) -> Result<String> {
-    ensure!(!quotes.is_empty(), "there are no prices to plot");
-    let mut panels: BTreeMap<&str, Panel> = BTreeMap::new();
-    for quote in quotes {
-        panels.entry(&quote.symbol).or_default().quotes.push(quote);
-    }
-    for (symbol, dates) in stretches {
-        panels.entry(symbol).or_default().marked.push(dates);
-    }
+/// Draws rows that are in order of symbol and then of date. The captions call a match `noun`.
+pub fn svg(rows: &[Row], steps: Steps, noun: &str) -> Result<String> {
+    ensure!(!rows.is_empty(), "there are no prices to plot");
+    let panels: Vec<_> = rows.chunk_by(|one, other| one.symbol == other.symbol).collect();
 
     let mut svg = String::new();
-    let (width, height) = PANEL_SIZE;
-    let picture = SVGBackend::with_string(&mut svg, (width, height * u32::try_from(panels.len())?)).into_drawing_area();
+    let size = (PANEL_SIZE.0, LEGEND_HEIGHT + PANEL_SIZE.1 * u32::try_from(panels.len())?);
+    let picture = SVGBackend::with_string(&mut svg, size).into_drawing_area();
     picture.fill(&WHITE)?;
-    for (area, (symbol, panel)) in picture.split_evenly((panels.len(), 1)).into_iter().zip(&panels) {
-        let count = panel.marked.len();
-        panel.draw(&area, &format!("{symbol}: {count} {noun}{}", if count == 1 { "" } else { "s" }))?;
+    let (legend, charts) = picture.split_vertically(LEGEND_HEIGHT);
+    draw_legend(&legend, steps)?;
+    for (area, rows) in charts.split_evenly((panels.len(), 1)).into_iter().zip(panels) {
+        let count = rows.iter().map(|row| row.match_number).max().unwrap_or(0);
+        let caption = format!("{}: {count} {noun}{}", rows[0].symbol, if count == 1 { "" } else { "s" });
+        draw_panel(&area, rows, steps, &caption)?;
     }
     picture.present()?;
-    drop(picture);
+    drop((picture, legend, charts));
     Ok(svg)
 }
 
-impl Panel<'_> {
-    /// Quotes stand at equal distances, as on any stock chart, so that weekends leave no gaps.
-    fn draw(&self, area: &DrawingArea<SVGBackend, Shift>, caption: &str) -> Result<()> {
-        let prices = || self.quotes.iter().map(|quote| quote.price);
-        let (low, high) = (prices().fold(f64::MAX, f64::min), prices().fold(f64::MIN, f64::max));
-        let margin = ((high - low) * 0.08).max(high.abs() * 1e-3).max(1e-12);
-        let (bottom, top) = (low - margin, high + margin);
-        ensure!((top - bottom).is_finite(), "prices from {low:e} to {high:e} are too large to plot");
-
-        let mut chart = ChartBuilder::on(area)
-            .caption(caption, ("sans-serif", 20))
-            .margin(10)
-            .margin_right(45)
-            .x_label_area_size(24)
-            .y_label_area_size(60)
-            .build_cartesian_2d(0..(self.quotes.len() - 1).max(1), bottom..top)?;
-        chart
-            .configure_mesh()
-            .max_light_lines(1)
-            .light_line_style(TRANSPARENT)
-            .bold_line_style(BLACK.mix(0.08))
-            .label_style(("sans-serif", 15))
-            .x_labels(7)
-            .y_labels(6)
-            .x_label_formatter(&|index| self.quotes.get(*index).map_or_else(String::new, |quote| quote.date.brief()))
-            .draw()?;
-
-        let points = |indexes: RangeInclusive<usize>| indexes.map(|index| (index, self.quotes[index].price));
-        let index_of = |date: &Moment| self.quotes.partition_point(|quote| quote.date < *date);
-        chart.draw_series(LineSeries::new(points(0..=self.quotes.len() - 1), LINE))?;
-        for dates in &self.marked {
-            let (start, end) = (index_of(dates.start()), index_of(dates.end()));
-            chart.draw_series([Rectangle::new([(start, bottom), (end, top)], MARK.mix(0.12).filled())])?;
-            chart.draw_series(LineSeries::new(points(start..=end), MARK.stroke_width(2)))?;
-        }
-        Ok(())
+fn draw_legend(area: &Area, steps: Steps) -> Result<()> {
+    for ((step, colour), left) in steps.into_iter().zip(COLOURS).zip((70..).step_by(100)) {
+        area.draw(&PathElement::new([(left, 20), (left + 28, 20)], colour.stroke_width(3)))?;
+        area.draw(&Text::new(step, (left + 36, 14), ("sans-serif", 18)))?;
     }
+    Ok(())
+}
+
+/// Rows stand at equal distances, as on any stock chart, so that weekends leave no gaps.
+fn draw_panel(area: &Area, rows: &[Row], steps: Steps, caption: &str) -> Result<()> {
+    let prices = || rows.iter().map(|row| row.price);
+    let (low, high) = (prices().fold(f64::MAX, f64::min), prices().fold(f64::MIN, f64::max));
+    let margin = ((high - low) * 0.08).max(high.abs() * 1e-3).max(1e-12);
+    let (bottom, top) = (low - margin, high + margin);
+    ensure!((top - bottom).is_finite(), "prices from {low:e} to {high:e} are too large to plot");
+
+    let mut chart = ChartBuilder::on(area)
+        .caption(caption, ("sans-serif", 20))
+        .margin(10)
+        .margin_right(45)
+        .x_label_area_size(24)
+        .y_label_area_size(60)
+        .build_cartesian_2d(0..(rows.len() - 1).max(1), bottom..top)?;
+    chart
+        .configure_mesh()
+        .max_light_lines(1)
+        .light_line_style(TRANSPARENT)
+        .bold_line_style(BLACK.mix(0.08))
+        .label_style(("sans-serif", 15))
+        .x_labels(7)
+        .y_labels(6)
+        .x_label_formatter(&|index| rows.get(*index).map_or_else(String::new, |row| row.date.brief()))
+        .draw()?;
+
+    let points = |indexes: Range<usize>| indexes.map(|index| (index, rows[index].price));
+    let matches = stretches(rows, |row| row.match_number).filter(|&(number, _)| number != 0);
+    let shade = |(_, at): (u64, Range<usize>)| [(at.start, bottom), (at.end - 1, top)];
+    chart.draw_series(matches.map(|found| Rectangle::new(shade(found), LINE.mix(0.14).filled())))?;
+    chart.draw_series(LineSeries::new(points(0..rows.len()), LINE))?;
+    for (label, at) in stretches(rows, |row| row.label) {
+        // A row's colour goes to the move that led to it.
+        if let Some(step) = steps.iter().position(|&step| step == label) {
+            let moves = points(at.start.saturating_sub(1)..at.end);
+            chart.draw_series(LineSeries::new(moves, COLOURS[step].stroke_width(3)))?;
+        }
+    }
+    Ok(())
+}
+
+/// Each stretch of neighbours that have the same value, with that value.
+fn stretches<T: PartialEq>(rows: &[Row], value: fn(&Row) -> T) -> impl Iterator<Item = (T, Range<usize>)> {
+    rows.chunk_by(move |one, other| value(one) == value(other)).scan(0, move |end, stretch| {
+        *end += stretch.len();
+        Some((value(&stretch[0]), *end - stretch.len()..*end))
+    })
 }

@@ -11,6 +11,8 @@ pub struct Arguments {
     file: Option<PathBuf>,
     /// The value of `--plot`.
     pub plot: Option<PathBuf>,
+    /// Whether `--rows` was given.
+    pub rows: bool,
 }
 
 impl Arguments {
@@ -37,7 +39,7 @@ impl Arguments {
     }
 }
 
-/// Runs a program that takes `[FILE]`, and `--plot` if its `usage` says so, and prints the text that it returns.
+/// Runs a program that takes `[FILE]`, and `--plot` and `--rows` if its `usage` says so, and prints the text that it returns.
 pub fn run(usage: &str, program: impl FnOnce(Arguments) -> Result<String>) -> ExitCode {
     print(match parse(usage, lexopt::Parser::from_env()) {
         Ok(Some(arguments)) => program(arguments),
@@ -53,6 +55,7 @@ fn parse(usage: &str, mut parser: lexopt::Parser) -> Result<Option<Arguments>> {
         match argument {
             Short('h') | Long("help") => return Ok(None),
             Long("plot") if usage.contains("--plot") => arguments.plot = Some(parser.value()?.into()),
+            Long("rows") if usage.contains("--rows") => arguments.rows = true,
             Value(file) if arguments.file.is_none() => arguments.file = Some(file.into()),
             other => bail!(other.unexpected()),
         }
@@ -100,12 +103,14 @@ mod tests {
     fn arguments_come_in_any_order() {
         let arguments = parsed("x [FILE] [--plot SVG]", &["--plot", "a.svg", "b.csv"]).unwrap().unwrap();
         assert_eq!((arguments.plot, arguments.file), (Some("a.svg".into()), Some("b.csv".into())));
+        assert!(parsed("x [FILE] [--rows]", &["b.csv", "--rows"]).unwrap().unwrap().rows);
         assert!(parsed("x [FILE]", &["--help"]).unwrap().is_none());
     }
 
     #[test]
     fn stray_arguments_are_refused() {
         assert!(parsed("x [FILE]", &["--plot", "a.svg"]).is_err());
+        assert!(parsed("x [FILE]", &["--rows"]).is_err());
         assert!(parsed("x [FILE]", &["a.csv", "b.csv"]).is_err());
         assert!(parsed("x [FILE] [--plot SVG]", &["--plot"]).is_err());
     }
@@ -113,7 +118,7 @@ mod tests {
     #[test]
     fn a_file_is_decoded_and_named_in_errors() {
         let path = std::env::temp_dir().join(format!("matchregex-utf16-{}.csv", std::process::id()));
-        let arguments = Arguments { file: Some(path.clone()), plot: None };
+        let arguments = Arguments { file: Some(path.clone()), ..Arguments::default() };
         let read = || arguments.read(String::new, |text, _| Ok(text.to_owned()));
         std::fs::write(&path, b"\xff\xfeo\0k\0").unwrap();
         assert_eq!(read().unwrap(), "ok");
