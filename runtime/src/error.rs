@@ -37,15 +37,6 @@ pub enum Error {
         /// How far the call got.
         progress: Progress,
     },
-    /// A matcher's runs went past their limit on memory, so the oldest starts were ended. The event was consumed.
-    TooManyBytes {
-        /// The limit, in bytes.
-        limit: usize,
-        /// How many runs were ended.
-        ended: usize,
-        /// How far the call got.
-        progress: Progress,
-    },
     /// The event would have opened one partition more than the limit. It was not consumed.
     TooManyPartitions {
         /// The limit.
@@ -87,7 +78,6 @@ macro_rules! progress_of {
         | Error::TooFarAhead { progress, .. }
         | Error::Overflow { progress, .. }
         | Error::TooManyRuns { progress, .. }
-        | Error::TooManyBytes { progress, .. }
         | Error::TooManyPartitions { progress, .. }
         | Error::BufferFull { progress, .. }
         | Error::InRule { progress, .. }) = $error;
@@ -188,11 +178,6 @@ impl fmt::Display for Error {
                 "a partition went past its limit of {limit} runs, so the oldest {ended} ended without a match; add or \
                  shorten `within`, use `->` instead of `~>`, narrow the starting predicate, or raise the limit with \
                  `with_max_runs`"
-            ),
-            Self::TooManyBytes { limit, ended, .. } => write!(
-                f,
-                "the runs went past their limit of {limit} bytes, so the oldest {ended} ended without a match; add or \
-                 shorten `within`, collect less, or raise the limit with `with_max_bytes`"
             ),
             Self::TooManyPartitions { limit, .. } => write!(
                 f,
