@@ -16,9 +16,10 @@ impl Generator<'_> {
     }
 
     /// The type by which a run names its rows in the log, if there is one. There is none where a run passes over
-    /// events that are never output, since one old run would keep them all: each run then owns its records.
+    /// events that are never output, since one old run would keep them all: each run then owns its records. So it
+    /// does under an index, whose steps see only some of the runs, and which has a log for each repeat.
     pub(super) fn logged_rows(&self) -> Option<TokenStream> {
-        self.matcher.syntax.each_row?;
+        self.matcher.syntax.each_row.filter(|_| self.layout.index.is_none())?;
         let bits: usize =
             if self.matcher.predicates.len() + usize::from(ANY_LABEL.wrapping_neg()) <= 16 { 4 } else { 8 };
         if self.takes_a_stretch() {

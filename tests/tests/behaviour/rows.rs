@@ -135,3 +135,11 @@ fn rows_that_wait_are_saved_and_loaded() {
     assert_eq!(restarted(Relative::new, "a b a c b d a"), "A0 B0 Aa1 Cc1 Bb1 Dd1 A0");
     assert_eq!(restarted(Quiet::new, "a x b x x x x x x"), "Aa1 X0 Bb1 X0 X0 X0 X0 X0 X0");
 }
+
+#[test]
+fn many_runs_in_one_repeat_keep_their_rows() {
+    labelling!(Crowded; pattern: a+ b; after_match: skip_to_next; predicates: { a = word == "a", b = word == "b" };);
+    let text = "a ".repeat(200) + "b";
+    let rows = |number: usize| [vec![format!("Aa{number}"); 201 - number], vec![format!("Bb{number}")]].concat();
+    assert_eq!(outputs(Crowded::new(), &words(&text)), (1..=200).flat_map(rows).collect::<Vec<_>>());
+}
