@@ -82,7 +82,7 @@ impl<K: Clocked> Core<K> {
             #[inline(always)]
             |event| {
                 self.state.position += 1;
-                if self.state.position % REVIEW_EVERY == 0 {
+                if self.state.position.is_multiple_of(REVIEW_EVERY) {
                     self.review(settings);
                 }
                 if K::HAS_OWN_CLOCKS {

@@ -247,7 +247,7 @@ mod tests {
     }
 
     fn check_labels(mut stretch: impl Taken, labels: usize) {
-        let label = |row: usize| if row % 7 == 0 { 253 } else { (row % labels) as Label };
+        let label = |row: usize| if row.is_multiple_of(7) { 253 } else { (row % labels) as Label };
         for len in [100, 1, 15, 16, 17, 32, 50] {
             for index in 0..len {
                 stretch.take(index == 0, (len + index) as u64, label(len + index));

@@ -19,7 +19,7 @@ pub const IS_BUILT: bool = cfg!(feature = "tracing");
 #[cfg(feature = "tracing")]
 fn span(matcher: &'static str, key: Option<&str>) -> tracing::Span {
     let span = tracing::trace_span!(target: "matchregex", "partition", matcher, key = tracing::field::Empty);
-    key.into_iter().for_each(|key| _ = span.record("key", &tracing::field::display(key)));
+    key.into_iter().for_each(|key| _ = span.record("key", tracing::field::display(key)));
     span
 }
 
