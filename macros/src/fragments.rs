@@ -152,6 +152,7 @@ fn instantiate(
         return Err(too_deep(arguments));
     }
     let arguments = parameters.iter().cloned().zip(values).collect();
+    // Snapshots know labels by these names.
     let prefix = match &used_as {
         Some(used) => format!("{}{used}.", matcher.scopes[parent].prefix),
         None => format!("{name}#{scope}."),

@@ -12,6 +12,9 @@ use timely::worker::Worker;
 /// Writes a stage's state, if it stands at this frontier.
 type Save<T> = Box<dyn Fn(T, &mut Writer) -> Result<()>>;
 
+/// A file's body, and how much of it has been read.
+type Body = (Vec<u8>, usize);
+
 /// One worker's part in a directory of checkpoints, which all workers must be able to read and write.
 ///
 /// A *checkpoint* is a file from each worker, all saved at one frontier. It holds the effect of every event whose
@@ -19,8 +22,8 @@ type Save<T> = Box<dyn Fn(T, &mut Writer) -> Result<()>>;
 pub struct Checkpoints<T> {
     directory: PathBuf,
     shard: Shard,
-    /// The frontier of the checkpoint being loaded, and the body of each of its files, with how much has been read.
-    loading: Option<(T, Vec<(Vec<u8>, usize)>)>,
+    /// The frontier of the checkpoint being loaded, and its files.
+    loading: Option<(T, Vec<Body>)>,
     stages: Vec<Save<T>>,
 }
 

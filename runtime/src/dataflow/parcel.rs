@@ -1,6 +1,7 @@
 //! What one worker sends to another.
 
 use super::ending::Sent;
+use crate::snapshot::values;
 use serde::de::{DeserializeOwned, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
 use std::fmt;
@@ -19,12 +20,9 @@ pub(super) struct Parcel<T, E> {
 
 /// Between processes timely uses bincode, which does not describe what it writes, and so cannot read back a tagged enum
 /// or a flattened or skipped field. The events travel inside it as MessagePack, which does.
-///
-/// Serde reads what it has buffered for such a type as if it were text, so types that have two forms must write that one.
 fn pack<V: Serialize, S: Serializer>(events: &V, serializer: S) -> Result<S::Ok, S::Error> {
     let mut bytes = Vec::new();
-    let mut packer = rmp_serde::Serializer::new(&mut bytes).with_struct_map().with_human_readable();
-    events.serialize(&mut packer).map_err(ser::Error::custom)?;
+    values::write(events, &mut bytes).map_err(ser::Error::custom)?;
     serializer.serialize_bytes(&bytes)
 }
 
@@ -39,8 +37,7 @@ fn unpack<'de, V: DeserializeOwned, D: Deserializer<'de>>(deserializer: D) -> Re
         }
 
         fn visit_bytes<Failure: de::Error>(self, bytes: &[u8]) -> Result<V, Failure> {
-            V::deserialize(&mut rmp_serde::Deserializer::from_read_ref(bytes).with_human_readable())
-                .map_err(Failure::custom)
+            values::read(bytes).map_err(Failure::custom)
         }
     }
 

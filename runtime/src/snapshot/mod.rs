@@ -23,6 +23,7 @@ mod error;
 pub(crate) mod file;
 mod reader;
 pub(crate) mod shard;
+pub(crate) mod values;
 mod writer;
 
 pub use error::SnapshotError;

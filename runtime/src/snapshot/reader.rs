@@ -1,6 +1,6 @@
 //! Reads a snapshot's body. Nothing in it is trusted.
 
-use super::{Result, SnapshotError, check};
+use super::{Result, SnapshotError, check, values};
 use crate::time::{Tick, Time};
 use rmp::{Marker, decode};
 use serde::de::DeserializeOwned;
@@ -13,6 +13,11 @@ const MAX_DEPTH: usize = 128;
 
 /// No counter gets this far, and one that is loaded below it has room to go on.
 const MAX_COUNTER: u64 = 1 << 62;
+
+#[cold]
+fn unreadable(ty: &str, error: &dyn std::error::Error) -> SnapshotError {
+    SnapshotError::Differs(format!("a value cannot be read as `{ty}`: {error}"))
+}
 
 /// Gives back the values that a [`Writer`](super::Writer) took.
 #[derive(Clone, Copy, Debug)]
@@ -43,10 +48,7 @@ impl<'b> Reader<'b> {
     #[inline]
     pub fn read<T: DeserializeOwned>(&mut self) -> Result<T> {
         // Walking it first shows that its lengths are true, before serde allocates by them.
-        let value = self.next_value()?.0;
-        T::deserialize(&mut rmp_serde::Deserializer::from_read_ref(value).with_human_readable()).map_err(|error| {
-            SnapshotError::Differs(format!("a value cannot be read as `{}`: {error}", std::any::type_name::<T>()))
-        })
+        values::read(self.next_value()?.0).map_err(|error| unreadable(std::any::type_name::<T>(), &error))
     }
 
     /// Reads what [`Writer::write_time`](super::Writer::write_time) wrote.

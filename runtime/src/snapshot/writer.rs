@@ -1,7 +1,7 @@
 //! Writes a snapshot's body, which is a sequence of MessagePack values.
 
 use super::reader::{EMPTY, Reader};
-use super::{Result, SnapshotError};
+use super::{Result, SnapshotError, values};
 use crate::time::{Tick, Time};
 use rmp::encode::{self, ByteBuf};
 use serde::Serialize;
@@ -22,9 +22,7 @@ impl Writer {
     /// If it refuses to be serialized, or is nested too deeply to be read back.
     pub fn write<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<()> {
         let start = self.bytes().len();
-        // Serde reads what it has buffered for a tagged enum as text, so a type with two forms must write that one.
-        let mut serializer = rmp_serde::Serializer::new(self.0.as_mut_vec()).with_struct_map().with_human_readable();
-        value.serialize(&mut serializer).map_err(|error| SnapshotError::Unsaveable(error.to_string()))?;
+        values::write(value, self.0.as_mut_vec()).map_err(|error| SnapshotError::Unsaveable(error.to_string()))?;
         match Reader::new(&self.bytes()[start..]).next_value() {
             Err(SnapshotError::Damaged(cause)) => Err(SnapshotError::Unsaveable(cause)),
             _ => Ok(()),

@@ -51,13 +51,8 @@ fn terms(node: &Node) -> Vec<&Node> {
 }
 
 impl Generator<'_> {
-    /// Uses of a fragment that have no name share their labels, so all but the first are numbered.
     pub(super) fn label_name(&self, label: PredicateId) -> String {
-        let names = &self.matcher.names;
-        match (0..label).filter(|&other| names.label(other) == names.label(label)).count() {
-            0 => names.label(label),
-            earlier => format!("{}#{}", names.label(label), earlier + 1),
-        }
+        self.matcher.names.label(label)
     }
 
     fn either(&self, labels: impl Iterator<Item = PredicateId>) -> String {

@@ -50,7 +50,13 @@ impl<'b, K: Clocked + Saved> Loader<'b, K> {
         if K::HAS_OWN_CLOCKS {
             state.newest = state.newest.max(reader.tick_if_set::<K::Time>()?);
         }
-        for _ in 0..reader.count()? {
+        let (count, reserved) = (reader.count()?, state.table.reserved());
+        // Growing step by step would take a third of the time. The room to keep stays what the user asked for.
+        if shard.count == 1 {
+            state.table.reserve(state.table.len() + count.min(reader.len() / 2));
+            state.table.reserve(reserved);
+        }
+        for _ in 0..count {
             let key: K::Key = Plain::read(reader).map_err(|error| error.within("the key"))?;
             let hash = if K::PROFILE.is_keyed { state.table.hash(|hasher| key.hash(hasher)) } else { 1 };
             state.table.prefetch(hash);
