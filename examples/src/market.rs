@@ -1,6 +1,7 @@
 //! A made-up market of two million ticks, and a way to count an operator's matches in it on timely dataflow.
 
 use matchregex::Keyed;
+use matchregex::dataflow::IntoStage;
 use matchregex::prelude::*;
 use matchregex::time::NoTime;
 use serde::{Deserialize, Serialize};
@@ -63,26 +64,59 @@ pub fn splitmix64(n: u64) -> u64 {
 ///
 /// # Panics
 /// If the operator gives an error, since the count would then be wrong.
-pub fn count_matches<O>(worker: &mut Worker, operator: O, ticks: &[Tick]) -> usize
+pub fn count_matches<O>(worker: &mut Worker, operator: impl IntoStage<u64, Operator = O>, ticks: &[Tick]) -> usize
 where
     O: Keyed<Input<'static> = Tick, Time = NoTime> + 'static,
 {
-    let (mut input, probe, count) = (InputHandleVec::new(), ProbeHandle::new(), Rc::new(Cell::new(0)));
-    worker.dataflow(|scope| {
-        let count = Rc::clone(&count);
-        let matched = input.to_stream(scope).matches_by(operator, |tick| tick.seq);
-        matched.outputs.inspect(move |_| count.set(count.get() + 1));
-        matched.errors.inspect(|failure| panic!("{failure}")).probe_with(&probe);
-    });
+    let mut counter = Counter::new(worker, operator);
+    counter.send(worker, ticks);
+    counter.close(worker)
+}
 
-    let lead = (BLOCKS_AHEAD * BLOCK * worker.peers()) as u64;
-    for block in ticks.chunks(BLOCK).skip(worker.index()).step_by(worker.peers()) {
-        input.advance_to(block[0].seq);
-        input.send_batch(&mut block.to_vec());
-        worker.step();
-        worker.step_or_park_while(None, || probe.less_than(&block[0].seq.saturating_sub(lead)));
+/// A dataflow that counts an operator's matches on one worker.
+pub struct Counter {
+    input: InputHandleVec<u64, Tick>,
+    probe: ProbeHandle<u64>,
+    count: Rc<Cell<usize>>,
+}
+
+impl Counter {
+    pub fn new<O>(worker: &mut Worker, operator: impl IntoStage<u64, Operator = O>) -> Self
+    where
+        O: Keyed<Input<'static> = Tick, Time = NoTime> + 'static,
+    {
+        let (mut input, probe, count) = (InputHandleVec::new(), ProbeHandle::new(), Rc::new(Cell::new(0)));
+        worker.dataflow(|scope| {
+            let count = Rc::clone(&count);
+            let matched = input.to_stream(scope).matches_by(operator, |tick| tick.seq);
+            matched.outputs.inspect(move |_| count.set(count.get() + 1)).probe_with(&probe);
+            matched.errors.inspect(|failure| panic!("{failure}")).probe_with(&probe);
+        });
+        Self { input, probe, count }
     }
-    input.close();
-    while worker.step_or_park(None) {}
-    count.get()
+
+    /// Sends this worker's share of `ticks`.
+    pub fn send(&mut self, worker: &mut Worker, ticks: &[Tick]) {
+        let lead = (BLOCKS_AHEAD * BLOCK * worker.peers()) as u64;
+        for block in ticks.chunks(BLOCK).skip(worker.index()).step_by(worker.peers()) {
+            self.input.advance_to(block[0].seq);
+            self.input.send_batch(&mut block.to_vec());
+            worker.step();
+            worker.step_or_park_while(None, || self.probe.less_than(&block[0].seq.saturating_sub(lead)));
+        }
+    }
+
+    /// Waits until every tick before `frontier` has been matched, and gives the count so far.
+    pub fn pause_at(&mut self, worker: &mut Worker, frontier: u64) -> usize {
+        self.input.advance_to(frontier);
+        worker.step_or_park_while(None, || self.probe.less_than(&frontier));
+        self.count.get()
+    }
+
+    /// Ends the input, and gives the count.
+    pub fn close(self, worker: &mut Worker) -> usize {
+        self.input.close();
+        while worker.step_or_park(None) {}
+        self.count.get()
+    }
 }
