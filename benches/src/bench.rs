@@ -47,6 +47,10 @@ impl<'a> Bench<'a> {
         Self { options, rows: Vec::new(), skipped: Vec::new(), heading: None }
     }
 
+    pub fn rounds(&self) -> usize {
+        self.options.rounds
+    }
+
     pub fn has_run(&self) -> bool {
         self.heading.is_some()
     }

@@ -37,6 +37,7 @@ fn run() -> Result<(), Box<dyn Error>> {
         report::print_mean("all workloads", &bench.rows);
     }
     workloads::overheads(&mut bench);
+    workloads::snapshots(&mut bench);
     if !bench.has_run() {
         return Err(
             format!("no workload is named {:?}; the names are: {}", options.names, bench.skipped.join(" ")).into()

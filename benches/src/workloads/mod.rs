@@ -15,12 +15,14 @@ mod policies;
 mod reporting;
 mod rows;
 mod sliding;
+mod snapshots;
 mod temporal;
 mod windows;
 
 use crate::bench::Bench;
 
 pub use overheads::run as overheads;
+pub use snapshots::run as snapshots;
 
 /// The eight workloads that the library's speed is stated on.
 pub fn reference(bench: &mut Bench) {
