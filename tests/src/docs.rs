@@ -56,6 +56,10 @@ struct ResourceGroups;
 #[doc = include_str!("../../docs/operators.md")]
 struct Operators;
 
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/snapshots.md")]
+struct Snapshots;
+
 #[cfg(all(doctest, feature = "timely"))]
 #[doc = include_str!("../../docs/scaling.md")]
 struct Scaling;

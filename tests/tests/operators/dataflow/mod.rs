@@ -1,4 +1,5 @@
 mod agreement;
+mod checkpoints;
 mod order;
 mod processes;
 
