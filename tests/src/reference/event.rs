@@ -4,7 +4,7 @@ use super::value::{Column, Row, Value};
 
 macro_rules! event {
     ($($(#[$doc:meta])* $name:ident: $type:ty,)*) => {
-        #[derive(Clone, Debug)]
+        #[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
         pub struct Event {
             $($(#[$doc])* pub $name: $type,)*
         }
@@ -86,7 +86,7 @@ pub(super) struct Arrival {
 pub const LIMIT: i64 = 5;
 
 /// An aggregate that tells apart any two short sequences, by their order too.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
 pub struct Digest(pub i64);
 
 impl Digest {

@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 /// An output: one value for each column.
 pub type Row = Vec<Value>;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub enum Value {
     /// `None`. A `Some` is just what it holds.
     Absent,

@@ -7,7 +7,7 @@ use crate::script::Call;
 use crate::shrink::Fault;
 use crate::subject::{Case, Emit, Setup, Subject, operate};
 use fastrand::Rng;
-use matchregex::{Error, Operator};
+use matchregex::{Error, Operator, Snapshot};
 use matchregex_tests::reference::{Event, Outcome, Reference, Row, Spec};
 
 pub struct Chain {
@@ -18,7 +18,7 @@ pub struct Chain {
 
 pub struct Chained<O>(pub O);
 
-impl<O: for<'a> Operator<Input<'a> = Event, Time = i64, Output: IntoRow>> Subject for Chained<O> {
+impl<O: for<'a> Operator<Input<'a> = Event, Time = i64, Output: IntoRow> + Snapshot> Subject for Chained<O> {
     operate!(timed);
 
     fn clear_partition(&mut self, _: &Event) {

@@ -65,7 +65,7 @@ impl Form<'_> for Tagged {
 }
 
 /// The reference's digest as a user's aggregate.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
 pub struct Digest(reference::Digest);
 
 impl Aggregate<i64> for Digest {

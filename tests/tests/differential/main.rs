@@ -1,5 +1,5 @@
 //! Holds generated matchers, chosen and random, against the reference interpreter on seeded random streams. Each runs
-//! on every store, through `push` and `push_all`.
+//! on every store, through `push` and `push_all`, and with restarts from snapshots.
 //!
 //! `MATCHREGEX_SEED=7 MATCHREGEX_CASES=400 cargo test --test differential` tries other matchers on other streams.
 #![cfg(not(no_cases))]

@@ -1,4 +1,4 @@
-//! Repeats checked calls on the other stores and through `push_all`, which must all give exactly the same.
+//! Repeats checked calls on the other stores, through `push_all` and with restarts, which must all give exactly the same.
 
 use crate::script::Call;
 use crate::subject::{STORES, Setup, Subject};
@@ -97,7 +97,29 @@ impl Transcript {
             }
             self.equals(&batched).map_err(|fault| format!("push_all on {store:?} {fault}"))?;
         }
-        Ok(())
+        // Runs are counted against a limit only once they have been merged, and a restart changes when that is.
+        if setup.limits.runs.is_none() { self.replay_with_restarts(build, setup, calls, rng) } else { Ok(()) }
+    }
+
+    /// Saves at random points, and each time goes on in a new subject on any store.
+    fn replay_with_restarts(
+        &self,
+        build: &dyn Fn(Setup) -> Box<dyn Subject>,
+        setup: Setup,
+        calls: &[Call],
+        rng: &mut Rng,
+    ) -> Result<(), String> {
+        let (mut subject, mut restarted) = (build(setup), Self::new(self.shares_clock));
+        let restarts = if calls.len() < 2_000 { 20 } else { 2 };
+        for (index, call) in calls.iter().enumerate() {
+            drop(restarted.record(&mut *subject, call));
+            if rng.usize(..calls.len()) < restarts {
+                let snapshot = subject.save();
+                subject = build(Setup { store: STORES[rng.usize(..STORES.len())], ..setup });
+                subject.load(&snapshot).map_err(|error| format!("a restart after call {index} fails: {error}"))?;
+            }
+        }
+        self.equals(&restarted).map_err(|fault| format!("with restarts, push {fault}"))
     }
 
     fn equals(&self, other: &Self) -> Result<(), String> {

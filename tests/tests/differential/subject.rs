@@ -1,7 +1,7 @@
 //! Generated matchers behind one interface, so that the comparison is compiled once and not once for each.
 
 use matchregex::__private::Store;
-use matchregex::{Error, Explanation, Stats};
+use matchregex::{Error, Explanation, SnapshotError, Stats};
 use matchregex_tests::reference::{Event, Row};
 
 /// How far an event may leap, in milliseconds: more than the streams' leaps, and less than their outliers.
@@ -47,6 +47,8 @@ pub trait Subject {
     fn finish(&mut self, emit: Emit) -> Result<(), Error>;
     fn clear_partition(&mut self, event: &Event);
     fn next_deadline(&self) -> Option<i64>;
+    fn save(&self) -> Vec<u8>;
+    fn load(&mut self, snapshot: &[u8]) -> Result<(), SnapshotError>;
 }
 
 pub trait Matcher: Subject {
@@ -94,6 +96,16 @@ macro_rules! operate {
 
         fn finish(&mut self, emit: Emit) -> Result<(), Error> {
             self.0.finish(as_rows(emit))
+        }
+
+        fn save(&self) -> Vec<u8> {
+            let mut snapshot = Vec::new();
+            self.0.save(&mut snapshot).expect("every stored value can be serialized");
+            snapshot
+        }
+
+        fn load(&mut self, snapshot: &[u8]) -> Result<(), matchregex::SnapshotError> {
+            self.0.load(snapshot)
         }
     };
 }
