@@ -30,7 +30,7 @@ pub struct Field {
     /// Whether it is empty only where it covers no event, and not also where nothing will read it.
     pub is_whole: bool,
     pub need: Need,
-    /// For each step, see [`Field::at`]. Without any, there always is a value.
+    /// For each step, see [`Field::at`]. Without any, its slot says whether it may be empty.
     pub steps: &'static [u8],
 }
 
@@ -60,8 +60,8 @@ impl Field {
     pub fn at<K: Kernel>(&self, run: &RunOf<K>) -> Presence {
         match self.steps.get(usize::from(run.step)) {
             Some(0) => Presence::Never,
-            Some(1) => Presence::Maybe,
-            None | Some(2) => Presence::Always(1),
+            None | Some(1) => Presence::Maybe,
+            Some(2) => Presence::Always(1),
             // A run that has passed an event over is no longer at the distance at which it arrived.
             _ if run.open & K::STEPS[usize::from(run.step)].adjacent == 0 => Presence::Never,
             Some(&byte) => Presence::Always(usize::from(byte) - 2),

@@ -71,6 +71,8 @@ matchers! {
     earlier [same = tag == Prev(tag, 2) || v == Prev(v, 11)] { partition_by: key; pattern: same; output: u32 = id; }
     recent [fresh = Recent().iter().all(|&old| old != v)] { partition_by: key; pattern: fresh; recent: 3; output: i32 = v; }
     numbered [] { partition_by: key; pattern: a (b | c); output: (u64, &'static str) = (MatchNumber(), Label()); }
+    label_of_a_dot [] { partition_by: key; pattern: . . a; output: (u32, &'static str) = (First(id), Label()); }
+    overflowed_number [] { let paid: Cents = Cents(i64::MAX / 12 * i64::from(v)); partition_by: key; pattern: . . .; output: Cents = Sum(paid); }
     fragments [] { partition_by: key; pattern: . twice!(v) climb!(id) (climb!(x) as late); output: (u32, usize) = (First(id), Count(late.rise)); }
     next [] { partition_by: key; pattern: a -> b -> c; after_match: no_skip; output: [u32; 3] = [a.id, b.id, id]; }
     any [] { partition_by: key; time: at in ms; pattern: a ~> b ~> c; within: 20 ms; after_match: no_skip; output: [u32; 3] = [a.id, b.id, id]; }
