@@ -148,6 +148,8 @@ pub struct Runs<R> {
     pub asks: u64,
     /// The position before which the latest matches discarded all starts, those kept elsewhere too.
     pub resume: u64,
+    /// Whether all runs have been gone through, since a store last cleared this.
+    pub(crate) was_scanned: bool,
     /// The length past which the list is next tidied.
     pub(crate) tidy_at: usize,
 }
@@ -155,13 +157,13 @@ pub struct Runs<R> {
 impl<R> Default for Runs<R> {
     #[inline]
     fn default() -> Self {
-        Self { list: Vec::new(), asks: 0, resume: 0, tidy_at: 0 }
+        Self { list: Vec::new(), asks: 0, resume: 0, was_scanned: false, tidy_at: 0 }
     }
 }
 
 impl<R> From<Vec<R>> for Runs<R> {
     fn from(list: Vec<R>) -> Self {
-        Self { list, asks: u64::MAX, resume: 0, tidy_at: 0 }
+        Self { list, asks: u64::MAX, resume: 0, was_scanned: false, tidy_at: 0 }
     }
 }
 
@@ -169,6 +171,7 @@ impl<R> Runs<R> {
     /// Keeps the runs that `keep` accepts, each after the forks that it pushes. There are none unless `forks`.
     #[inline(always)]
     pub fn rewrite(&mut self, forks: bool, spare: &mut Vec<R>, mut keep: impl FnMut(&mut R, &mut Vec<R>) -> bool) {
+        self.was_scanned = true;
         if !forks {
             return self.list.retain_mut(|run| keep(run, spare));
         }

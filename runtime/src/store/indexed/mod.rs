@@ -22,7 +22,7 @@ use index::Index;
 use std::cmp::Ordering;
 use std::hash::Hasher;
 
-/// A list is indexed once it has been longer than this for [`PATIENCE`] steps, and until it is a third as long.
+/// A list is indexed once [`PATIENCE`] steps have gone through more runs than this, and until it is a third as long.
 pub(crate) const MANY_RUNS: usize = 32;
 const PATIENCE: u32 = 16;
 /// How many steps a list stays plain after its index woke most runs most of the time.
@@ -174,7 +174,8 @@ impl<K: Triggered> Store<K> for Indexed<RunOf<K>> {
     fn end(&self, spans: &K::Spans, slot: Slot, head: &Self::Head) -> Option<TickOf<K>> {
         match &head.index {
             Some(index) => index.end(spans),
-            None => Store::<K>::end(&self.0, spans, slot, &head.runs),
+            None if K::LAPSES_OUT_OF_ORDER => Store::<K>::end(&self.0, spans, slot, &head.runs),
+            None => head.runs.list.last().map(|run| K::run_end(spans, &run.rest)),
         }
     }
 
@@ -202,12 +203,19 @@ impl<K: Triggered> Store<K> for Indexed<RunOf<K>> {
     }
 }
 
+/// Whether the last step cost a long list time for each run. Deadlines do, since the driver asks for the first.
+#[inline(always)]
+fn is_slow<K: Triggered>(settings: &Settings<K>, runs: &RunsOf<K>) -> bool {
+    let is_always_slow = K::PROFILE.has_deadlines || K::LAPSES_OUT_OF_ORDER || settings.many_runs == 0;
+    runs.list.len() > settings.many_runs && (is_always_slow || runs.was_scanned || runs.list.len() > settings.max_runs)
+}
+
 impl<R> Indexed<R> {
     #[inline(always)]
     fn watch<K: Triggered>(&mut self, cx: &mut Context<'_, K>, memory: &mut K::Memory, head: &mut IndexedRuns<K>) {
         if head.index.is_some() {
             self.settle(cx.reborrow(), memory, head);
-        } else if head.runs.list.len() > cx.settings.many_runs || head.runs.is_untidy() {
+        } else if is_slow(cx.settings, &head.runs) || head.runs.is_untidy() {
             self.tidy(cx.reborrow(), memory, head);
         }
     }
@@ -215,7 +223,8 @@ impl<R> Indexed<R> {
     #[inline(never)]
     fn tidy<K: Triggered>(&mut self, mut cx: Context<'_, K>, memory: &mut K::Memory, head: &mut IndexedRuns<K>) {
         let many = cx.settings.many_runs;
-        head.patience = head.patience.saturating_sub(u32::from(head.runs.list.len() > many));
+        head.patience = head.patience.saturating_sub(u32::from(is_slow(cx.settings, &head.runs)));
+        head.runs.was_scanned = false;
         let is_due = head.patience == 0 || many == 0;
         if is_due || head.runs.is_untidy() {
             self.0.tidy(cx.reborrow(), memory, &mut head.runs);
