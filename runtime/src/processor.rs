@@ -1,4 +1,4 @@
-//! What differs between processors, and changes no result. `--cfg matchregex_portable` selects the portable forms anywhere.
+//! What differs between processors, and changes no result.
 //!
 //! The prefetch is this crate's only `unsafe`.
 
@@ -11,7 +11,7 @@ pub fn seldom() {}
 #[inline(always)]
 #[allow(unsafe_code)]
 pub fn prefetch<T>(_address: *const T) {
-    #[cfg(all(target_arch = "x86_64", target_feature = "sse", not(matchregex_portable)))]
+    #[cfg(all(target_arch = "x86_64", target_feature = "sse"))]
     // SAFETY: a prefetch is a hint that never faults, whatever the address, and the target has SSE.
     unsafe {
         std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(_address.cast());
@@ -21,8 +21,27 @@ pub fn prefetch<T>(_address: *const T) {
 /// The sign of each number, as the low four bits.
 #[inline(always)]
 pub fn sign_bits(numbers: [i32; 4]) -> u32 {
-    #[cfg(all(target_arch = "x86_64", target_feature = "sse2", not(matchregex_portable)))]
+    #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
     return safe_arch::move_mask_m128(safe_arch::cast_to_m128_from_m128i(numbers.into())) as u32;
-    #[cfg(not(all(target_arch = "x86_64", target_feature = "sse2", not(matchregex_portable))))]
+    #[cfg(not(all(target_arch = "x86_64", target_feature = "sse2")))]
+    portable_sign_bits(numbers)
+}
+
+#[inline(always)]
+#[cfg(any(test, not(all(target_arch = "x86_64", target_feature = "sse2"))))]
+fn portable_sign_bits(numbers: [i32; 4]) -> u32 {
     numbers.iter().rev().fold(0, |bits, &number| bits << 1 | u32::from(number < 0))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_processor_gives_the_same_sign_bits() {
+        for bits in 0..16 {
+            let numbers = [0, 1, 2, 3].map(|lane| -(bits >> lane & 1));
+            assert_eq!([sign_bits(numbers), portable_sign_bits(numbers)], [bits as u32; 2]);
+        }
+    }
 }
