@@ -51,7 +51,7 @@ pub enum Error {
         /// How far the call got.
         progress: Progress,
     },
-    /// One rule of a [set](crate::rules) had an error. The others took the event, so it was consumed.
+    /// One rule of a [set](mod@crate::rules) had an error. The others took the event, so it was consumed.
     InRule {
         /// The rule's name.
         rule: Box<str>,

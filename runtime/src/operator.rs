@@ -187,7 +187,7 @@ pub trait Operator {
         JumpLimit::new(Self::UNIT, Tick::ZERO)
     }
 
-    /// Has it keep a running count of its runs from now on, as a [set](crate::rules) asks of its rules.
+    /// Has it keep a running count of its runs from now on, as a [set](mod@crate::rules) asks of its rules.
     fn count_runs(&mut self) {}
 
     /// How many runs it holds. After [`count_runs`](Operator::count_runs) this costs O(1), and a run that has expired may

@@ -23,7 +23,7 @@ pub trait Determinised<const N: usize>: Kernel {
     /// The runs of each state, oldest first. The first state has none.
     const STATES: &'static [&'static [Place]];
 
-    /// As [`Packing::step`].
+    /// As `Packing::step`.
     fn step_registers(
         cx: &mut Context<'_, Self>,
         memory: &mut Self::Memory,

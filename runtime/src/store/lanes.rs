@@ -30,7 +30,7 @@ pub trait Laned<const S: usize>: Kernel {
     /// Returns the row's [load](Masks::load), unless a sum is too large for a lane.
     fn set_row(chunk: &mut Self::Chunk, lane: usize, row: &Self::Row) -> Option<u32>;
 
-    /// As [`Packing::step`].
+    /// As `Packing::step`.
     fn step_lanes(
         cx: &mut Context<'_, Self>,
         memory: &mut Self::Memory,
