@@ -138,13 +138,15 @@ impl Generator<'_> {
         let (count, age, window_end, windows) =
             (all.len(), self.max_output_age(), self.window_end(), self.window_ends());
         let reports = self.machine.spans.windows_report;
-        let run_end = if reports { quote!(__mr::Tick::MAX) } else { window_end.clone() };
+        let run_end = if reports { quote!(__mr::Tick::MAX) } else { window_end };
         let cause = match &windows[..] {
             [(within, first), (gap, second)] => quote!(if #within <= #gap { #first } else { #second }),
             only => only.first().map_or(quote!(""), |(_, name)| quote!(#name)),
         };
         let (passages, silences): (Vec<_>, Vec<_>) = self.silence_ends().into_iter().unzip();
-        let window = reports.then(|| quote!(if __open != 0 { __visit(#window_end) }));
+        // Both ends count: a step moves that of `max_gap`, and arms only that.
+        let ends = windows.iter().map(|(end, _)| end);
+        let window = reports.then(|| quote!(if __open != 0 { #(__visit(#ends);)* }));
         quote! {
             type Spans = [#tick; #count];
 

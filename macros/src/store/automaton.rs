@@ -129,7 +129,9 @@ pub fn determinise(matcher: &Matcher<'_>, machine: &Machine, reads_run: bool) ->
         }
     }
     let all_take = rows.iter().flat_map(|(row, _)| row.values()).all(|transition| {
-        let takes = |place: &Place| transition.labels.iter().any(|(register, _)| *register == place.register);
+        let takes = |place: &Place| {
+            transition.labels.iter().any(|&(register, label)| register == place.register && label != NO_LABEL)
+        };
         builder.states[transition.next].iter().all(takes)
     });
     Ok(Automaton { tests: builder.tests, all_take, has_gate, registers, states: builder.states, transitions, asked })
