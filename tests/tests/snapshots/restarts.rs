@@ -4,6 +4,7 @@ use crate::cases;
 use crate::stream::events;
 use fastrand::Rng;
 use matchregex::__private::Store;
+use matchregex::prelude::*;
 
 pub const STORES: [Store; 3] = [Store::Auto, Store::List, Store::Indexed];
 
@@ -50,4 +51,17 @@ fn the_bytes_do_not_depend_on_the_hash_seed() {
         });
         assert_eq!(one, other, "{}", case.name);
     }
+}
+
+#[test]
+fn a_window_ends_on_time_though_its_run_was_saved_with_a_nearer_deadline() {
+    matchregex! {
+        struct Session { input: at: u64; time: at in s; pattern: .+; matching: greedy; within: 10 s; max_gap: 8 s; output: usize = Count(); }
+    }
+    let (mut old, mut counts) = (Session::new(), Vec::new());
+    crate::feed(&mut old, &[0]);
+    let mut new = crate::restarted(&old, Session::new());
+    crate::feed(&mut new, &[7]);
+    new.advance_to(11, |count| counts.push(count)).unwrap();
+    assert_eq!(counts, [2]);
 }
