@@ -60,6 +60,45 @@ pub enum Error {
         /// How far the call got.
         progress: Progress,
     },
+    /// A column cannot serve as its attribute. No row was consumed.
+    Column {
+        /// The attribute's name.
+        name: &'static str,
+        /// What is wrong with the column.
+        fault: Box<ColumnFault>,
+        /// How far the call got.
+        progress: Progress,
+    },
+}
+
+/// What is wrong with a column.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ColumnFault {
+    /// It is longer or shorter than the first.
+    Length {
+        /// Its length.
+        rows: usize,
+        /// The name of the first column.
+        first: &'static str,
+        /// The length of that.
+        expected: usize,
+    },
+}
+
+impl ColumnFault {
+    #[cold]
+    pub(crate) fn in_column(self, name: &'static str) -> Error {
+        Error::Column { name, fault: Box::new(self), progress: Progress::default() }
+    }
+}
+
+impl fmt::Display for ColumnFault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Length { rows, first, expected } => write!(f, "has {rows} rows, but `{first}` has {expected}"),
+        }
+    }
 }
 
 /// How far a failed call got.
@@ -80,7 +119,8 @@ macro_rules! progress_of {
         | Error::TooManyRuns { progress, .. }
         | Error::TooManyPartitions { progress, .. }
         | Error::BufferFull { progress, .. }
-        | Error::InRule { progress, .. }) = $error;
+        | Error::InRule { progress, .. }
+        | Error::Column { progress, .. }) = $error;
         progress
     }};
 }
@@ -190,6 +230,7 @@ impl fmt::Display for Error {
                  or raise the limit with `with_max_buffered`"
             ),
             Self::InRule { rule, cause, .. } => write!(f, "in the rule `{rule}`: {cause}"),
+            Self::Column { name, fault, .. } => write!(f, "the column `{name}` {fault}"),
         }?;
         match progress_of!(self).further_errors {
             0 => Ok(()),

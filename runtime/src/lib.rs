@@ -138,7 +138,7 @@ pub mod text;
 pub mod time;
 
 pub use aggregate::{Aggregate, Number};
-pub use error::{Error, Progress};
+pub use error::{ColumnFault, Error, Progress};
 pub use inspect::{Explanation, Growth, LiveRun, Plan, Stats};
 pub use kernel::Ending;
 #[doc(hidden)]

@@ -247,9 +247,10 @@ impl Generator<'_> {
         quote!(let __variant = 0; #(#lets)*)
     }
 
-    fn with_event(&self) -> TokenStream {
+    /// Evaluates the `let`s and visits the event, once the listed attributes are in their locals.
+    pub(super) fn view(&self) -> TokenStream {
         let attributes = &self.matcher.names.attributes;
-        let mut body = self.destructure(false);
+        let mut body = TokenStream::new();
         for (id, attribute) in attributes.iter().enumerate() {
             let local = numbered("__attribute", id);
             if self.matcher.names.is_late(Value::Attribute(id)) {
@@ -280,6 +281,15 @@ impl Generator<'_> {
         let (fields, locals): (Vec<_>, Vec<_>) =
             (0..attributes.len()).map(|id| (numbered("attribute", id), numbered("__attribute", id))).unzip();
         quote! {
+            #untimed
+            #body
+            __mr::Some(__visit(__MatchregexEvent { variant: __variant, input: #input, #(#fields: #locals,)* }))
+        }
+    }
+
+    fn with_event(&self) -> TokenStream {
+        let (listed, (view, _)) = (self.destructure(false), self.shared_view());
+        quote! {
             #[inline(always)]
             fn with_event<__R>(
                 __params: &Self::Params,
@@ -287,9 +297,8 @@ impl Generator<'_> {
                 __time_only: __mr::Option<&mut __mr::Option<<Self as __mr::Events>::Time>>,
                 __visit: impl __mr::FnOnce(Self::Event<'_>) -> __R,
             ) -> __mr::Option<__R> {
-                #untimed
-                #body
-                __mr::Some(__visit(__MatchregexEvent { variant: __variant, input: #input, #(#fields: #locals,)* }))
+                #listed
+                #view
             }
         }
     }

@@ -5,6 +5,7 @@
 
 mod api;
 mod automaton;
+mod columns;
 mod conditions;
 mod describe;
 mod diagram;
@@ -98,6 +99,7 @@ pub fn matcher(
     let items = [
         generator.checked_types(),
         generator.event_struct(),
+        generator.column_items(),
         generator.row_items(),
         generator.memory_items(),
         generator.windows_struct(),

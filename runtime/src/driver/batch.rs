@@ -1,13 +1,12 @@
-//! A slice of events, a block at a time. The events that are picked from it are stepped as single ones are.
+//! A batch of events, a block at a time. The events that are picked from it are stepped as single ones are.
 
 use super::event::Timing;
 use super::picks::{BLOCK, Picks};
 use super::upkeep::REVIEW_EVERY;
 use super::{Clocked, Core};
 use crate::Sink;
-use crate::kernel::{Settings, TickOf};
+use crate::kernel::{Batch, Item, Settings, TickOf};
 use crate::keyed::Slot;
-use crate::processor::prefetch;
 use crate::store::Store;
 use crate::time::Tick;
 
@@ -32,7 +31,7 @@ impl<K: Clocked> Core<K> {
     pub fn take_block(
         &mut self,
         settings: &Settings<K>,
-        block: &[K::Input<'_>],
+        block: impl Batch<K>,
         picks: &mut Picks,
         sink: &mut impl Sink<K::Output>,
     ) -> usize {
@@ -46,7 +45,7 @@ impl<K: Clocked> Core<K> {
             Ok(taken) => taken,
             Err(instant) => return self.stop_after(settings, block, instant, sink),
         };
-        let last_tick = if taken == block.len() { last_tick } else { Self::last_tick(settings, &block[..taken]) };
+        let last_tick = if taken == block.len() { last_tick } else { Self::last_tick(settings, block.part(0..taken)) };
         if !self.errors.is_some()
             && !sink.wants_stop()
             && let Some(instant) = self.meet_until_stopped(settings, self.working(last_tick), sink)
@@ -62,13 +61,13 @@ impl<K: Clocked> Core<K> {
     fn step_picks(
         &mut self,
         settings: &Settings<K>,
-        block: &[K::Input<'_>],
+        block: impl Batch<K>,
         picks: &Picks,
         sink: &mut impl Sink<K::Output>,
     ) -> Result<usize, TickOf<K>> {
         let (first, is_large) = (self.state.position + 1, self.is_large());
         // The picks share the loading of the next block evenly, however few they are.
-        let (next_block, stride) = (block.as_ptr_range().end.cast::<u8>(), size_of_val(block) / picks.len.max(1));
+        let stride = block.bytes() / picks.len.max(1);
         for pick in 0..picks.len.min(BLOCK) {
             if is_large
                 && let ahead = picks.slots[(pick + LEAD) % BLOCK] as Slot
@@ -78,12 +77,11 @@ impl<K: Clocked> Core<K> {
             }
             let (index, slot) =
                 (usize::from(picks.indexes[pick]), if K::PROFILE.is_keyed { picks.slots[pick] as Slot } else { 0 });
-            let input = &block[index];
-            prefetch(next_block.wrapping_add(pick * stride));
-            prefetch(next_block.wrapping_add(pick * stride + 64));
-            let interrupted = K::with_event(
+            let input = block.item(index);
+            block.prefetch_beyond(pick * stride);
+            block.prefetch_beyond(pick * stride + 64);
+            let interrupted = input.with_event(
                 &settings.params,
-                input,
                 None,
                 #[inline(always)]
                 |event| {
@@ -131,23 +129,24 @@ impl<K: Clocked> Core<K> {
     fn stop_after(
         &mut self,
         settings: &Settings<K>,
-        block: &[K::Input<'_>],
+        block: impl Batch<K>,
         instant: TickOf<K>,
         sink: &mut dyn Sink<K::Output>,
     ) -> usize {
-        let is_later = |input: &K::Input<'_>| {
-            K::with_event(&settings.params, input, None, |event| self.working(K::tick(&event)) > instant) == Some(true)
+        let is_later = |&index: &usize| {
+            block.item(index).with_event(&settings.params, None, |event| self.working(K::tick(&event)) > instant)
+                == Some(true)
         };
-        let index = block.iter().position(is_later).expect("an event of the block has passed the instant");
-        self.pass(settings, index, Self::last_tick(settings, &block[..index]));
-        self.take_slowly(settings, &block[index], Timing::Alone, sink);
+        let index = (0..block.len()).find(is_later).expect("an event of the block has passed the instant");
+        self.pass(settings, index, Self::last_tick(settings, block.part(0..index)));
+        self.take_slowly(settings, block.item(index), Timing::Alone, sink);
         index + 1
     }
 
     #[cold]
-    fn last_tick(settings: &Settings<K>, events: &[K::Input<'_>]) -> TickOf<K> {
-        let mut ticks =
-            events.iter().filter_map(|input| K::with_event(&settings.params, input, None, |event| K::tick(&event)));
+    fn last_tick(settings: &Settings<K>, events: impl Batch<K>) -> TickOf<K> {
+        let mut ticks = (0..events.len())
+            .filter_map(|index| events.item(index).with_event(&settings.params, None, |event| K::tick(&event)));
         ticks.next_back().unwrap_or(Tick::ZERO)
     }
 
@@ -166,7 +165,7 @@ impl<K: Clocked> Core<K> {
     pub fn take_slowly(
         &mut self,
         settings: &Settings<K>,
-        input: &K::Input<'_>,
+        input: impl Item<K>,
         timing: Timing<'_, '_, K>,
         sink: &mut dyn Sink<K::Output>,
     ) {

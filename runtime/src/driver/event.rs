@@ -2,7 +2,7 @@
 
 use super::upkeep::REVIEW_EVERY;
 use super::{Clocked, Core, Parts};
-use crate::kernel::{Arrival, Events, Settings, TickOf};
+use crate::kernel::{Arrival, Events, Item, Settings, TickOf};
 use crate::keyed::{KeyHash, Slot};
 use crate::processor::seldom;
 use crate::store::Store;
@@ -18,6 +18,8 @@ pub(super) enum Timing<'t, 'a, K: Clocked> {
     Alone,
     /// That, and what these later events say.
     Before(&'t [&'t K::Input<'a>]),
+    /// That, and the times of these later events.
+    BeforeTicks(&'t [TickOf<K>]),
     /// An earlier stage vouches for this instant.
     At(TickOf<K>),
 }
@@ -34,6 +36,7 @@ impl<K: Clocked> Timing<'_, '_, K> {
         match *self {
             Self::Alone => Self::Alone,
             Self::Before(following) => Self::Before(following),
+            Self::BeforeTicks(following) => Self::BeforeTicks(following),
             Self::At(tick) => Self::At(tick),
         }
     }
@@ -50,18 +53,19 @@ impl<K: Clocked> Timing<'_, '_, K> {
         match self {
             Self::Alone => clock.admit(tick, limit, None),
             Self::Before(following) => {
-                let mut ticks = following.iter().filter_map(|input| time_of::<K>(params, input)).map(Time::to_tick);
+                let mut ticks = following.iter().filter_map(|&input| time_of::<K>(params, input)).map(Time::to_tick);
                 clock.admit(tick, limit, Some(&mut ticks))
             }
+            Self::BeforeTicks(following) => clock.admit(tick, limit, Some(&mut following.iter().copied())),
             Self::At(_) => Ok(clock.follow(tick, limit)),
         }
     }
 }
 
 #[inline]
-pub(super) fn time_of<K: Clocked>(params: &K::Params, input: &K::Input<'_>) -> Option<K::Time> {
+pub(super) fn time_of<K: Clocked>(params: &K::Params, input: impl Item<K>) -> Option<K::Time> {
     let mut time = None;
-    K::with_event(params, input, Some(&mut time), |_| ());
+    input.with_event(params, Some(&mut time), |_| ());
     time
 }
 
@@ -71,13 +75,12 @@ impl<K: Clocked> Core<K> {
     pub fn take(
         &mut self,
         settings: &Settings<K>,
-        input: &K::Input<'_>,
+        input: impl Item<K>,
         timing: Timing<'_, '_, K>,
         sink: &mut dyn Sink<K::Output>,
     ) {
-        K::with_event(
+        input.with_event(
             &settings.params,
-            input,
             None,
             #[inline(always)]
             |event| {
@@ -192,7 +195,7 @@ impl<K: Clocked> Core<K> {
 
     /// Finds the event's partition in the index, or makes it if the event needs one.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn look_up(&mut self, settings: &Settings<K>, viewed: Viewed<'_, '_, '_, K>, tick: TickOf<K>) -> Slot {
+    fn look_up(&mut self, settings: &Settings<K>, viewed: Viewed<'_, K, impl Item<K>>, tick: TickOf<K>) -> Slot {
         let (event, hash) = (&viewed.1, self.hash(&viewed.1));
         let likely = self.likely(hash);
         if !self.has_hints() && self.is_at(likely, event) {
@@ -213,7 +216,7 @@ impl<K: Clocked> Core<K> {
     fn deliver(
         &mut self,
         settings: &Settings<K>,
-        viewed: Viewed<'_, '_, '_, K>,
+        viewed: Viewed<'_, K, impl Item<K>>,
         tick: TickOf<K>,
         sink: &mut dyn Sink<K::Output>,
     ) {
@@ -237,7 +240,7 @@ impl<K: Clocked> Core<K> {
         &mut self,
         settings: &Settings<K>,
         slot: Slot,
-        viewed: Viewed<'_, '_, '_, K>,
+        viewed: Viewed<'_, K, impl Item<K>>,
         position: u64,
         tick: TickOf<K>,
         sink: &mut dyn Sink<K::Output>,
@@ -289,14 +292,14 @@ impl<K: Clocked> Core<K> {
 }
 
 /// An event, and the input that it was read from, if that is at hand.
-pub(super) type Viewed<'v, 'a, 'e, K> = (Option<&'v <K as Events>::Input<'a>>, <K as Events>::Event<'e>);
+pub(super) type Viewed<'e, K, I> = (Option<I>, <K as Events>::Event<'e>);
 
 /// Does rare work on an event, out of line. Where it can, it reads the event afresh, so that the usual path need not
 /// keep all its attributes at hand.
 #[inline(always)]
 fn aside<K: Clocked, R>(
     params: &K::Params,
-    (input, event): Viewed<'_, '_, '_, K>,
+    (input, event): Viewed<'_, K, impl Item<K>>,
     work: impl FnOnce(K::Event<'_>) -> R,
 ) -> Option<R> {
     #[inline(never)]
@@ -305,7 +308,7 @@ fn aside<K: Clocked, R>(
     }
     seldom();
     match input {
-        Some(input) if K::PROFILE.can_peek => call(move || K::with_event(params, input, None, work)),
+        Some(input) if K::PROFILE.can_peek => call(move || input.with_event(params, None, work)),
         _ => Some(call(move || work(event))),
     }
 }

@@ -4,6 +4,7 @@ mod batch;
 mod census;
 mod deadlines;
 mod event;
+mod feed;
 mod hand;
 mod inspect;
 mod operator;

@@ -1,10 +1,9 @@
 //! What a matcher's `Operator` methods do.
 
 use super::event::{Timing, time_of};
-use super::picks::{BLOCK, Picks};
+use super::feed::share_clock;
 use super::{Clocked, Core, Driver, Parts};
-use crate::kernel::{Runs, TickOf, trace};
-use crate::operator::push_again;
+use crate::kernel::{Inputs, Runs, TickOf, trace};
 use crate::store::Store;
 use crate::time::{JumpLimit, Tick, Time};
 use crate::{Error, Operator, Sink};
@@ -42,36 +41,7 @@ impl<K: Clocked> Operator for Driver<K> {
     }
 
     fn push_all_to(&mut self, events: &[K::Input<'_>], sink: &mut impl Sink<K::Output>) -> Result<usize, Error> {
-        let (mut done, mut picks, mut singly_until) = (0, None, 0);
-        while done < events.len() {
-            let block = &events[done..events.len().min(done + BLOCK)];
-            if done >= singly_until && self.core.suits_blocks(&self.settings, block.len()) {
-                let taken = self.core.take_block(&self.settings, block, picks.get_or_insert_with(Picks::default), sink);
-                // The first two events set the clock. Later, a time in doubt may lie anywhere in the block.
-                singly_until = done
-                    + if taken != 0 {
-                        0
-                    } else if self.core.state.position < 2 {
-                        2
-                    } else {
-                        block.len()
-                    };
-                done += taken;
-                self.core.errors.result(done)?;
-            } else {
-                self.core.take_slowly(&self.settings, &block[0], Timing::Before(&[]), sink);
-                if let Err(error) = self.core.errors.result(1) {
-                    let mut slowly = Slowly(self);
-                    push_again(&mut slowly, error, &block[0], &events[done + 1..], sink)
-                        .map_err(|error| error.after(done))?;
-                }
-                done += 1;
-            }
-            if sink.wants_stop() {
-                break;
-            }
-        }
-        Ok(done)
+        self.push_batch(Inputs(events), sink)
     }
 
     #[inline]
@@ -134,51 +104,13 @@ impl<K: Clocked> Operator for Driver<K> {
     }
 
     fn shares_clock(&self, event: &K::Input<'_>, other: &K::Input<'_>) -> bool {
-        let params = &self.settings.params;
-        let has_key = |key| K::with_event(params, other, None, |other| K::has_key(&other, &key, &K::digests(&key)));
-        !K::HAS_OWN_CLOCKS || K::with_event(params, event, None, |event| K::key(&event)).and_then(has_key) == Some(true)
+        share_clock::<K>(&self.settings.params, event, other)
     }
 
     fn hash_clock(&self, event: &K::Input<'_>, hasher: &mut impl Hasher) {
         if K::HAS_OWN_CLOCKS {
             self.hash_key(event, hasher);
         }
-    }
-}
-
-/// A driver for the rare second try of an event, which should not inline the whole path again.
-struct Slowly<'d, K: Clocked>(&'d mut Driver<K>);
-
-impl<K: Clocked> Operator for Slowly<'_, K> {
-    type Input<'a> = K::Input<'a>;
-    type Output = K::Output;
-    type Time = K::Time;
-
-    fn push_to(&mut self, event: &K::Input<'_>, sink: &mut impl Sink<K::Output>) -> Result<(), Error> {
-        self.0.core.take_slowly(&self.0.settings, event, Timing::Alone, sink);
-        self.0.core.errors.result(1)
-    }
-
-    fn push_before<'a>(
-        &mut self,
-        event: &K::Input<'a>,
-        following: &[&K::Input<'a>],
-        sink: &mut impl Sink<K::Output>,
-    ) -> Result<(), Error> {
-        self.0.core.take_slowly(&self.0.settings, event, Timing::Before(following), sink);
-        self.0.core.errors.result(1)
-    }
-
-    fn time_of(&self, event: &K::Input<'_>) -> Option<K::Time> {
-        self.0.time_of(event)
-    }
-
-    fn jump_limit(&self) -> JumpLimit<K::Time> {
-        self.0.jump_limit()
-    }
-
-    fn shares_clock(&self, event: &K::Input<'_>, other: &K::Input<'_>) -> bool {
-        self.0.shares_clock(event, other)
     }
 }
 

@@ -1,7 +1,7 @@
 //! Picks the events of a block that matter and finds their partitions, without a branch and with cache misses overlapped.
 
 use super::{Clocked, Core};
-use crate::kernel::{Settings, TickOf};
+use crate::kernel::{Batch, Item, Settings, TickOf};
 use crate::keyed::{KeyHash, Slot};
 use crate::processor::prefetch;
 use std::hint::select_unpredictable;
@@ -28,13 +28,12 @@ impl Default for Picks {
 impl<K: Clocked> Core<K> {
     /// Fills `picks`. Returns the last time, if all are in order and in no doubt.
     #[inline(never)]
-    pub fn pick(&self, settings: &Settings<K>, block: &[K::Input<'_>], picks: &mut Picks) -> Option<TickOf<K>> {
+    pub fn pick(&self, settings: &Settings<K>, block: impl Batch<K>, picks: &mut Picks) -> Option<TickOf<K>> {
         let (mut len, mut last, mut is_sorted) = (0, self.state.clock.latest(), true);
-        for (index, input) in block.iter().enumerate() {
+        for index in 0..block.len() {
             picks.indexes[len % BLOCK] = index as u8;
-            K::with_event(
+            block.item(index).with_event(
                 &settings.params,
-                input,
                 None,
                 #[inline(always)]
                 |event| {
@@ -49,7 +48,7 @@ impl<K: Clocked> Core<K> {
 
     /// Finds the partitions of the picks, makes those that are needed, and drops the picks that have none.
     #[inline(never)]
-    pub fn locate(&mut self, settings: &Settings<K>, block: &[K::Input<'_>], picks: &mut Picks) {
+    pub fn locate(&mut self, settings: &Settings<K>, block: impl Batch<K>, picks: &mut Picks) {
         self.evict_owed(settings, self.state.clock.working_now());
         self.guess(&settings.params, block, picks);
         if !self.confirm(&settings.params, block, picks) {
@@ -59,7 +58,7 @@ impl<K: Clocked> Core<K> {
 
     /// Gives each pick its hinted or likely slot.
     #[inline(never)]
-    fn guess(&self, params: &K::Params, block: &[K::Input<'_>], picks: &mut Picks) {
+    fn guess(&self, params: &K::Params, block: impl Batch<K>, picks: &mut Picks) {
         let (table, indexes, is_large) = (&self.state.table, &picks.indexes[..picks.len.min(BLOCK)], self.is_large());
         let stand_in = table.stand_in();
         let keep = |kept: &mut u32, slot: Slot| {
@@ -68,9 +67,8 @@ impl<K: Clocked> Core<K> {
         };
         if self.has_hints() {
             for (kept, &index) in picks.slots.iter_mut().zip(indexes) {
-                K::with_event(
+                block.item(usize::from(index)).with_event(
                     params,
-                    &block[usize::from(index)],
                     None,
                     #[inline(always)]
                     |event| keep(kept, self.hinted(&event)),
@@ -79,9 +77,8 @@ impl<K: Clocked> Core<K> {
             return;
         }
         for (hash, &index) in picks.hashes.iter_mut().zip(indexes) {
-            K::with_event(
+            block.item(usize::from(index)).with_event(
                 params,
-                &block[usize::from(index)],
                 None,
                 #[inline(always)]
                 |event| *hash = self.hash(&event),
@@ -97,12 +94,11 @@ impl<K: Clocked> Core<K> {
 
     /// Takes back the guesses that are wrong. Returns whether all are right.
     #[inline(never)]
-    fn confirm(&self, params: &K::Params, block: &[K::Input<'_>], picks: &mut Picks) -> bool {
+    fn confirm(&self, params: &K::Params, block: impl Batch<K>, picks: &mut Picks) -> bool {
         let mut are_right = true;
         for (slot, &index) in picks.slots.iter_mut().zip(&picks.indexes[..picks.len.min(BLOCK)]) {
-            let is_right = K::with_event(
+            let is_right = block.item(usize::from(index)).with_event(
                 params,
-                &block[usize::from(index)],
                 None,
                 #[inline(always)]
                 |event| self.is_at(*slot as Slot, &event),
@@ -114,7 +110,7 @@ impl<K: Clocked> Core<K> {
     }
 
     #[inline(never)]
-    fn search(&mut self, settings: &Settings<K>, block: &[K::Input<'_>], picks: &mut Picks) {
+    fn search(&mut self, settings: &Settings<K>, block: impl Batch<K>, picks: &mut Picks) {
         let (params, now, is_hashed) = (&settings.params, self.state.clock.working_now(), !self.has_hints());
         let (mut misses, mut missed, mut is_dropped, keys) = ([0; BLOCK], 0, false, self.state.table.len());
         for (pick, &slot) in picks.slots[..picks.len.min(BLOCK)].iter().enumerate() {
@@ -122,9 +118,8 @@ impl<K: Clocked> Core<K> {
             missed += usize::from(slot == NOWHERE);
         }
         for pick in misses[..missed].iter().map(|&pick| usize::from(pick)) {
-            let slot = K::with_event(
+            let slot = block.item(usize::from(picks.indexes[pick])).with_event(
                 params,
-                &block[usize::from(picks.indexes[pick])],
                 None,
                 #[inline(always)]
                 |event| {

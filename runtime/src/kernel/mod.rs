@@ -2,6 +2,8 @@
 //!
 //! A [`Kernel`] states its pattern on a plain list of runs. The faster stores are other forms of that list.
 
+mod batch;
+mod columns;
 mod context;
 mod events;
 mod history;
@@ -12,6 +14,8 @@ mod shown;
 pub mod snapshot;
 pub mod trace;
 
+pub use batch::{Batch, Inputs, Item};
+pub use columns::{Column, Columns, ReadsColumns, Sliced};
 pub use context::{ANY_LANE, Arrival, Context, Due, Ending, Errors, Scope, Settings};
 pub use events::{Events, TickOf};
 pub use history::{History, Recent};

@@ -2,6 +2,7 @@
 
 mod aggregators;
 mod bobocep;
+mod columns;
 mod crowds;
 mod declaration;
 mod errors;

@@ -1,0 +1,89 @@
+//! Feeds a batch to a matcher, be it a slice of inputs or columns, each part in the fastest way that suits it.
+
+use super::event::{Timing, time_of};
+use super::picks::{BLOCK, Picks};
+use super::{Clocked, Driver};
+use crate::kernel::{Batch, Columns, Item, ReadsColumns, Sliced};
+use crate::sink::Callback;
+use crate::time::{LOOK_AHEAD, Time};
+use crate::{Error, Sink};
+
+impl<K: Clocked> Driver<K> {
+    /// `lengths` has the name and length of each column.
+    pub fn push_columns<C: Sliced>(
+        &mut self,
+        columns: C,
+        lengths: &[(&'static str, usize)],
+        emit: impl FnMut(K::Output),
+    ) -> Result<(), Error>
+    where
+        K: ReadsColumns<C>,
+    {
+        self.push_batch(Columns::new(columns, lengths)?, &mut Callback(emit)).map(drop)
+    }
+
+    /// As `Operator::push_all_to`.
+    pub(super) fn push_batch(
+        &mut self,
+        events: impl Batch<K>,
+        sink: &mut impl Sink<K::Output>,
+    ) -> Result<usize, Error> {
+        let (mut done, mut picks, mut singly_until) = (0, None, 0);
+        while done < events.len() {
+            let block = events.part(done..events.len().min(done + BLOCK));
+            if done >= singly_until && self.core.suits_blocks(&self.settings, block.len()) {
+                let taken = self.core.take_block(&self.settings, block, picks.get_or_insert_with(Picks::default), sink);
+                // The first two events set the clock. Later, a time in doubt may lie anywhere in the block.
+                singly_until = done
+                    + if taken != 0 {
+                        0
+                    } else if self.core.state.position < 2 {
+                        2
+                    } else {
+                        block.len()
+                    };
+                done += taken;
+                self.core.errors.result(done)?;
+            } else {
+                self.core.take_slowly(&self.settings, block.item(0), Timing::BeforeTicks(&[]), sink);
+                if let Err(error) = self.core.errors.result(1) {
+                    self.push_again(error, events.part(done..events.len()), sink).map_err(|error| error.after(done))?;
+                }
+                done += 1;
+            }
+            if sink.wants_stop() {
+                break;
+            }
+        }
+        Ok(done)
+    }
+
+    /// Gives the first event, which was refused, a second try if those that follow may bear out its time.
+    #[cold]
+    fn push_again(
+        &mut self,
+        refusal: Error,
+        events: impl Batch<K>,
+        sink: &mut dyn Sink<K::Output>,
+    ) -> Result<(), Error> {
+        if !self.core.jump_limit.may_overturn(&refusal) {
+            return Err(refusal);
+        }
+        let (params, event, mut ticks) = (&self.settings.params, events.item(0), Vec::new());
+        for index in 1..events.len().min(1 + LOOK_AHEAD) {
+            if let Some(time) = time_of::<K>(params, events.item(index))
+                && share_clock::<K>(params, event, events.item(index))
+            {
+                ticks.push(time.to_tick());
+            }
+        }
+        let timing = if ticks.is_empty() { Timing::Alone } else { Timing::BeforeTicks(&ticks) };
+        self.core.take_slowly(&self.settings, event, timing, sink);
+        self.core.errors.result(1)
+    }
+}
+
+pub(super) fn share_clock<K: Clocked>(params: &K::Params, event: impl Item<K>, other: impl Item<K>) -> bool {
+    let has_key = |key| other.with_event(params, None, |other| K::has_key(&other, &key, &K::digests(&key)));
+    !K::HAS_OWN_CLOCKS || event.with_event(params, None, |event| K::key(&event)).and_then(has_key) == Some(true)
+}

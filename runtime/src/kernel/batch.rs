@@ -1,0 +1,91 @@
+//! Where the driver reads events from: a slice of inputs, or columns.
+
+use super::Events;
+use crate::processor::prefetch;
+use std::ops::Range;
+
+/// One event, where it lies.
+pub trait Item<K: Events>: Copy {
+    /// As [`Events::with_event`].
+    fn with_event<R>(
+        self,
+        params: &K::Params,
+        time_only: Option<&mut Option<K::Time>>,
+        visit: impl FnOnce(K::Event<'_>) -> R,
+    ) -> Option<R>;
+}
+
+/// Events in order, any of which can be read at any time.
+#[expect(clippy::len_without_is_empty)]
+pub trait Batch<K: Events>: Copy {
+    type Item<'b>: Item<K>
+    where
+        Self: 'b;
+
+    fn len(&self) -> usize;
+
+    fn item(&self, index: usize) -> Self::Item<'_>;
+
+    fn part(&self, range: Range<usize>) -> Self;
+
+    /// How many bytes it takes, if they lie in one piece; or else none.
+    fn bytes(&self) -> usize;
+
+    /// Starts to load what lies so many bytes past that piece.
+    fn prefetch_beyond(&self, offset: usize);
+}
+
+impl<K: Events> Item<K> for &K::Input<'_> {
+    #[inline(always)]
+    fn with_event<R>(
+        self,
+        params: &K::Params,
+        time_only: Option<&mut Option<K::Time>>,
+        visit: impl FnOnce(K::Event<'_>) -> R,
+    ) -> Option<R> {
+        K::with_event(params, self, time_only, visit)
+    }
+}
+
+/// A slice of inputs.
+pub struct Inputs<'s, 'a, K: Events>(pub &'s [K::Input<'a>]);
+
+impl<K: Events> Clone for Inputs<'_, '_, K> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<K: Events> Copy for Inputs<'_, '_, K> {}
+
+impl<'s, 'a, K: Events> Batch<K> for Inputs<'s, 'a, K> {
+    type Item<'b>
+        = &'s K::Input<'a>
+    where
+        Self: 'b;
+
+    #[inline(always)]
+    fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    #[inline(always)]
+    fn item(&self, index: usize) -> Self::Item<'_> {
+        &self.0[index]
+    }
+
+    #[inline(always)]
+    fn part(&self, range: Range<usize>) -> Self {
+        Self(&self.0[range])
+    }
+
+    #[inline(always)]
+    fn bytes(&self) -> usize {
+        size_of_val(self.0)
+    }
+
+    #[inline(always)]
+    fn prefetch_beyond(&self, offset: usize) {
+        prefetch(self.0.as_ptr_range().end.cast::<u8>().wrapping_add(offset));
+    }
+}
