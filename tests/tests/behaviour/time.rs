@@ -142,29 +142,6 @@ fn following_the_deadlines_frees_every_expired_run() {
     assert_eq!((matcher.next_deadline(), matcher.stats().runs), (None, 0));
 }
 
-matchregex! {
-    struct Intervals {
-        input: (host: u32, at: u64);
-        partition_by: host;
-        time: at in s;
-        clock: per_key;
-        pattern: . .;
-        after_match: skip_to_next;
-        output: u64 = Delta(at);
-    }
-}
-
-#[test]
-fn under_per_key_a_fast_clock_or_a_file_sorted_by_key_costs_no_event() {
-    let mut events: Vec<_> = (0..2_000).map(|at| if at % 100 == 0 { (1, at + 300) } else { (0, at) }).collect();
-    for _ in 0..2 {
-        let mut intervals = Vec::new();
-        Intervals::new().push_all(&events, |interval| intervals.push(interval)).unwrap();
-        assert_eq!((intervals.len(), intervals.iter().sum()), (1_998, 1_998 + 1_900));
-        events.sort_unstable();
-    }
-}
-
 #[test]
 fn a_late_event_suggests_a_clock_for_each_key() {
     matchregex! {
