@@ -4,7 +4,7 @@
 //! value, so an event costs one look-up for each attribute, however many rules test it.
 
 use crate::bits::ones;
-use crate::keyed::{Table, digest, is_same_text};
+use crate::keyed::{Digest, Table, digest, is_same_text};
 use std::cell::Cell;
 use std::hash::Hasher;
 use std::sync::OnceLock;
@@ -49,7 +49,7 @@ pub fn for_each_rule<const WORDS: usize>(candidates: [u64; WORDS], rule_of: &[us
 /// The texts with which an attribute is compared.
 pub struct Words {
     list: &'static [&'static str],
-    places: OnceLock<Table<&'static str, ()>>,
+    places: OnceLock<Table<&'static str, Digest>>,
 }
 
 impl Words {
@@ -63,13 +63,12 @@ impl Words {
         let places = self.places.get_or_init(|| {
             let mut places = Table::default();
             for &word in self.list {
-                places.insert(places.hash(|hasher| hasher.write(word.as_bytes())), word, ());
+                places.insert(places.hash(|hasher| hasher.write(word.as_bytes())), word, digest(word.as_bytes()));
             }
             places
         });
-        places.find(places.hash(|hasher| hasher.write(text.as_bytes())), |word| {
-            is_same_text(word, digest(word.as_bytes()), text)
-        })
+        let hash = places.hash(|hasher| hasher.write(text.as_bytes()));
+        places.find_entry(hash, |word| is_same_text(word.key, word.value, text))
     }
 }
 
