@@ -1,6 +1,6 @@
 //! Writes the rules out twice: as a set, and as the Rust that one would write by hand.
 //!
-//! `RULES=10,100` leaves out the other sizes, which saves most of the build time.
+//! `RULES=10,100` leaves out the other sizes, which saves most of the build time. `SEED=7` draws other rules.
 
 #[allow(dead_code)]
 #[path = "src/spec.rs"]

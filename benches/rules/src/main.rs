@@ -2,6 +2,7 @@
 
 mod by_hand;
 mod log;
+mod shared_key;
 mod sigma;
 mod spec;
 mod stream;
@@ -80,4 +81,5 @@ fn main() {
             "{size:5} {count:8} {set:8.1} {by_hand:10.1} {over_hand:5.1}x {sigma:13.1} {over_sigma:5.1}x {quiet:12.1}"
         );
     }
+    shared_key::run();
 }

@@ -130,8 +130,13 @@ fn regex(rng: &mut Rng, kind: usize) -> Option<Text> {
     Some(Text::Regex(regex, sample))
 }
 
+/// Chooses the rules and the streams. It is fixed when the bench is built.
+pub fn seed() -> u64 {
+    option_env!("SEED").map_or(1, |seed| seed.parse().expect("SEED is a whole number"))
+}
+
 pub fn rules(count: usize) -> Vec<Rule> {
-    let rng = &mut Rng::with_seed(1);
+    let rng = &mut Rng::with_seed(seed());
     let program = |rng: &mut Rng| Some(PROGRAMS[rng.usize(..PROGRAMS.len())]);
     let fields = |rng: &mut Rng| Test { program: program(rng), code: Some(rng.u32(1000..5000)), text: None };
     let rule = |number: usize| match number % 10 {

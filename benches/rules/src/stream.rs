@@ -1,7 +1,7 @@
 //! Seeded log events, with messages of about 90 bytes.
 
 use crate::log::Log;
-use crate::spec::{COUNT, PROGRAMS, Rule, Test, Text, word};
+use crate::spec::{COUNT, PROGRAMS, Rule, Test, Text, seed, word};
 use fastrand::Rng;
 
 const EVENTS_A_SECOND: u64 = 200;
@@ -36,7 +36,7 @@ fn fitting(rng: &mut Rng, test: &Test, like: &Log) -> Log {
 
 /// After one event in a hundred come those that one of the rules looks for, or most of them.
 pub fn events(count: usize, rules: &[Rule]) -> Vec<Log> {
-    let (rng, mut events) = (&mut Rng::with_seed(2), Vec::new());
+    let (rng, mut events) = (&mut Rng::with_seed(seed().wrapping_add(1)), Vec::new());
     while events.len() < count {
         let like = ordinary(rng);
         if !rules.is_empty() && rng.u32(..100) == 0 {

@@ -1,15 +1,14 @@
-//! Works out which events can affect which rule, in terms of their variant, their attributes' values and their text.
+//! Works out which events can affect which rule, in terms of their variant, their attributes' values, their text
+//! and their key.
 //!
 //! Each way in which an event can matter to a rule gets a bit, with the values that it needs in each dimension. These are
 //! necessary conditions only: a rule that gets an event still tests it in full.
 
 use super::compose::current_attribute;
-use crate::automaton::{PredicateId, Takes};
-use crate::check::{
-    self, AttributeId, Condition, Expression, Function, Kind, Matcher, Policy, Read, Window, WindowLength, unwrapped,
-};
+use super::emit::in_header;
+use super::triggers::{Conditions, Triggers};
+use crate::check::{self, AttributeId, Condition, Expression, Function, Kind, Matcher, Read, unwrapped};
 use crate::syntax::tokens::text_of;
-use crate::syntax::{Arrow, Start};
 use crate::text::Subject;
 use proc_macro2::TokenStream;
 use quote::ToTokens;
@@ -28,10 +27,21 @@ pub enum Dimension {
     Word(AttributeId),
     /// Which of its subject's searches may succeed.
     Search(AttributeId),
+    /// Which of the rules that share this key may have a partition for it.
+    Key(usize),
 }
 
 /// For each dimension that matters, the values of which one is needed.
 type Needs = BTreeMap<Dimension, Vec<usize>>;
+
+/// The runtime has a word for a key's rules. More of them look it up again.
+const MAX_SHARING: usize = 64;
+
+/// A key that is looked up once for several rules.
+pub struct SharedKey {
+    pub parts: Vec<AttributeId>,
+    pub rules: Vec<usize>,
+}
 
 #[derive(Default)]
 pub struct Dispatch {
@@ -39,45 +49,37 @@ pub struct Dispatch {
     pub bits: Vec<(usize, Needs)>,
     /// The values that rules compare with, where the dimension does not number them itself.
     pub values: BTreeMap<Dimension, Vec<(String, TokenStream)>>,
+    pub keys: Vec<SharedKey>,
 }
 
 impl Dispatch {
     pub fn new(header: &Matcher<'_>, rules: &[Matcher<'_>], subjects: &mut [Subject]) -> Self {
-        let mut dispatch = Self::default();
+        let (mut dispatch, mut all) = (Self::default(), Vec::new());
         for (number, rule) in rules.iter().enumerate() {
             let mut analysis = Analysis { header, rule, subjects, values: &mut dispatch.values };
-            let ways = triggers(rule).map(|conditions| conditions.into_iter().flat_map(alternatives));
-            let ways: Option<Vec<_>> = ways.map(|ways| ways.map(|way| analysis.needs(way)).collect());
-            let ways = ways.filter(|ways| ways.iter().all(|needs| !needs.is_empty()) && !ways.is_empty());
-            dispatch.bits.extend(ways.unwrap_or_else(|| vec![Needs::new()]).into_iter().map(|needs| (number, needs)));
+            let Triggers { opening, continuing } = Triggers::new(rule);
+            let opening = analysis.ways(opening);
+            let continuing = if opening.iter().any(Needs::is_empty) { Vec::new() } else { analysis.ways(continuing) };
+            let parts: Option<Vec<_>> = rule.key.iter().map(|&id| in_header(header, rule, id)).collect();
+            if let Some(parts) = parts.filter(|parts| !parts.is_empty() && !continuing.is_empty()) {
+                match dispatch.keys.iter_mut().find(|key| key.parts == parts && key.rules.len() < MAX_SHARING) {
+                    Some(key) => key.rules.push(number),
+                    None => dispatch.keys.push(SharedKey { parts, rules: vec![number] }),
+                }
+            }
+            all.push((opening, continuing));
+        }
+        dispatch.keys.retain(|key| key.rules.len() > 1);
+        for (number, key) in dispatch.keys.iter().enumerate() {
+            for (place, &rule) in key.rules.iter().enumerate() {
+                all[rule].1.iter_mut().for_each(|needs| _ = needs.insert(Dimension::Key(number), vec![place]));
+            }
+        }
+        for (rule, (opening, continuing)) in all.into_iter().enumerate() {
+            dispatch.bits.extend(opening.into_iter().chain(continuing).map(|needs| (rule, needs)));
         }
         dispatch
     }
-}
-
-/// The conditions of which an event must fit one to do more than move the rule's clock. `None` if every event may.
-fn triggers<'m>(rule: &'m Matcher<'_>) -> Option<Vec<&'m Condition>> {
-    let (automaton, syntax) = (&rule.automaton, rule.syntax);
-    let edges = || automaton.steps.iter().flat_map(|step| &step.edges);
-    let reads_earlier_events = |reading: &check::Reading| matches!(reading.read, Read::Prev(..) | Read::Follows(_));
-    // Only a window of time that keeps just the events of one label is the same without the others.
-    let label_of = |window: &Window| {
-        let is_by_time = matches!(window.length, WindowLength::Span(_));
-        window.summary.label.filter(|_| is_by_time && !window.can_overflow(&rule.names))
-    };
-    let window_labels: Vec<_> = rule.names.windows.iter().map(label_of).collect::<Option<_>>()?;
-    let counts_every_event = automaton.later_edges().any(|(_, edge)| automaton.arrow(edge) == Arrow::Adjacent)
-        || edges().any(|edge| edge.takes == Takes::Anything)
-        || syntax.forward_unmatched.is_some()
-        || syntax.start == Start::Once
-        || rule.readings.iter().any(reads_earlier_events);
-    let forbidden = edges().flat_map(|edge| automaton.passages[edge.passage].unless.iter().copied());
-    let rearms = if let Policy::SkipUntil { rearms, .. } = rule.policy { rearms } else { None };
-    let mut predicates: Vec<PredicateId> =
-        edges().filter_map(|edge| edge.label()).chain(forbidden).chain(rearms).chain(window_labels).collect();
-    predicates.sort_unstable();
-    predicates.dedup();
-    (!counts_every_event).then(|| predicates.into_iter().map(|id| &rule.predicates[id]).chain(&rule.halt).collect())
 }
 
 fn alternatives(condition: &Condition) -> Vec<&Condition> {
@@ -95,6 +97,13 @@ struct Analysis<'a> {
 }
 
 impl Analysis<'_> {
+    /// The ways to fit one of the conditions. It is one that needs nothing, if any event may.
+    fn ways(&mut self, conditions: Conditions<'_>) -> Vec<Needs> {
+        let ways =
+            conditions.map(|all| Vec::from_iter(all.into_iter().flat_map(alternatives).map(|it| self.needs(it))));
+        ways.filter(|ways| !ways.iter().any(Needs::is_empty)).unwrap_or_else(|| vec![Needs::new()])
+    }
+
     fn needs(&mut self, condition: &Condition) -> Needs {
         match condition {
             Condition::Variant(variant) => Needs::from([(Dimension::Variant, vec![*variant])]),
@@ -155,7 +164,7 @@ impl Analysis<'_> {
             }
             read => current_attribute(&self.rule.readings[check::reading_of(read)?].read)?,
         };
-        super::emit::in_header(self.header, self.rule, own)
+        in_header(self.header, self.rule, own)
     }
 
     fn atom(&mut self, atom: &Expression) -> Option<(Dimension, Vec<usize>)> {

@@ -1,7 +1,7 @@
 //! A rule set: several rules in one declaration, compiled to one operator.
 //!
 //! Each rule is written out as a matcher over the attributes that it reads, and goes through the ordinary stages. What is
-//! here is only what rules share: `let`s, searches and tests, and the dispatch that keeps an event from most of them.
+//! here is only what rules share: `let`s, searches, tests and keys, and the dispatch that keeps an event from most of them.
 
 mod compose;
 mod conditions;
@@ -9,6 +9,7 @@ mod dispatch;
 mod emit;
 mod parse;
 mod shared_tests;
+mod triggers;
 
 pub use emit::stand_ins;
 pub use parse::{check_group, is_set};
@@ -49,8 +50,8 @@ fn generate(invocation: &Invocation, declaration: &Declaration, set: parse::Set)
     }
     let checked: Vec<_> = rules.iter().filter_map(|rule| errors.take(compose::check(rule))).collect();
     errors.finish()?;
-    let dispatch = dispatch::Dispatch::new(&header, &checked, &mut subjects);
-    let (runtime, rules, checked) = (&invocation.runtime, &rules[..], &checked[..]);
-    let set = emit::Set { runtime, declaration, header: &header, output: &output, subjects: &subjects, rules, checked };
-    set.code(&dispatch, &unused)
+    let dispatch = &dispatch::Dispatch::new(&header, &checked, &mut subjects);
+    let (runtime, header, output, subjects) = (&invocation.runtime, &header, &output, &subjects);
+    emit::Set { runtime, declaration, header, output, subjects, rules: &rules, checked: &checked, dispatch }
+        .code(&unused)
 }

@@ -7,6 +7,7 @@ mod event;
 mod feed;
 mod hand;
 mod inspect;
+mod live_keys;
 mod operator;
 mod own_clock;
 mod params;

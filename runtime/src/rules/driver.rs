@@ -5,6 +5,7 @@
 use super::member::{Member, Signal, tick_of, time_at};
 use super::outbox::{Outbox, Pending};
 use super::schedule::{NEVER, Schedule};
+use super::shared_key::SharedKey;
 use super::{Counters, RuleMatch};
 use crate::time::{Clock, JumpLimit, Span, Time, Unit};
 use crate::{Error, Operator, Progress, Sink};
@@ -36,6 +37,8 @@ pub trait Rules {
 
     /// `None` for a rule that keeps no state.
     fn member(&self, rule: usize) -> Option<&dyn Member<Self::Time>>;
+
+    fn shared_keys(&mut self) -> &mut [SharedKey];
 
     /// Calls `visit`, unless the event is of a variant that the set ignores.
     fn with_event<R>(
@@ -123,8 +126,9 @@ enum Timing<'t, 'a, R: Rules> {
 }
 
 impl<R: Rules<Name: Clone>> Core<R> {
-    /// Reads the rules' limits and deadlines afresh.
+    /// Reads the rules' limits, deadlines and keys afresh.
     pub fn review(&mut self) {
+        self.rules.shared_keys().fill(SharedKey::STALE);
         self.outbox.schedule = Schedule::new(self.rules.count());
         for (rule, member) in (0..self.rules.count()).filter_map(|rule| Some((rule, self.rules.member(rule)?))) {
             self.outbox.schedule.set(rule, member.deadline());

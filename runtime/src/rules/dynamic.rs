@@ -3,6 +3,7 @@
 use super::driver::{Driver, Rules, TickOf};
 use super::member::{Member, Signal};
 use super::outbox::Outbox;
+use super::shared_key::SharedKey;
 use super::{Boxed, Counters, RuleMatch};
 use crate::Operator;
 use crate::chain::SharedTime;
@@ -142,6 +143,10 @@ impl<Event, Output, T: Time> Rules for List<Event, Output, T> {
 
     fn member(&self, rule: usize) -> Option<&dyn Member<T>> {
         Some(self.0[rule].1.member())
+    }
+
+    fn shared_keys(&mut self) -> &mut [SharedKey] {
+        &mut []
     }
 
     fn with_event<R>((): &(), input: &Event, visit: impl FnOnce(&Event) -> R) -> Option<R> {

@@ -16,6 +16,8 @@ mod member;
 #[doc(hidden)]
 mod outbox;
 mod schedule;
+#[doc(hidden)]
+mod shared_key;
 #[cfg(feature = "serde")]
 #[doc(hidden)]
 mod snapshot;
@@ -58,6 +60,7 @@ pub mod __private {
     pub use super::driver::{Declared, Driver, Rules, TickOf};
     pub use super::member::{Member, Signal, counting};
     pub use super::outbox::Outbox;
+    pub use super::shared_key::SharedKey;
     #[cfg(feature = "serde")]
     pub use super::snapshot::{Loaded, Saved, SavedRules};
     pub use crate::bits::ones;

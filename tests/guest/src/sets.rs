@@ -17,7 +17,7 @@ cep::rules! {
 }
 
 cep::matchregex! {
-    /// Rules of one step, of several, and over another's matches.
+    /// Rules of one step, of several with one key, and over another's matches.
     pub struct Desk {
         input: Trade<'_> { symbol: &str, at: u64, price: u32 };
         time: at in s;
@@ -27,9 +27,12 @@ cep::matchregex! {
 
         use group;
 
+        rule Repeat { partition_by: price; pattern: low .; predicates: { low = symbol == "LOW" }; output: u32 = price; }
+
         rule Follower {
+            partition_by: price;
             pattern: fund -> same;
-            predicates: { fund = Fund, same = price == fund.price && price > floor && price < NEXT && price.is_power_of_two() };
+            predicates: { fund = Fund, same = price > floor && price < NEXT && price.is_power_of_two() };
             within: 1 min;
             after_match: skip_to_next;
             output: usize = same.family.len();

@@ -75,7 +75,7 @@ impl Set<'_> {
     /// The rules, each with the setting that `method` makes.
     fn with_setting(&self, method: &TokenStream) -> TokenStream {
         let fields = self.stateful().into_iter().map(field);
-        quote!(Self(self.0.map_rules(|__rules| __MatchregexRules { #(#fields: __rules.#fields.#method,)* })))
+        quote!(Self(self.0.map_rules(|__rules| __MatchregexRules { #(#fields: __rules.#fields.#method,)* keys: __rules.keys })))
     }
 
     /// The params that a rule's matcher takes, out of `__params`.
@@ -87,7 +87,7 @@ impl Set<'_> {
     pub(super) fn api(&self) -> TokenStream {
         let (runtime, name, params) = (self.runtime, &self.declaration.name, &self.header.syntax.params);
         let (names, types): (Vec<_>, Vec<_>) = params.iter().map(|param| (&param.name, &param.ty)).unzip();
-        let stateful = self.stateful();
+        let (stateful, keys) = (self.stateful(), self.dispatch.keys.len());
         let (fields, matchers): (Vec<_>, Vec<_>) =
             stateful.iter().map(|&it| (field(it), self.matcher_name(it))).unzip();
         let arguments: Vec<_> = stateful.iter().map(|&rule| self.arguments(rule)).collect();
@@ -126,7 +126,10 @@ impl Set<'_> {
                 #[allow(clippy::too_many_arguments, clippy::fn_params_excessive_bools)]
                 pub fn new(#(#names: #types),*) -> Self {
                     let __params = (#(#names,)*);
-                    let __rules = __MatchregexRules { #(#fields: __mr::rules::counting(#matchers::new(#arguments)),)* };
+                    let __rules = __MatchregexRules {
+                        #(#fields: __mr::rules::counting(#matchers::new(#arguments)),)*
+                        keys: [__mr::rules::SharedKey::STALE; #keys]
+                    };
                     Self(__mr::rules::Driver::new(__rules, __params))
                 }
 

@@ -1,12 +1,11 @@
 //! Prints the dispatch: a table of bit sets for each dimension, and the code that finds an event's values in it.
 
-use super::super::dispatch::{Dimension, Dispatch};
+use super::super::dispatch::Dimension;
 use super::Set;
 use super::event::{getter, is_by_value};
 use crate::syntax::tokens::text_of;
 use proc_macro2::{Literal, TokenStream};
 use quote::{format_ident, quote};
-use std::collections::BTreeSet;
 
 fn bit_set(words: &[u64]) -> TokenStream {
     let words = words.iter().map(|&word| Literal::u64_unsuffixed(word));
@@ -15,14 +14,14 @@ fn bit_set(words: &[u64]) -> TokenStream {
 
 impl Set<'_> {
     /// An iterator over the event's values in the dimension.
-    fn values_of(&self, dimension: Dimension, dispatch: &Dispatch) -> TokenStream {
-        let (Dimension::Literal(id) | Dimension::Constant(id) | Dimension::Word(id) | Dimension::Search(id)) =
-            dimension
-        else {
-            return quote!([__event.variant]);
+    fn values_of(&self, dimension: Dimension) -> TokenStream {
+        let id = match dimension {
+            Dimension::Variant => return quote!([__event.variant]),
+            Dimension::Key(key) => return self.holders(key),
+            Dimension::Literal(id) | Dimension::Constant(id) | Dimension::Word(id) | Dimension::Search(id) => id,
         };
         let (getter, attribute) = (getter(id), &self.header.names.attributes[id]);
-        let values = dispatch.values.get(&dimension).into_iter().flatten().map(|(_, tokens)| tokens);
+        let values = self.dispatch.values.get(&dimension).into_iter().flatten().map(|(_, tokens)| tokens);
         let numbers = 0_usize..;
         let found = match dimension {
             Dimension::Literal(_) => {
@@ -48,19 +47,22 @@ impl Set<'_> {
     }
 
     /// Statements that call `visit` with the number of each rule that the event can affect.
-    pub(super) fn dispatch(&self, dispatch: &Dispatch, visit: &TokenStream) -> TokenStream {
-        let words = dispatch.bits.len().div_ceil(64);
+    pub(super) fn dispatch(&self, visit: &TokenStream) -> TokenStream {
+        let (dispatch, words) = (self.dispatch, self.dispatch.bits.len().div_ceil(64));
         let set = |bits: &mut Vec<u64>, bit: usize| bits[bit / 64] |= 1 << (bit % 64);
-        let mut dimensions: Vec<_> =
-            BTreeSet::from_iter(dispatch.bits.iter().flat_map(|it| it.1.keys())).into_iter().collect();
-        // A `let` may cost anything, so it is left until the input has ruled out what it can.
-        dimensions.sort_by_key(|dimension| match dimension {
+        // A `let` may cost anything, so it is left until the input has ruled out what it can. A key may be one.
+        let is_late = |dimension| match dimension {
             Dimension::Variant => false,
+            Dimension::Key(_) => true,
             Dimension::Literal(id) | Dimension::Constant(id) | Dimension::Word(id) | Dimension::Search(id) => {
-                self.header.names.attributes[*id].computed.is_some()
+                self.header.names.attributes[id].computed.is_some()
             }
-        });
-        let steps = dimensions.into_iter().map(|&dimension| {
+        };
+        let mut dimensions: Vec<_> =
+            dispatch.bits.iter().flat_map(|it| it.1.keys()).map(|&it| (is_late(it), it)).collect();
+        dimensions.sort_unstable();
+        dimensions.dedup();
+        let steps = dimensions.into_iter().map(|(_, dimension)| {
             let (mut free, mut allowed) = (vec![0; words], Vec::new());
             for (bit, (_, needs)) in dispatch.bits.iter().enumerate() {
                 let Some(values) = needs.get(&dimension) else {
@@ -73,7 +75,7 @@ impl Set<'_> {
                 }
             }
             let (free, allowed) = (bit_set(&free), allowed.iter().map(|bits| bit_set(bits)));
-            let values = self.values_of(dimension, dispatch);
+            let values = self.values_of(dimension);
             quote!({
                 static __MATCHREGEX_DIMENSION: __mr::rules::Dimension<#words> =
                     __mr::rules::Dimension { free: #free, allowed: &[#(#allowed),*] };

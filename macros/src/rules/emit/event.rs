@@ -1,7 +1,9 @@
-//! One event as all rules see it: its attributes, and its `let`s, scans and tests, each worked out when first asked for.
+//! One event as all rules see it: its attributes, and its `let`s, scans, tests and keys' hashes, each worked out when
+//! first asked for.
 
 use super::super::compose::{is_hidden, scan_type_name};
 use super::Set;
+use super::shared_key::hash_name;
 use crate::check::{AttributeId, Declared, Matcher};
 use crate::emit::with_lifetime;
 use crate::syntax::{Input, Shape};
@@ -119,6 +121,12 @@ impl Set<'_> {
             }
             let field = held.unwrap_or_else(|| name.clone());
             getters.push(quote!(#[inline] fn #name(&self) -> &#ty { &self.#field }));
+        }
+        for key in 0..self.dispatch.keys.len() {
+            let name = hash_name(key);
+            fields.push(quote!(#name: __mr::rules::OnceCell<u64>));
+            values.push(quote!(#name: __mr::rules::OnceCell::new()));
+            getters.push(self.hash_getter(key));
         }
         let scans = self.subjects.iter().enumerate().filter(|(_, it)| !it.searches.is_empty()).map(|(number, it)| {
             let (name, ty, new, value) =

@@ -5,6 +5,7 @@ mod direct;
 mod dispatch;
 mod event;
 mod feed;
+mod shared_key;
 
 pub use api::stand_ins;
 pub use direct::reads_only_the_event;
@@ -28,6 +29,7 @@ pub struct Set<'s> {
     pub subjects: &'s [Subject],
     pub rules: &'s [Rule],
     pub checked: &'s [Matcher<'s>],
+    pub dispatch: &'s Dispatch,
 }
 
 /// The field that holds a rule's matcher.
@@ -116,8 +118,8 @@ impl Set<'_> {
                 mistake: None,
             };
             let (input, matcher) = (self.input_of(rule), crate::generate(self.runtime, &declaration, checked)?);
-            let event = self.event_for(rule);
-            (quote!(#input #matcher), quote!(__outbox.push(#rule, &mut __rules.#field, &#event, #wrapper)))
+            let (event, note) = (self.event_for(rule), self.note_event(rule));
+            (quote!(#input #matcher), quote!(#note __outbox.push(#rule, &mut __rules.#field, &#event, #wrapper)))
         } else {
             let found = self.one_step(checked, ty);
             let warnings = checked.warnings.iter().map(|(at, message)| emit::warning(*at, message));
@@ -146,7 +148,8 @@ impl Set<'_> {
             .map(|taken| {
                 let pushes = self.takers(taken).into_iter().map(|rule| {
                     let (field, wrapper, event) = (field(rule), wrapper(rule), self.match_for(rule, taken));
-                    quote!(__outbox.push(#rule, &mut self.#field, &#event, #wrapper);)
+                    let note = self.note_match(rule);
+                    quote!({ let __input = #event; #note __outbox.push(#rule, &mut self.#field, &__input, #wrapper); })
                 });
                 let (variant, ty, converted) = (field(taken), self.rules[taken].output_type(), self.converted(taken));
                 (
@@ -158,7 +161,7 @@ impl Set<'_> {
         (variants, quote!(match __found { __MatchregexMatch::Done(__output) => __output, #(#arms)* }))
     }
 
-    pub fn code(&self, dispatch: &Dispatch, unused_predicates: &[Ident]) -> syn::Result<TokenStream> {
+    pub fn code(&self, unused_predicates: &[Ident]) -> syn::Result<TokenStream> {
         let mut errors = Errors::default();
         let rules: Vec<_> = (0..self.rules.len()).filter_map(|rule| errors.take(self.rule(rule))).collect();
         errors.finish()?;
@@ -167,11 +170,11 @@ impl Set<'_> {
             (self.input_type(), self.params_type(), self.time_type(), self.output_type());
         let ((event, with_event), (variants, relay)) = (self.event(), self.relay());
         let (count, names) = (self.rules.len(), self.rules.iter().map(|rule| text_of(&rule.name)));
-        let stateful = self.stateful();
+        let (stateful, keys) = (self.stateful(), self.dispatch.keys.len());
         let (fields, wrappers): (Vec<_>, Vec<_>) = stateful.iter().map(|&rule| (field(rule), wrapper(rule))).unzip();
         let matchers = stateful.iter().map(|&rule| self.matcher_name(rule));
         let offers = (0..count).map(|rule| format_ident!("__matchregex_offer{rule}"));
-        let offer = self.dispatch(dispatch, &quote!(|__rule| __MATCHREGEX_OFFERS[__rule](self, __event, __outbox)));
+        let offer = self.dispatch(&quote!(|__rule| __MATCHREGEX_OFFERS[__rule](self, __event, __outbox)));
         let time_of = self.header.time.map_or(quote!(__mr::None), |id| {
             let (getter, copy) =
                 (event::getter(id), (!event::is_by_value(self.header.declared(id))).then(|| quote!(*)));
@@ -190,7 +193,7 @@ impl Set<'_> {
                 #event
                 #(#rules)*
                 #[derive(__mr::Clone)]
-                #visibility struct __MatchregexRules { #(#fields: #matchers,)* }
+                #visibility struct __MatchregexRules { #(#fields: #matchers,)* keys: [__mr::rules::SharedKey; #keys] }
                 #[allow(dead_code, non_camel_case_types, private_interfaces, clippy::large_enum_variant)]
                 #visibility enum __MatchregexMatch { Done(#output), #(#variants,)* }
                 type __MatchregexOutbox = __mr::rules::Outbox<__MatchregexMatch>;
@@ -219,6 +222,8 @@ impl Set<'_> {
                     fn member(&self, __rule: usize) -> __mr::Option<&dyn __mr::rules::Member<#time>> {
                         match __rule { #(#stateful => __mr::Some(&self.#fields),)* _ => __mr::None }
                     }
+
+                    fn shared_keys(&mut self) -> &mut [__mr::rules::SharedKey] { &mut self.keys }
 
                     #[inline(always)]
                     fn with_event<__R>(
