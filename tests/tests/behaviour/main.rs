@@ -5,6 +5,7 @@ mod bobocep;
 mod columns;
 mod crowds;
 mod declaration;
+mod eql;
 mod errors;
 mod flink;
 mod greedy;
@@ -15,12 +16,14 @@ mod input;
 mod missing;
 mod operator;
 mod rows;
+mod rule_keys;
 mod rule_sets;
 mod rule_snapshots;
 mod rules;
 mod running;
 mod runs;
 mod siddhi;
+mod sigma;
 mod sql;
 mod text;
 mod time;
@@ -28,6 +31,8 @@ mod time_types;
 mod windows;
 
 use matchregex::Operator;
+use matchregex::rules::RuleMatch;
+use std::collections::BTreeMap;
 use std::fmt::Debug;
 
 /// The outputs of the events and of `finish`, which must be the same from `push` and from `push_all`.
@@ -65,6 +70,16 @@ fn finished<M: Operator>(matcher: &mut M) -> Vec<M::Output> {
     let mut outputs = Vec::new();
     matcher.finish(|output| outputs.push(output)).unwrap();
     outputs
+}
+
+/// Each rule of a set that matches, with its outputs, as in `First 1 4; Second 2`.
+#[track_caller]
+fn fired<S: Operator<Output = RuleMatch<u64>> + Clone>(set: S, events: &[S::Input<'_>]) -> String {
+    let mut rules = BTreeMap::new();
+    for RuleMatch { rule, output } in outputs(set, events) {
+        *rules.entry(rule).or_insert_with(|| rule.to_owned()) += &format!(" {output}");
+    }
+    Vec::from_iter(rules.into_values()).join("; ")
 }
 
 /// Each letter after its position, which serves as its time too.
