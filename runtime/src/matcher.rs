@@ -167,18 +167,9 @@ macro_rules! __matcher_api {
             const TAKES_ANY_ORDER: bool = true;
             const CLOCK_PER_KEY: bool = <Self as $crate::__private::Clocked>::HAS_OWN_CLOCKS;
 
-            #[inline(always)]
-            fn push_before<'a>(
-                &mut self,
-                event: &Self::Input<'a>,
-                following: &[&Self::Input<'a>],
-                sink: &mut impl $crate::Sink<Self::Output>,
-            ) -> $crate::__private::Outcome<()> {
-                $crate::Operator::push_before(&mut self.0, event, following, sink)
-            }
-
             $crate::__to_driver! {
                 push_to(mut event: &Self::Input<'_>, sink: &mut impl $crate::Sink<Self::Output>) -> $crate::__private::Outcome<()>;
+                push_before<'a>(mut event: &Self::Input<'a>, following: &[&Self::Input<'a>], sink: &mut impl $crate::Sink<Self::Output>) -> $crate::__private::Outcome<()>;
                 push_at(mut event: &Self::Input<'_>, tick: $crate::__private::TickOf<Self>, sink: &mut impl $crate::Sink<Self::Output>) -> $crate::__private::Outcome<()>;
                 push_all_to(mut events: &[Self::Input<'_>], sink: &mut impl $crate::Sink<Self::Output>) -> $crate::__private::Outcome<usize>;
                 advance_clock_to(mut time: Self::Time, sink: &mut impl $crate::Sink<Self::Output>) -> $crate::__private::Outcome<()>;
@@ -260,10 +251,10 @@ macro_rules! __snapshot_api {
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __to_driver {
-    ($($method:ident(mut $($name:ident: $ty:ty),*) -> $result:ty;)*) => {$(
+    ($($method:ident $(<$lifetime:lifetime>)? (mut $($name:ident: $ty:ty),*) -> $result:ty;)*) => {$(
         #[inline(always)]
         #[allow(clippy::unused_unit)]
-        fn $method(&mut self, $($name: $ty),*) -> $result {
+        fn $method $(<$lifetime>)? (&mut self, $($name: $ty),*) -> $result {
             $crate::Operator::$method(&mut self.0, $($name),*)
         }
     )*};

@@ -1,6 +1,6 @@
 //! A batch of events, a block at a time. The events that are picked from it are stepped as single ones are.
 
-use super::event::Timing;
+use super::event::TimingOf;
 use super::picks::{BLOCK, Picks};
 use super::upkeep::REVIEW_EVERY;
 use super::{Clocked, Core};
@@ -8,7 +8,7 @@ use crate::Sink;
 use crate::kernel::{Batch, Item, Settings, TickOf};
 use crate::keyed::Slot;
 use crate::store::Store;
-use crate::time::Tick;
+use crate::time::{Tick, Timing};
 
 /// Fewer events than this are fastest one at a time.
 const SHORT: usize = 16;
@@ -166,7 +166,7 @@ impl<K: Clocked> Core<K> {
         &mut self,
         settings: &Settings<K>,
         input: impl Item<K>,
-        timing: Timing<'_, '_, K>,
+        timing: TimingOf<'_, '_, K>,
         sink: &mut dyn Sink<K::Output>,
     ) {
         self.take(settings, input, timing, sink);

@@ -2,65 +2,17 @@
 
 use super::upkeep::REVIEW_EVERY;
 use super::{Clocked, Core, Parts};
+use crate::Sink;
 use crate::kernel::{Arrival, Events, Item, Settings, TickOf};
 use crate::keyed::{KeyHash, Slot};
 use crate::processor::seldom;
 use crate::store::Store;
-use crate::time::{ClockState, JumpLimit, Time};
-use crate::{Error, Sink};
+use crate::time::Timing;
 
 /// Stands for no partition. An `Option` would cost each event a test besides the table's own.
 const NO_SLOT: Slot = Slot::MAX;
 
-/// What is known of an event's time.
-pub(super) enum Timing<'t, 'a, K: Clocked> {
-    /// Only what the event says.
-    Alone,
-    /// That, and what these later events say.
-    Before(&'t [&'t K::Input<'a>]),
-    /// That, and the times of these later events.
-    BeforeTicks(&'t [TickOf<K>]),
-    /// An earlier stage vouches for this instant.
-    At(TickOf<K>),
-}
-
-impl<K: Clocked> Timing<'_, '_, K> {
-    #[inline(always)]
-    pub fn tick(&self, event: &K::Event<'_>) -> TickOf<K> {
-        if let Self::At(tick) = *self { tick } else { K::tick(event) }
-    }
-
-    /// A copy to pass to a call, so that this one need never be stored.
-    #[inline(always)]
-    fn copied(&self) -> Self {
-        match *self {
-            Self::Alone => Self::Alone,
-            Self::Before(following) => Self::Before(following),
-            Self::BeforeTicks(following) => Self::BeforeTicks(following),
-            Self::At(tick) => Self::At(tick),
-        }
-    }
-
-    /// Moves a clock to a time that needs a closer look.
-    #[cold]
-    pub fn admit(
-        self,
-        params: &K::Params,
-        clock: &mut ClockState<K::Time>,
-        limit: &JumpLimit<K::Time>,
-        tick: TickOf<K>,
-    ) -> Result<TickOf<K>, Error> {
-        match self {
-            Self::Alone => clock.admit(tick, limit, None),
-            Self::Before(following) => {
-                let mut ticks = following.iter().filter_map(|&input| time_of::<K>(params, input)).map(Time::to_tick);
-                clock.admit(tick, limit, Some(&mut ticks))
-            }
-            Self::BeforeTicks(following) => clock.admit(tick, limit, Some(&mut following.iter().copied())),
-            Self::At(_) => Ok(clock.follow(tick, limit)),
-        }
-    }
-}
+pub(super) type TimingOf<'t, 'a, K> = Timing<'t, <K as Events>::Input<'a>, <K as Events>::Time>;
 
 #[inline]
 pub(super) fn time_of<K: Clocked>(params: &K::Params, input: impl Item<K>) -> Option<K::Time> {
@@ -76,7 +28,7 @@ impl<K: Clocked> Core<K> {
         &mut self,
         settings: &Settings<K>,
         input: impl Item<K>,
-        timing: Timing<'_, '_, K>,
+        timing: TimingOf<'_, '_, K>,
         sink: &mut dyn Sink<K::Output>,
     ) {
         input.with_event(
@@ -105,10 +57,10 @@ impl<K: Clocked> Core<K> {
         &mut self,
         settings: &Settings<K>,
         event: &K::Event<'_>,
-        timing: Timing<'_, '_, K>,
+        timing: TimingOf<'_, '_, K>,
         sink: &mut dyn Sink<K::Output>,
     ) -> Option<TickOf<K>> {
-        let tick = timing.tick(event);
+        let tick = timing.tick(K::tick(event));
         if K::PROFILE.unit.is_none() {
             return Some(tick);
         }
@@ -125,8 +77,9 @@ impl<K: Clocked> Core<K> {
 
     #[cold]
     #[inline(never)]
-    fn admit(&mut self, settings: &Settings<K>, timing: Timing<'_, '_, K>, tick: TickOf<K>) -> bool {
-        let admitted = timing.admit(&settings.params, &mut self.state.clock, &self.jump_limit, tick);
+    fn admit(&mut self, settings: &Settings<K>, timing: TimingOf<'_, '_, K>, tick: TickOf<K>) -> bool {
+        let admitted =
+            timing.admit(|next| time_of::<K>(&settings.params, next), &mut self.state.clock, &self.jump_limit, tick);
         admitted.map_err(|refusal| self.errors.refuse(refusal)).is_ok()
     }
 

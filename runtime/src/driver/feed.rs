@@ -1,11 +1,11 @@
 //! Feeds a batch to a matcher, be it a slice of inputs or columns, each part in the fastest way that suits it.
 
-use super::event::{Timing, time_of};
+use super::event::time_of;
 use super::picks::{BLOCK, Picks};
 use super::{Clocked, Driver};
 use crate::kernel::{Batch, Columns, Item, ReadsColumns, Sliced};
 use crate::sink::Callback;
-use crate::time::{LOOK_AHEAD, Time};
+use crate::time::{LOOK_AHEAD, Time, Timing};
 use crate::{Error, Sink};
 
 impl<K: Clocked> Driver<K> {

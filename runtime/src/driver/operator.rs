@@ -1,11 +1,11 @@
 //! What a matcher's `Operator` methods do.
 
-use super::event::{Timing, time_of};
+use super::event::time_of;
 use super::feed::share_clock;
 use super::{Clocked, Core, Driver, Parts};
 use crate::kernel::{Inputs, Runs, TickOf, trace};
 use crate::store::Store;
-use crate::time::{JumpLimit, Tick, Time};
+use crate::time::{JumpLimit, Tick, Time, Timing};
 use crate::{Error, Operator, Sink};
 use std::hash::Hasher;
 

@@ -1,6 +1,6 @@
 //! Partitions with clocks of their own. The shared clock is then a floor under them all, which only `advance_to` moves.
 
-use super::event::Timing;
+use super::event::{TimingOf, time_of};
 use super::{Core, Partition};
 use crate::Sink;
 use crate::kernel::{Due, Settings, TickOf};
@@ -63,13 +63,13 @@ impl<K: Clocked> Core<K> {
         &mut self,
         settings: &Settings<K>,
         event: K::Event<'_>,
-        timing: Timing<'_, '_, K>,
+        timing: TimingOf<'_, '_, K>,
         sink: &mut dyn Sink<K::Output>,
     ) {
         if !K::has_key_value(&event) {
             return;
         }
-        let (hash, tick, floor) = (self.hash(&event), timing.tick(&event), self.state.clock.latest());
+        let (hash, tick, floor) = (self.hash(&event), timing.tick(K::tick(&event)), self.state.clock.latest());
         let found = self.find(hash, &event);
         let mut clock = found.map_or_else(ClockState::default, |slot| self.state.table[slot].value.own().state);
         if self.state.clock.now().is_some() && (found.is_none() || floor > clock.latest()) {
@@ -80,7 +80,7 @@ impl<K: Clocked> Core<K> {
         let admitted = match clock.try_admit(tick) {
             Some(now) => Ok(now),
             None if is_borne_out => Ok(clock.follow(tick, &self.jump_limit)),
-            None => timing.admit(&settings.params, &mut clock, &self.jump_limit, tick),
+            None => timing.admit(|next| time_of::<K>(&settings.params, next), &mut clock, &self.jump_limit, tick),
         };
         let now = match admitted {
             Ok(now) => now,

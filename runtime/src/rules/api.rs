@@ -32,18 +32,9 @@ macro_rules! __rule_set_api {
             const UNIT: ::core::option::Option<$crate::time::Unit> = $unit;
             const TAKES_ANY_ORDER: bool = true;
 
-            #[inline]
-            fn push_before<'a>(
-                &mut self,
-                event: &Self::Input<'a>,
-                following: &[&Self::Input<'a>],
-                sink: &mut impl $crate::Sink<Self::Output>,
-            ) -> $crate::__private::Outcome<()> {
-                $crate::Operator::push_before(&mut self.0, event, following, sink)
-            }
-
             $crate::__to_driver! {
                 push_to(mut event: &Self::Input<'_>, sink: &mut impl $crate::Sink<Self::Output>) -> $crate::__private::Outcome<()>;
+                push_before<'a>(mut event: &Self::Input<'a>, following: &[&Self::Input<'a>], sink: &mut impl $crate::Sink<Self::Output>) -> $crate::__private::Outcome<()>;
                 push_at(mut event: &Self::Input<'_>, tick: <$time as $crate::time::Time>::Tick, sink: &mut impl $crate::Sink<Self::Output>) -> $crate::__private::Outcome<()>;
                 advance_clock_to(mut time: Self::Time, sink: &mut impl $crate::Sink<Self::Output>) -> $crate::__private::Outcome<()>;
                 punctuate_to(mut sink: &mut impl $crate::Sink<Self::Output>) -> $crate::__private::Outcome<()>;

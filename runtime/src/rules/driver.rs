@@ -7,7 +7,7 @@ use super::outbox::{Outbox, Pending};
 use super::schedule::{NEVER, Schedule};
 use super::shared_key::SharedKey;
 use super::{Counters, RuleMatch};
-use crate::time::{Clock, JumpLimit, Span, Time, Unit};
+use crate::time::{Clock, JumpLimit, Span, Time, Timing, Unit};
 use crate::{Error, Operator, Progress, Sink};
 use std::fmt;
 
@@ -118,12 +118,7 @@ impl<R: Rules<Name: Clone>> Driver<R> {
     }
 }
 
-/// What is known of an event's time.
-enum Timing<'t, 'a, R: Rules> {
-    Alone,
-    Before(&'t [&'t R::Input<'a>]),
-    At(TickOf<R>),
-}
+type TimingOf<'t, 'a, R> = Timing<'t, <R as Rules>::Input<'a>, <R as Rules>::Time>;
 
 impl<R: Rules<Name: Clone>> Core<R> {
     /// Reads the rules' limits, deadlines and keys afresh.
@@ -141,13 +136,13 @@ impl<R: Rules<Name: Clone>> Core<R> {
         &mut self,
         params: &R::Params,
         input: &R::Input<'_>,
-        timing: Timing<'_, '_, R>,
+        timing: TimingOf<'_, '_, R>,
         sink: &mut dyn Sink<Emitted<R>>,
     ) -> Result<(), Error> {
         let taken = R::with_event(params, input, |event| {
             let (mut to_all, mut is_due) = (false, false);
             if let Some(own) = self.rules.time(event) {
-                let tick = if let Timing::At(tick) = timing { tick } else { own.to_tick() };
+                let tick = timing.tick(own.to_tick());
                 if self.clock.state.try_admit(tick).is_none() {
                     to_all = self.admit(params, timing, tick, sink)?;
                 }
@@ -173,19 +168,12 @@ impl<R: Rules<Name: Clone>> Core<R> {
     fn admit(
         &mut self,
         params: &R::Params,
-        timing: Timing<'_, '_, R>,
+        timing: TimingOf<'_, '_, R>,
         tick: TickOf<R>,
         sink: &mut dyn Sink<Emitted<R>>,
     ) -> Result<bool, Error> {
         let (before, was_disputed) = (self.clock.tick(), self.clock.state.is_disputed());
-        match timing {
-            Timing::Alone => self.clock.admit(tick)?,
-            Timing::Before(following) => {
-                let times = following.iter().filter_map(|input| time_of(&self.rules, params, input));
-                self.clock.admit_before(tick, times.map(Time::to_tick))?
-            }
-            Timing::At(_) => self.clock.follow(tick),
-        };
+        timing.admit(|next| time_of(&self.rules, params, next), &mut self.clock.state, &self.clock.limit, tick)?;
         let went_back = self.clock.tick() < before;
         if went_back && !was_disputed {
             self.signal_all(Signal::AdvanceTo(before.into()), sink);
@@ -276,7 +264,7 @@ impl<R: Rules<Name: Clone>> Driver<R> {
     fn take(
         &mut self,
         event: &R::Input<'_>,
-        timing: Timing<'_, '_, R>,
+        timing: TimingOf<'_, '_, R>,
         sink: &mut dyn Sink<Emitted<R>>,
     ) -> Result<(), Error> {
         self.core.take(&self.params, event, timing, sink)

@@ -5,11 +5,13 @@ mod limit;
 #[cfg(feature = "serde")]
 mod snapshot;
 mod state;
+mod timing;
 mod types;
 
 pub use clock::Clock;
 pub use limit::JumpLimit;
 pub use state::{ClockState, LOOK_AHEAD};
+pub(crate) use timing::Timing;
 pub(crate) use types::duration_from_nanos;
 
 use std::fmt::{self, Debug};
