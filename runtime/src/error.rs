@@ -37,6 +37,15 @@ pub enum Error {
         /// How far the call got.
         progress: Progress,
     },
+    /// What a matcher's runs own went past its limit in bytes, so some starts were ended. The event was consumed.
+    TooManyBytes {
+        /// The limit.
+        limit: usize,
+        /// How many runs were ended.
+        ended: usize,
+        /// How far the call got.
+        progress: Progress,
+    },
     /// The event would have opened one partition more than the limit. It was not consumed.
     TooManyPartitions {
         /// The limit.
@@ -117,6 +126,7 @@ macro_rules! progress_of {
         | Error::TooFarAhead { progress, .. }
         | Error::Overflow { progress, .. }
         | Error::TooManyRuns { progress, .. }
+        | Error::TooManyBytes { progress, .. }
         | Error::TooManyPartitions { progress, .. }
         | Error::BufferFull { progress, .. }
         | Error::InRule { progress, .. }
@@ -218,6 +228,12 @@ impl fmt::Display for Error {
                 "a partition went past its limit of {limit} runs, so the oldest {ended} ended without a match; add or \
                  shorten `within`, use `->` instead of `~>`, narrow the starting predicate, or raise the limit with \
                  `with_max_runs`"
+            ),
+            Self::TooManyBytes { limit, ended, .. } => write!(
+                f,
+                "the values that runs have copied went past the limit of {limit} bytes, so {ended} runs ended without \
+                 a match; add or shorten `within`, collect with `Over`, which keeps each value once, or raise the \
+                 limit with `with_max_bytes`"
             ),
             Self::TooManyPartitions { limit, .. } => write!(
                 f,

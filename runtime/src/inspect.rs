@@ -52,17 +52,17 @@ pub enum Plan {
     List,
 }
 
-/// How a partition's runs can grow with its events, in the worst case.
+/// How something can grow with a partition's events, in the worst case.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum Growth {
-    /// They are bounded.
+    /// It is bounded.
     Constant,
-    /// By a bounded number for each event.
+    /// By a bounded amount for each event.
     Linear,
-    /// By one for each pair, triple or such of events.
+    /// By some for each pair, triple or such of events.
     Polynomial,
-    /// By one for each subset of the events.
+    /// By some for each subset of the events.
     Exponential,
 }
 
@@ -78,8 +78,14 @@ pub struct Explanation {
     pub reason: &'static str,
     /// How runs can grow.
     pub growth: Growth,
+    /// How the time for one event can, on average, and apart from its outputs and a logarithm.
+    pub time: Growth,
     /// What an event costs in a partition that has many runs, with the clause or predicate that is to blame.
     pub event_cost: &'static str,
+    /// How a partition's memory can grow, with its heap data and windows. A `Fold` counts as bounded.
+    pub memory: Growth,
+    /// What takes that memory.
+    pub memory_cost: &'static str,
     /// The bytes of a partition, with its key and the runs that it has room for, but without what they own.
     pub partition_bytes: usize,
     /// The bytes of one run, without what it owns.
@@ -95,7 +101,8 @@ impl Display for Explanation {
         writeln!(f, "pattern: {}", self.pattern)?;
         writeln!(f, "plan:    {:?}, because {}", self.plan, self.reason)?;
         writeln!(f, "growth:  {:?}", self.growth)?;
-        writeln!(f, "time:    {}", self.event_cost)?;
-        write!(f, "memory:  {} bytes for each partition, {} for each run", self.partition_bytes, self.run_bytes)
+        writeln!(f, "time:    {:?} for each event: {}", self.time, self.event_cost)?;
+        writeln!(f, "memory:  {:?}: {}", self.memory, self.memory_cost)?;
+        write!(f, "sizes:   {} bytes for each partition, {} for each run", self.partition_bytes, self.run_bytes)
     }
 }

@@ -81,8 +81,8 @@
 //!
 //! A matcher is an [`Operator`]. It takes events by [`push`](Operator::push) or [`push_all`](Operator::push_all), time
 //! by [`advance_to`](Operator::advance_to) and the end of input by [`finish`](Operator::finish), and stays usable after
-//! any [`Error`]. It also has `new`, `with_max_runs`, `with_max_partitions`, `with_max_jump`, `with_capacity`, `clear_partition`,
-//! [`stats`](Stats), [`live_runs`](LiveRun) and [`explain`](Explanation).
+//! any [`Error`]. It also has `new`, `with_max_runs`, `with_max_bytes`, `with_max_partitions`, `with_max_jump`, `with_capacity`,
+//! `clear_partition`, [`stats`](Stats), [`live_runs`](LiveRun) and [`explain`](Explanation).
 //!
 //! Any operator runs over an iterator with [`matches`](adapt::IteratorMatches::matches), admits disorder with
 //! [`reorder`](Operator::reorder), and feeds another with [`then`](Operator::then). [`temporal`] and [`groups`] hold

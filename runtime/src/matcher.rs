@@ -77,6 +77,14 @@ macro_rules! __matcher_api {
                 self
             }
 
+            /// Limits the heap data of the runs, over all partitions that have more than 16. Past that the oldest starts
+            /// of the largest end, and the call returns an error. The default is 1 GiB where runs can copy each other's.
+            #[must_use]
+            pub fn with_max_bytes(mut self, limit: usize) -> Self {
+                self.0.set_max_bytes(limit);
+                self
+            }
+
             /// Limits the partitions that have something to remember. An event that would exceed it is refused.
             #[must_use]
             pub fn with_max_partitions(mut self, limit: usize) -> Self {
@@ -286,7 +294,7 @@ pub mod __private {
     pub use crate::text;
     pub use crate::time::{NoTime, Tick, Time, Unit};
     pub use matchregex_macros::{define_fragments, define_rules, expand};
-    pub use std::borrow::{Borrow, ToOwned};
+    pub use std::borrow::{Borrow, Cow, ToOwned};
     pub use std::hash::{Hash, Hasher};
     pub use std::prelude::v1::{Clone, Copy, Default, Err, FnMut, FnOnce, None, Ok, Option, Result, Some, String, Vec};
     pub use std::{mem::swap, time::Duration, vec};

@@ -1,8 +1,7 @@
 //! What the user sees: the matcher's struct, its methods and docs, and the output struct.
 
 use super::Generator;
-use crate::machine::Growth;
-use crate::store::Store;
+use crate::store::{Costs, Store};
 use crate::syntax::{Declaration, Output, OutputStruct};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote};
@@ -55,18 +54,11 @@ impl Generator<'_> {
         };
         let history = machine.storage.history.iter().map(|(&id, length)| matcher.declared(id).bytes * length);
         let partition = runs + history.chain(matcher.key.iter().map(|&id| matcher.declared(id).bytes)).sum::<usize>();
-        let growth = match machine.growth {
-            Growth::Constant => "constant: a partition's runs are bounded",
-            Growth::Linear => "linear: each event can add runs",
-            Growth::Polynomial => "polynomial: there can be a run for each pair, triple or such of events",
-            Growth::Exponential => "exponential: there can be a run for each subset of the events",
-        };
+        let Costs { time, event_cost, memory, memory_cost } = &self.layout.costs;
         let output = match &matcher.syntax.output {
             Output::Struct(declared) => declared.name.to_string(),
             Output::Value(ty, _) => spelled(ty),
         };
-        let windows =
-            if matcher.names.windows.is_empty() { "" } else { " Each `Over` adds an entry for each event in it." };
         let input = spelled(&matcher.syntax.input.ty());
         let title =
             if has_doc(&declaration.attributes) { "\n# Pattern" } else { "Finds a pattern in a stream of events." };
@@ -74,8 +66,9 @@ impl Generator<'_> {
             "{title}\n\n```text\n{}\n```\n\n\
              - Input: `{input}`. Output: `{output}`.\n\
              - Plan: {kind}, because {}.\n\
-             - Growth: {growth}.\n\
-             - Memory: about {} bytes for each partition, and {run} for each run.{windows}\n\n\
+             - Time for an event: {time:?}; {event_cost}.\n\
+             - Memory: {memory:?}; {memory_cost}.\n\
+             - Sizes: about {} bytes for each partition, and {run} for each run.\n\n\
              `explain()` gives the exact sizes, and the automaton as a diagram.",
             matcher.syntax.pattern,
             self.layout.reason,
@@ -118,14 +111,17 @@ impl Generator<'_> {
                 }
             }
         });
+        let costs = &self.layout.costs;
         let texts = [
             self.matcher.syntax.pattern.to_string(),
             self.layout.reason.clone(),
-            self.layout.event_cost.clone(),
+            costs.event_cost.clone(),
+            costs.memory_cost.clone(),
             self.graphviz(),
             self.mermaid(),
         ];
-        let growth = Ident::new(&format!("{:?}", self.machine.growth), Span::call_site());
+        let growths = [self.machine.growth, costs.time, costs.memory];
+        let growths = growths.map(|growth| Ident::new(&format!("{growth:?}"), Span::call_site()));
         let (runtime, key) = (self.runtime, self.written_key_type());
         let time = self.matcher.time.map(|_| quote!(<Self as #runtime::Operator>::Time)).into_iter();
         quote! {
@@ -143,7 +139,7 @@ impl Generator<'_> {
                 /// How this matcher was compiled, with diagrams of its automaton.
                 #[must_use]
                 pub fn explain() -> __mr::Explanation {
-                    __mr::Driver::<Self>::explain([#(#texts),*], __mr::Growth::#growth)
+                    __mr::Driver::<Self>::explain([#(#texts),*], [#(__mr::Growth::#growths),*])
                 }
             }
             #default

@@ -29,6 +29,7 @@ impl Generator<'_> {
                     let ty = self.set_member_type(column.value);
                     show(quote!(#cell.count_with::<#ty>(__mr::None)))
                 }
+                Access::Collect(_) if self.is_shared_column(&column) => show(quote!(*#cell.all())),
                 Access::Fold { .. } => show(quote!(<_ as __mr::Aggregate<#ty>>::value(&#cell))),
                 // Only one end of it is stored.
                 Access::Delta { .. } | Access::Running { .. } => return None,

@@ -279,6 +279,7 @@ impl Generator<'_> {
             self.list_members(),
             self.run_members(),
             self.describing_members(),
+            self.weighing_members(),
             self.retiming_members(),
         ];
         let own_clock = quote!(__mr::OwnClock<<Self as __mr::Events>::Time>);

@@ -5,6 +5,7 @@
 
 mod api;
 mod automaton;
+mod bytes;
 mod columns;
 mod conditions;
 mod describe;

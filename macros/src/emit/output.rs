@@ -34,7 +34,12 @@ impl Generator<'_> {
             self.numbers_matches().then(|| quote!(let __match_number = if __is_match { __memory.matches } else { 0 };)),
             reads(|read| matches!(read, crate::check::Read::Now)).then(|| quote!(let __instant = __cx.instant();)),
         ];
-        quote!(#(#locals)*)
+        // What borrows from a shared `Collect` needs its values to lie somewhere.
+        let gathered = self
+            .shared_columns()
+            .map(|id| (super::numbered("__gathered", id), self.stored_type(self.machine.storage.columns[id].value)));
+        let (gathered, types): (Vec<_>, Vec<_>) = gathered.unzip();
+        quote!(#(#locals)* #(let #gathered = ::core::cell::OnceCell::<__mr::Cow<'_, __mr::Vec<#types>>>::new();)*)
     }
 
     /// Evaluates and emits one output.

@@ -168,6 +168,13 @@ impl Generator<'_> {
                     }
                 }
             }
+            Access::Collect(column) if self.shared_columns().any(|id| id == column) => {
+                let (cell, gathered) = (cell(column), numbered("__gathered", column));
+                match reading.usage {
+                    Usage::Place => quote!((**#gathered.get_or_init(|| #cell.all()))),
+                    _ => quote!(#cell.all().into_owned()),
+                }
+            }
             Access::Collect(column) => {
                 let (cell, owned) = (cell(column), self.stored_type(value));
                 cloned_unless_place(quote!(#cell.0), &quote!(__mr::Vec<#owned>), reading.usage)

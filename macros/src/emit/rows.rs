@@ -34,6 +34,7 @@ impl Generator<'_> {
             (Keeps::Max, _) => quote!(__mr::Max<#stored>),
             (Keeps::Sum, _) => quote!(__mr::Sum<#stored>),
             (Keeps::Count, _) => quote!(__mr::Count),
+            (Keeps::Collect, _) if self.is_shared_column(column) => quote!(__mr::SharedCollect<#stored>),
             (Keeps::Collect, _) => quote!(__mr::Collect<#stored>),
             (Keeps::Distinct, _) if kind_of(self.matcher, column.value) == Kind::Float => {
                 quote!(__mr::Distinct<__mr::FloatBits>)

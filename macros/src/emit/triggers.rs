@@ -58,7 +58,7 @@ impl Generator<'_> {
         quote!((#way).compare(#event, #stored).map_or(#unordered, |__order| [#less, #equal, #greater][(__order as i8 + 1) as usize]))
     }
 
-    pub(super) fn triggered(&self, Triggers { list, of_reaction, repeats, .. }: &Triggers) -> TokenStream {
+    pub(super) fn triggered(&self, triggers @ Triggers { list, of_reaction, .. }: &Triggers) -> TokenStream {
         let (name, count, ids) = (self.name, list.len(), (0..list.len()).map(number).collect::<Vec<_>>());
         let (probes, keys) =
             (list.iter().map(|it| self.probe(it)), list.iter().map(|it| self.hashes(it, |sides| &sides.stored)));
@@ -73,7 +73,9 @@ impl Generator<'_> {
             use __mr::sides::{OfFloats as _, OfHashed as _, OfOrdered as _, OfOthers as _, OfText as _};
             let __params = __scope.params;
         };
-        let repeating = self.repeating(repeats);
+        let repeating = self.repeating(triggers);
+        let counts = list.iter().zip(&ids).filter_map(|(trigger, id)| Some((id, self.side(trigger.count.as_ref()?))));
+        let (counted, counts): (Vec<_>, Vec<_>) = counts.unzip();
         quote! {
             #repeating
 
@@ -109,7 +111,7 @@ impl Generator<'_> {
                 fn reaches(#common, __now: &__mr::Arrival<'_, Self>, __row: &Self::Row) -> bool {
                     #prelude
                     let __event = &__now.event;
-                    match __trigger { #(#ranked => #reaches,)* _ => true }
+                    match __trigger { #(#ranked => #reaches,)* #(#counted => *#counts,)* _ => true }
                 }
             }
         }

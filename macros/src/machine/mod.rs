@@ -12,9 +12,9 @@ mod tests;
 mod triggers;
 
 pub use bookkeeping::Bookkeeping;
-pub use growth::Growth;
+pub use growth::{Growth, growing_columns, has_own_history, loop_steps};
 pub use reaction::{Guard, Reaction};
-pub use repeats::Repeat;
+pub use repeats::{Repeat, can_join};
 pub use states::{ANY_LABEL, Label, NO_LABEL, Open, State, Take, UNMATCHED};
 pub use storage::{Access, Column, ColumnId, Cover, Folder, Keeps, Source, Storage, can_overflow, kind_of};
 pub use tests::{ANY_EVENT, Needs, Test, TestId, Tests, bit_of};

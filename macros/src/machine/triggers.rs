@@ -37,6 +37,8 @@ pub struct Trigger {
     pub equalities: Vec<Sides>,
     /// Only where there is no equality.
     pub threshold: Option<Threshold>,
+    /// Only where there is neither: a comparison of one of a repeat's counts, which a greater count passes too.
+    pub count: Option<Expr>,
 }
 
 pub struct Triggers {
@@ -53,6 +55,8 @@ struct Analysis<'a> {
     machine: &'a Machine,
     /// The columns that lag behind while the run is filed.
     lagging: &'a [ColumnId],
+    /// Whether no run's count in them is less than a younger one's.
+    is_nested: bool,
 }
 
 /// The operands of the `&&`, or else of the `||`, that the literal amounts to.
@@ -91,7 +95,7 @@ fn is_always_asked(machine: &Machine, reaction: &Reaction, test: TestId) -> bool
 
 impl Triggers {
     pub fn new(matcher: &Matcher<'_>, machine: &Machine) -> Self {
-        let analysis = Analysis { matcher, machine, lagging: &[] };
+        let analysis = Analysis { matcher, machine, lagging: &[], is_nested: false };
         let (mut list, mut known, mut unindexed) = (vec![Trigger::default()], HashMap::new(), BTreeSet::new());
         let mut of_reaction = vec![Vec::new(); machine.reactions.len()];
         // A run that must take the very next event is woken by it, whatever its tests.
@@ -116,7 +120,8 @@ impl Triggers {
         let mut repeats = repeats(matcher, machine);
         repeats.retain_mut(|repeat| {
             let (columns, from) = (repeat.columns.clone(), list.len());
-            let is_served = Analysis { lagging: &columns, ..analysis }.add_repeat(repeat, &mut list, &mut unindexed);
+            let own = Analysis { lagging: &columns, is_nested: repeat.is_nested(matcher), ..analysis };
+            let is_served = own.add_repeat(repeat, &mut list, &mut unindexed);
             list.truncate(if is_served { list.len() } else { from });
             is_served
         });
@@ -141,7 +146,7 @@ impl Analysis<'_> {
 
     /// Finds a repeat's triggers. Returns false if they cannot tell which runs go round again.
     fn add_repeat(&self, repeat: &mut Repeat, list: &mut Vec<Trigger>, unindexed: &mut BTreeSet<TestId>) -> bool {
-        let (reaction, mut from) = (self.machine.reaction(repeat.step), list.len());
+        let (reaction, mut from) = (self.machine.reaction(repeat.steps[0]), list.len());
         // All its passages are open, so it asks every question unless it halts.
         let is_question = |test| reaction.questions.iter().any(|question| question.test == Some(test));
         let is_asked = |test| self.machine.tests.halt().map_or(is_question(test), |halt| halt == test);
@@ -177,13 +182,13 @@ impl Analysis<'_> {
             let added = choices.into_iter().map(|choice| self.add(choice, std::mem::take(&mut is_asked), outer, list));
             return added.fold(true, |all, one| all & one);
         }
-        let (mut trigger, mut choice, mut is_exact) = (outer.clone(), None, true);
+        let (mut trigger, mut choice, mut inexact) = (outer.clone(), None, 0);
         for part @ (condition, value) in operands(literal, true) {
             if !self.reads_run(condition) && (is_asked || self.is_harmless(condition)) {
                 trigger.guard.push(condition_of(part));
                 continue;
             }
-            (is_asked, is_exact) = (false, false);
+            (is_asked, inexact) = (false, inexact + 1);
             // An overflow ends the run, whatever the later parts would have said.
             if self.can_overflow(condition) {
                 break;
@@ -197,12 +202,15 @@ impl Analysis<'_> {
         if !trigger.equalities.is_empty() {
             trigger.threshold = None;
         }
-        let is_indexed = !trigger.equalities.is_empty() || trigger.threshold.is_some();
+        let mut is_indexed = !trigger.equalities.is_empty() || trigger.threshold.is_some();
+        trigger.count.take_if(|_| is_indexed);
+        // All the runs that reach a count stay there, so another part would be tried on each again and again.
+        is_indexed |= trigger.count.is_some() && inexact == 1;
         match choice.filter(|_| !is_indexed && !self.can_overflow(literal.0)) {
             Some(choice) => self.add(choice, false, &trigger, list),
             None => {
                 list.push(trigger);
-                is_exact || is_indexed
+                inexact == 0 || is_indexed
             }
         }
     }
@@ -241,6 +249,12 @@ impl Analysis<'_> {
             BinOp::Ge(_) => [false, true, true, false],
             _ => return,
         };
+        let (count, other) = if holds_if[2] == value { (left, right) } else { (right, left) };
+        if self.is_nested && self.is_lagging_count(count) && self.is_same_for_all(other) {
+            let (other, not) = (self.matcher.wrapping((**other).clone()), (!value).then(<syn::Token![!]>::default));
+            let [left, right] = if holds_if[2] == value { [&**count, &other] } else { [&other, &**count] };
+            trigger.count.get_or_insert(syn::parse_quote!(#not((#left) #op (#right))));
+        }
         let sides = self.sides(left, right).or_else(|| {
             holds_if.swap(0, 2);
             self.sides(right, left)
@@ -248,6 +262,21 @@ impl Analysis<'_> {
         if let (None, Some(sides)) = (&trigger.threshold, sides) {
             trigger.threshold = Some(Threshold { sides, reached_if: holds_if.map(|holds| holds == value) });
         }
+    }
+
+    fn is_lagging_count(&self, side: &Expr) -> bool {
+        let access = reading_of(side).filter(|&id| !self.matcher.readings[id].is_checked);
+        let access = access.map(|id| self.machine.storage.accesses[id]);
+        matches!(access, Some(Access::Count { column, .. } | Access::Distinct { column, .. }) if self.lagging.contains(&column))
+    }
+
+    fn is_param(&self, id: ReadingId) -> bool {
+        matches!(self.machine.storage.accesses[id], Access::Param(_))
+    }
+
+    fn is_same_for_all(&self, side: &Expr) -> bool {
+        reads_in(side.to_token_stream()).into_iter().all(|id| self.is_param(id) || self.is_of_event(id))
+            && self.is_total(side)
     }
 
     fn equate(&self, left: &Expr, right: &Expr, equalities: &mut Vec<Sides>) {
@@ -260,9 +289,8 @@ impl Analysis<'_> {
     }
 
     fn sides(&self, event: &Expr, stored: &Expr) -> Option<Sides> {
-        let is_param = |id: ReadingId| matches!(self.machine.storage.accesses[id], Access::Param(_));
         let is_made_of = |side: &Expr, is_own: &dyn Fn(ReadingId) -> bool| {
-            let reads: Vec<_> = reads_in(side.to_token_stream()).into_iter().filter(|&id| !is_param(id)).collect();
+            let reads: Vec<_> = reads_in(side.to_token_stream()).into_iter().filter(|&id| !self.is_param(id)).collect();
             !reads.is_empty() && reads.into_iter().all(is_own) && self.is_total(side)
         };
         (is_made_of(event, &|id| self.is_of_event(id)) && is_made_of(stored, &|id| self.is_of_run(id))).then(|| Sides {

@@ -1,10 +1,12 @@
 //! Picks how a machine's runs are kept, from what can be proved of it. Every store can fall back on the list.
 
 mod automaton;
+mod costs;
 mod index;
 mod lanes;
 
 pub use automaton::{Automaton, Place};
+pub use costs::Costs;
 pub use lanes::Lanes;
 
 use crate::check::{Kind, Matcher, Value};
@@ -30,8 +32,7 @@ pub struct Layout {
     pub store: Store,
     /// How a long list is indexed, if there can be one that gains by it.
     pub index: Option<Triggers>,
-    /// What an event costs where runs are many.
-    pub event_cost: String,
+    pub costs: Costs,
     /// Completes "because …".
     pub reason: String,
     /// For each column.
@@ -51,8 +52,9 @@ pub fn choose(matcher: &Matcher<'_>, machine: &Machine) -> Layout {
         false if is_read(id) || is_vector(id) => Group::Row,
         false => Group::Rest,
     };
-    let (index, event_cost) = index::choose(matcher, machine);
-    Layout { groups: (0..storage.columns.len()).map(group).collect(), store, index, event_cost, reason }
+    let index = index::choose(matcher, machine);
+    let (costs, index) = (Costs::new(matcher, machine, &index), index.ok());
+    Layout { groups: (0..storage.columns.len()).map(group).collect(), store, index, costs, reason }
 }
 
 fn pick(matcher: &Matcher<'_>, machine: &Machine, tested: &[ColumnId]) -> (Store, String) {

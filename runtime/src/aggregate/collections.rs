@@ -1,6 +1,6 @@
 //! The aggregators that keep more than a constant.
 
-use super::Aggregate;
+use super::{Aggregate, heap};
 use foldhash::fast::RandomState;
 use hashbrown::HashSet;
 use std::borrow::Borrow;
@@ -13,6 +13,13 @@ pub struct Collect<Owned>(pub Vec<Owned>);
 impl<Owned> Default for Collect<Owned> {
     fn default() -> Self {
         Self(Vec::new())
+    }
+}
+
+impl<Owned> Collect<Owned> {
+    /// Its bytes on the heap, given those of each value.
+    pub fn heap_bytes(&self, owned: impl Fn(&Owned) -> usize) -> usize {
+        heap::of_all(self.0.capacity(), &self.0, owned)
     }
 }
 
@@ -45,6 +52,13 @@ pub struct Distinct<Owned>(pub(super) HashSet<Owned, RandomState>);
 impl<Owned> Default for Distinct<Owned> {
     fn default() -> Self {
         Self(HashSet::default())
+    }
+}
+
+impl<Owned> Distinct<Owned> {
+    /// Its bytes on the heap, given those of each value.
+    pub fn heap_bytes(&self, owned: impl Fn(&Owned) -> usize) -> usize {
+        heap::of_all(self.0.capacity(), &self.0, owned)
     }
 }
 

@@ -1,9 +1,12 @@
 //! Aggregators: summaries of a run's events, updated one event at a time.
 
 mod collections;
+#[doc(hidden)]
+pub mod heap;
 pub mod missing;
 mod number;
 mod numbers;
+mod shared;
 #[cfg(feature = "serde")]
 pub(crate) mod snapshot;
 mod values;
@@ -12,6 +15,7 @@ pub mod window;
 pub use collections::{Collect, Distinct, FloatBits};
 pub use number::Number;
 pub use numbers::{Count, Difference, Overflow, Sum, Summand};
+pub use shared::SharedCollect;
 pub use values::{First, FromFirst, FromLast, Last, Max, Min, PlainLast, PlainMax, PlainMin, Trail};
 
 /// A summary of a run's values of type `T`, for `Fold::<A>(x)`. The built-in aggregators implement it too.

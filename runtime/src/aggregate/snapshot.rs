@@ -80,6 +80,16 @@ cells! {
         |reader| reader.read().map(|value| *this = value);
 }
 
+impl<T: Value + Clone> Cell for SharedCollect<T> {
+    fn save(&self, writer: &mut Writer) -> Result<()> {
+        writer.write(&*self.all())
+    }
+
+    fn load(&mut self, reader: &mut Reader<'_>) -> Result<()> {
+        Cell::load(&mut self.latest, reader)
+    }
+}
+
 impl Cell for Count {
     fn save(&self, writer: &mut Writer) -> Result<()> {
         writer.count(self.0);

@@ -199,10 +199,12 @@ impl<K: Clocked> Core<K> {
         sink: &mut dyn Sink<K::Output>,
     ) {
         if !self.try_step(settings, slot, viewed.1, position, tick, sink, false) {
+            let (core, sink) = (&mut *self, &mut *sink);
             aside::<K, _>(&settings.params, viewed, move |event| {
-                self.try_step(settings, slot, event, position, tick, sink, true)
+                core.try_step(settings, slot, event, position, tick, sink, true)
             });
         }
+        self.limit_bytes(settings, tick, sink);
     }
 
     /// Returns false, with nothing changed, if the store's usual way will not do. `is_sure` takes the other.

@@ -30,14 +30,20 @@ impl<K: Clocked> Driver<K> {
     }
 
     /// The compiler's account, with the sizes that only rustc knows.
-    pub fn explain([pattern, reason, event_cost, graphviz, mermaid]: [&'static str; 5], growth: Growth) -> Explanation {
+    pub fn explain(
+        [pattern, reason, event_cost, memory_cost, graphviz, mermaid]: [&'static str; 6],
+        [growth, time, memory]: [Growth; 3],
+    ) -> Explanation {
         let (partition_bytes, run_bytes) = (size_of::<Entry<K::Key, Partition<K>>>(), size_of::<RunOf<K>>());
         Explanation {
             pattern,
             plan: K::Store::PLAN,
             reason,
             growth,
+            time,
             event_cost,
+            memory,
+            memory_cost,
             partition_bytes,
             run_bytes,
             graphviz,

@@ -1,6 +1,7 @@
 //! Runs a kernel: the clock, the partitions, deadlines and limits. It knows no clause of the language.
 
 mod batch;
+mod bytes;
 mod census;
 mod deadlines;
 mod event;
@@ -89,6 +90,7 @@ impl<K: Clocked> Driver<K> {
             spans: K::spans(&params),
             params,
             max_runs,
+            max_bytes: K::MAX_BYTES,
             max_partitions: usize::MAX,
             is_list_only: false,
             many_runs: MANY_RUNS,

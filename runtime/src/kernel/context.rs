@@ -29,6 +29,7 @@ pub struct Settings<K: Kernel> {
     pub params: K::Params,
     pub spans: K::Spans,
     pub(crate) max_runs: usize,
+    pub(crate) max_bytes: usize,
     pub(crate) max_partitions: usize,
     /// Whether all runs stay in lists, where limits can count them.
     pub(crate) is_list_only: bool,

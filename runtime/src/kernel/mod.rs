@@ -65,6 +65,9 @@ pub trait Kernel: Events {
 
     const PROFILE: Profile;
     const STEPS: &'static [Step];
+    /// Whether a run can own heap data, and the default limit on that.
+    const OWNS_HEAP: bool;
+    const MAX_BYTES: usize;
 
     fn spans(params: &Self::Params) -> Self::Spans;
 
@@ -141,6 +144,12 @@ pub trait Kernel: Events {
 
     /// Writes bytes that are equal for two runs, with no fence between their starts, only if the later is needless.
     fn identify(run: &RunOf<Self>, bytes: &mut impl Hasher);
+
+    /// The bytes that a run owns, without those that it shares.
+    fn run_bytes(run: &RunOf<Self>) -> usize;
+
+    /// About how many more it can own once it has taken the event.
+    fn event_bytes(now: &Arrival<'_, Self>) -> usize;
 
     /// A run's aggregates by name, for people to read.
     fn aggregates(run: &RunOf<Self>) -> Vec<(&'static str, String)>;

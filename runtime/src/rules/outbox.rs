@@ -98,7 +98,7 @@ impl<Match> Outbox<Match> {
     fn fail(&mut self, rule: usize, error: Error) {
         let counters = &mut self.counters[rule];
         counters.errors += 1;
-        if let Error::TooManyRuns { ended, .. } = error {
+        if let Error::TooManyRuns { ended, .. } | Error::TooManyBytes { ended, .. } = error {
             counters.ended_runs += ended as u64;
         }
         self.failures.push((rule, error));

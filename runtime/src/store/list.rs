@@ -1,9 +1,11 @@
 //! The store that suits every pattern: a vector of runs for each partition.
 
-use super::Store;
 use super::merge::Merger;
+use super::{FEW_RUNS, Shed, Store};
 use crate::inspect::Plan;
-use crate::kernel::{Arrival, Context, Kernel, Open, RunOf, Runs, RunsOf, Settings, StepId, TickOf, has_lapsed, trace};
+use crate::kernel::{
+    Arrival, Context, Kernel, Open, Run, RunOf, Runs, RunsOf, Settings, StepId, TickOf, has_lapsed, trace,
+};
 use crate::keyed::Slot;
 use crate::processor::prefetch;
 use crate::{Error, Progress};
@@ -37,11 +39,13 @@ impl<R> Runs<R> {
 pub struct List<R> {
     pub(super) spare: Vec<R>,
     merger: Merger,
+    /// An estimate of the bytes that long lists have gained.
+    pub(super) gained: usize,
 }
 
 impl<R> Default for List<R> {
     fn default() -> Self {
-        Self { spare: Vec::new(), merger: Merger::default() }
+        Self { spare: Vec::new(), merger: Merger::default(), gained: 0 }
     }
 }
 
@@ -72,7 +76,7 @@ impl<K: Kernel> Store<K> for List<RunOf<K>> {
     #[inline(always)]
     fn step(&mut self, cx: &mut Context<'_, K>, memory: &mut K::Memory, runs: &mut RunsOf<K>, now: &Arrival<'_, K>) {
         let _partition = trace::enter::<K>(cx.key);
-        K::step(cx, memory, runs, &mut self.spare, now);
+        self.offer(cx, memory, runs, now, FEW_RUNS);
         self.watch(cx, memory, runs);
     }
 
@@ -121,9 +125,57 @@ impl<K: Kernel> Store<K> for List<RunOf<K>> {
         prefetch(runs.list.as_ptr());
     }
 
+    #[inline(always)]
+    fn has_gained(&mut self, bytes: usize) -> bool {
+        self.gained > bytes && std::mem::take(&mut self.gained) != 0
+    }
+
+    fn shed(&mut self, cx: &mut Context<'_, K>, memory: &mut K::Memory, runs: &mut RunsOf<K>, kept: usize) -> Shed {
+        let _partition = trace::enter::<K>(cx.key);
+        runs.list.retain(|run| !has_lapsed::<K>(&cx.settings.spans, run, cx.tick));
+        let (mut bytes, mut ended) = (bytes_of::<K>(&runs.list), 0);
+        for start in runs.list.chunk_by(|one, other| K::PROFILE.forks && K::start(&one.rest) == K::start(&other.rest)) {
+            if bytes > kept {
+                (bytes, ended) = (bytes - bytes_of::<K>(start), ended + start.len());
+            }
+        }
+        if ended != 0 {
+            trace::end_all::<K>(&runs.list[..ended], "limit");
+            runs.list.drain(..ended);
+            K::resume(cx, memory, runs);
+        }
+        Shed { bytes, ended }
+    }
+
     fn review(&mut self) {
         self.spare.shrink_to(KEPT_ROOM);
         self.merger.shrink();
+    }
+}
+
+fn bytes_of<K: Kernel>(runs: &[RunOf<K>]) -> usize {
+    runs.iter().map(K::run_bytes).sum()
+}
+
+impl<Row, Rest> List<Run<Row, Rest>> {
+    /// Steps the runs, and notes what they may have gained if they are more than `few`.
+    #[inline(always)]
+    pub(super) fn offer<K: Kernel<Row = Row, Rest = Rest>>(
+        &mut self,
+        cx: &mut Context<'_, K>,
+        memory: &mut K::Memory,
+        runs: &mut RunsOf<K>,
+        now: &Arrival<'_, K>,
+        few: usize,
+    ) {
+        let (before, was_scanned) = (runs.list.len(), K::OWNS_HEAP && std::mem::take(&mut runs.was_scanned));
+        K::step(cx, memory, runs, &mut self.spare, now);
+        if K::OWNS_HEAP && runs.list.len() > few {
+            let takers = if runs.was_scanned { runs.list.len() } else { 1 };
+            let copies = if K::PROFILE.forks && runs.list.len() > before + 1 { bytes_of::<K>(&runs.list) } else { 0 };
+            self.gained = self.gained.saturating_add(takers.saturating_mul(K::event_bytes(now))).saturating_add(copies);
+        }
+        runs.was_scanned |= was_scanned;
     }
 }
 

@@ -26,6 +26,16 @@ use crate::kernel::{Arrival, Context, Kernel, Open, RunOf, Settings, StepId, Tic
 use crate::keyed::Slot;
 use crate::time::Tick;
 
+/// What up to this many runs own is linear in their partition's events, and counts toward no limit.
+pub(crate) const FEW_RUNS: usize = MAX_WIDTH;
+
+/// What is left of a partition's heap data, and how many runs were ended for it.
+#[derive(Default)]
+pub struct Shed {
+    pub bytes: usize,
+    pub ended: usize,
+}
+
 /// A kernel, with the store that the compiler chose for it.
 pub trait Stored: Kernel {
     type Store: Store<Self>;
@@ -97,6 +107,12 @@ pub trait Store<K: Kernel>: Default + Clone {
     /// Starts to load what a deadline of these lanes reads.
     #[inline(always)]
     fn prefetch_lanes(&self, _slot: Slot, _lanes: u16) {}
+
+    /// Whether runs may have gained so many bytes since this was last true.
+    fn has_gained(&mut self, bytes: usize) -> bool;
+
+    /// Drops what has lapsed of more than [`FEW_RUNS`], and ends the oldest starts until the others own at most `kept`.
+    fn shed(&mut self, cx: &mut Context<'_, K>, memory: &mut K::Memory, head: &mut Self::Head, kept: usize) -> Shed;
 
     /// Adapts to the load, every few thousand events.
     fn review(&mut self);

@@ -1,7 +1,7 @@
 //! Keeps a partition in a packed form while that will do, and in a list while it will not.
 
-use super::Store;
 use super::list::Listed;
+use super::{Shed, Store};
 use crate::inspect::Plan;
 use crate::kernel::{ANY_LANE, Arrival, Context, Kernel, Open, Run, RunOf, Settings, StepId, TickOf, trace};
 use crate::keyed::Slot;
@@ -254,6 +254,15 @@ impl<K: Kernel, P: Packing<K>, L: Store<K, Head = H>, H: Listed<RunOf<K>>> Store
     #[inline(always)]
     fn prefetch_lanes(&self, slot: Slot, lanes: u16) {
         self.packing.prefetch_lanes(slot, lanes);
+    }
+
+    #[inline(always)]
+    fn has_gained(&mut self, bytes: usize) -> bool {
+        self.list.has_gained(bytes)
+    }
+
+    fn shed(&mut self, cx: &mut Context<'_, K>, memory: &mut K::Memory, _: &mut P::Head, kept: usize) -> Shed {
+        self.lists.get_mut(&cx.slot).map(|runs| self.list.shed(cx, memory, runs, kept)).unwrap_or_default()
     }
 
     fn review(&mut self) {

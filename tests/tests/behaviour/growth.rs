@@ -97,14 +97,17 @@ trait Matcher: for<'a> Operator<Input<'a> = Event, Output = u64> {}
 
 impl<M: for<'a> Operator<Input<'a> = Event, Output = u64>> Matcher for M {}
 
-/// The sum of the outputs, and what they cost.
-fn run(mut matcher: impl Matcher, stream: Stream) -> (u64, Cost) {
+fn events(stream: Stream) -> Vec<Event> {
     let event = |((kind, number), at): ((char, u64), u64)| {
         let text = format!("a text too long to be kept inline, number {number}");
         Event { at, kind, number, price: number as f64, text, counted: Counted(number) }
     };
-    let events: Vec<Event> = stream.into_iter().zip(0..).map(event).collect();
-    let mut sum = 0;
+    stream.into_iter().zip(0..).map(event).collect()
+}
+
+/// The sum of the outputs, and what they cost.
+fn run(mut matcher: impl Matcher, stream: Stream) -> (u64, Cost) {
+    let (events, mut sum) = (events(stream), 0);
     WORK.set(0);
     let memory = measure(|| {
         events.iter().for_each(|event| matcher.push(event, |output| sum += output).unwrap());
@@ -170,6 +173,74 @@ mod history {
             output: u64 = CountDistinct(fail.counted) as u64;
         });
         assert_linear(Spraying::new, many_then_one, |count| count);
+    }
+
+    #[test]
+    fn evidence_is_shared_by_runs_that_go_on_to_further_steps() {
+        matcher!(Exfiltrated {
+            pattern: fail+ success -> copy;
+            predicates: { fail = kind == 'a', success = kind == 'b', copy = kind == 'c' };
+            within: 1 h;
+            after_match: skip_past_last;
+            output: u64 = { let texts = Collect(text).iter(); texts.count() as u64 };
+        });
+        assert_linear(Exfiltrated::new, |count| [many_then_one(count), rising('c', 1)].concat(), |count| count + 2);
+    }
+
+    #[test]
+    fn a_distinct_count_is_tried_on_the_oldest_run_alone() {
+        matcher!(Spraying {
+            pattern: -> fail+ -> enough;
+            predicates: { fail = kind == 'a', enough = CountDistinct(counted) > least };
+            params: { least: usize };
+            within: std::time::Duration::from_millis(least as u64);
+            after_match: skip_past_last;
+            output: u64 = 1;
+        });
+        // The window slides for long over half as many values as it takes, and then fills with new ones.
+        let [small, large] = [400, 4_000].map(|count| {
+            let sliding = (0..3 * count).map(|value| ('a', value % (count / 2)));
+            let stream = sliding.chain((count..2 * count).map(|value| ('a', value))).collect();
+            let (found, cost) = run(Spraying::new(count as usize), stream);
+            assert_eq!(found, 1);
+            cost
+        });
+        assert_about_tenfold(&small, &large);
+    }
+
+    #[test]
+    fn copies_that_cannot_be_shared_meet_the_limit_in_bytes() {
+        matcher!(Copied {
+            pattern: a+ b -> c;
+            predicates: { a = kind == 'a' && (number % 2 == 0 || tried(Count()) || at > 1 << 40), b = kind == 'b', c = kind == 'c' };
+            within: 1 h;
+            after_match: skip_to_next;
+            output: u64 = Collect(text).len() as u64;
+        });
+        matcher!(Replayed {
+            pattern: a+ b -> c;
+            predicates: { a = kind == 'a', b = kind == 'b', c = kind == 'c' };
+            within: 1 h;
+            after_match: skip_to_next;
+            output: u64 = CountDistinct(text) as u64;
+        });
+        const LIMIT: usize = 1 << 20;
+        fn check(mut matcher: impl Matcher) {
+            let (events, mut ended, mut matches) = (events([many_then_one(1_000), rising('c', 1)].concat()), 0, 0);
+            let memory = measure(|| {
+                for event in &events {
+                    match matcher.push(event, |_| matches += 1) {
+                        Err(matchregex::Error::TooManyBytes { limit: LIMIT, ended: more, .. }) => ended += more,
+                        other => other.unwrap(),
+                    }
+                }
+            });
+            assert!(memory.bytes_max < 4 * LIMIT as u64, "{memory:?}");
+            assert!(matches > 0 && ended > 0 && matches + ended <= 1_000, "{matches} matches, {ended} ended");
+        }
+        assert_eq!([Copied::explain().memory, Replayed::explain().memory], [matchregex::Growth::Polynomial; 2]);
+        check(Copied::new().with_max_bytes(LIMIT));
+        check(Replayed::new().with_max_bytes(LIMIT));
     }
 
     #[test]
@@ -302,6 +373,25 @@ mod moving_together {
             output: u64 = Max(counted).0;
         });
         assert_linear(Prefix::new, many_then_one, |count| count);
+    }
+
+    #[test]
+    fn an_event_costs_the_same_however_long_a_count_is() {
+        macro_rules! cost {
+            ($count:literal, $($arrow:tt)?) => {{
+                matcher!(Long {
+                    pattern: $($arrow)? a{$count};
+                    predicates: { a = kind == 'a' };
+                    after_match: skip_to_next;
+                    output: u64 = Max(counted).0 - Min(counted).0;
+                });
+                let (sum, cost) = run(Long::new(), rising('a', 10 * $count));
+                assert_eq!(sum, (9 * $count + 1) * ($count - 1));
+                cost
+            }};
+        }
+        assert_about_tenfold(&cost!(100,), &cost!(1000,));
+        assert_about_tenfold(&cost!(100, ->), &cost!(1000, ->));
     }
 
     #[test]

@@ -150,6 +150,19 @@ agrees! {
         predicates: { above = x > First(x) - 9.0 && kind != 'd', below = kind == 'd' || x < First(x) - 10.0 };
         after_match: skip_to_next;
     }
+    a_count_with_a_way_out_at_each_step {
+        output: (First(id), id, Count(a), Sum(x), Max(n), Collect(a.id));
+        pattern: b? a{20,70} c;
+        predicates: { a = kind == 'a' && x > -5.0, b = kind == 'b', c = n > 16 };
+        after_match: skip_to_next;
+    }
+    counts_in_a_repeat_that_the_oldest_run_reaches_first {
+        output: (First(id), id, Collect(f.n), CountDistinct(text));
+        pattern: -> f+ -> not many -> enough;
+        predicates: { f = kind == 'a', enough = n > 10 && 37 + margin as usize % 2 <= CountDistinct(text), many = Count(f) > 120 };
+        within: 260 ms;
+        after_match: skip_to_next;
+    }
     silences_and_forks {
         output: (a.id, b.id, Now());
         pattern: a ~> b -> not c for 40 ms;

@@ -52,6 +52,30 @@ fn tells_pattern_plan_and_growth() {
 }
 
 #[test]
+fn time_and_memory_count_heap_data_and_windows() {
+    use Growth::{Constant, Linear, Polynomial};
+    macro_rules! growth {
+        ($output:tt; $($clauses:tt)*) => {{
+            matchregex! {
+                struct Grows { input: (at: u64, n: u32); time: at in s; output: usize = $output; $($clauses)* }
+            }
+            (Grows::explain().time, Grows::explain().memory)
+        }};
+    }
+    assert_eq!(growth!({ Over(5, Count()) }; pattern: .;), (Constant, Constant));
+    assert_eq!(growth!({ Over(5 s, Count()) }; pattern: .;), (Constant, Linear));
+    assert_eq!(growth!({ Collect(n).len() }; pattern: .+ b; predicates: { b = n == 0 };), (Constant, Linear));
+    assert_eq!(
+        growth!({ Collect(n).len() }; pattern: .+ b; predicates: { b = n == 0 }; within: 9 s;),
+        (Constant, Linear)
+    );
+    assert_eq!(
+        growth!(0; pattern: .+ b; predicates: { b = Collect(n).contains(&0) }; within: 9 s;),
+        (Linear, Polynomial)
+    );
+}
+
+#[test]
 fn sizes_follow_what_is_stored() {
     macro_rules! explain {
         ($ty:ty) => {{

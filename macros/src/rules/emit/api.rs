@@ -108,6 +108,7 @@ impl Set<'_> {
         let [runs, partitions, jump] =
             [quote!(with_max_runs(__limit)), quote!(with_max_partitions(__limit)), quote!(with_max_jump(__span))]
                 .map(|method| self.with_setting(&method));
+        let bytes = self.with_setting(&quote!(with_max_bytes(__limit)));
         let jump = self.header.time.map(|_| {
             quote! {
                 /// Doubts an event that is more than this far ahead of the clock.
@@ -138,6 +139,10 @@ impl Set<'_> {
                 /// Limits the runs of each partition of each rule.
                 #[must_use]
                 pub fn with_max_runs(self, __limit: usize) -> Self { #runs }
+
+                /// Limits the heap data of each rule's runs.
+                #[must_use]
+                pub fn with_max_bytes(self, __limit: usize) -> Self { #bytes }
 
                 /// Limits the partitions of each rule.
                 #[must_use]

@@ -4,11 +4,13 @@
 
 use super::chains::Chains;
 use super::cohort::{Cohort, Repeating, repeat_of};
+use super::members::Copies;
 use super::starts::{StartId, Starts, UNFILED};
 use super::tournament::{Entrant, Tournament};
 use super::{Trigger, Triggered};
 use crate::kernel::{Arrival, Context, RunOf, RunsOf, Scope, TickOf, has_lapsed, trace};
 use crate::keyed::{Deadlines, Seed};
+use crate::store::Shed;
 use crate::time::Tick;
 use crate::{Error, Progress};
 use std::cmp::Ordering;
@@ -20,6 +22,7 @@ pub struct Index<K: Repeating> {
     /// For each repeat.
     pub cohorts: Vec<Cohort<K>>,
     files: Files<TickOf<K>>,
+    pub copies: Copies,
     /// The number of runs past which they are next merged.
     pub merge_at: usize,
     /// For so many more steps, the limit ends starts without merging first.
@@ -53,7 +56,8 @@ struct Files<T: Tick> {
 
 impl<K: Repeating> Default for Index<K> {
     fn default() -> Self {
-        Self { starts: Starts::default(), cohorts: Vec::new(), files: Files::default(), merge_at: 0, unmerged_steps: 0 }
+        let (starts, cohorts, files, copies) = Default::default();
+        Self { starts, cohorts, files, copies, merge_at: 0, unmerged_steps: 0 }
     }
 }
 
@@ -89,10 +93,10 @@ fn beats<K: Triggered>(
 
 impl<K: Triggered> Index<K> {
     fn file(&mut self, cx: &Context<'_, K>, scope: &Scope<'_, K>, id: StartId) {
+        let repeat = repeat_of::<K>(self.starts.of(id));
+        repeat.into_iter().for_each(|own| self.file_member(id, own));
         let (files, spans) = (&mut self.files, &cx.settings.spans);
         self.starts.all[id as usize].first_link = files.chains.next_link();
-        let repeat = repeat_of::<K>(self.starts.of(id));
-        repeat.into_iter().for_each(|own| self.cohorts[own].members += 1);
         for (place, run) in self.starts.of(id).iter().enumerate() {
             files.filed += 1;
             for &trigger in triggers_of::<K>(run, repeat) {
@@ -142,7 +146,7 @@ impl<K: Triggered> Index<K> {
     }
 
     #[inline]
-    fn rouse(&mut self, cx: &Context<'_, K>, scope: &Scope<'_, K>, id: StartId) {
+    pub(super) fn rouse(&mut self, cx: &Context<'_, K>, scope: &Scope<'_, K>, id: StartId) {
         if self.unfile(cx, scope, id) {
             self.files.woken.push(id);
         }
@@ -201,12 +205,13 @@ impl<K: Triggered> Index<K> {
                     self.fire(cx, scope, now, trigger);
                 }
             }
+            self.wake_members(cx, scope, now);
         }
         self.files.offered = self.files.offered.saturating_add(self.starts.runs());
         self.files.woken.sort_unstable();
         if K::HAS_REPEATS {
             let mut woken = std::mem::take(&mut self.files.woken);
-            self.prepare(scope, now.filter(|_| !trace::is_on::<K>()), &mut woken);
+            self.prepare(scope, now.filter(|_| !trace::is_on::<K>()), &mut woken, cx.settings.max_bytes);
             self.files.woken = woken;
             self.files.logged += now.map_or(0, |now| self.log(scope, now));
         }
@@ -297,10 +302,10 @@ impl<K: Triggered> Index<K> {
     #[inline(never)]
     pub fn rebuild(&mut self, cx: &Context<'_, K>, memory: &K::Memory) {
         let room = Self::room_for(cx, self.starts.runs());
-        self.starts.close_gaps(room);
         if K::HAS_REPEATS {
-            self.trim_logs(room);
+            self.trim_logs(room, cx.settings.max_bytes);
         }
+        self.starts.close_gaps(room);
         let files = &mut self.files;
         files.logged = 0;
         files.chains.clear(room);
@@ -331,9 +336,9 @@ impl<K: Triggered> Index<K> {
 
     /// Moves every run to the list.
     #[inline(never)]
-    pub fn drain(&mut self, list: &mut Vec<RunOf<K>>) {
+    pub fn drain(&mut self, list: &mut Vec<RunOf<K>>, max_bytes: usize) {
         if K::HAS_REPEATS {
-            self.catch_up_all();
+            self.catch_up_all(max_bytes);
             self.cohorts.clear();
         }
         (0..self.starts.all.len()).for_each(|id| self.starts.take(id as StartId, list));
@@ -355,6 +360,25 @@ impl<K: Triggered> Index<K> {
             ended: before - self.starts.runs(),
             progress: Progress::default(),
         });
+    }
+
+    /// As [`Store::shed`](crate::store::Store::shed).
+    pub fn shed(&mut self, cx: &Context<'_, K>, memory: &K::Memory, kept: usize) -> Shed {
+        let (_partition, scope, spans) = (trace::enter::<K>(cx.key), &cx.scope(memory), &cx.settings.spans);
+        let is_live = |run: &&RunOf<K>| K::run_end(spans, &run.rest) >= cx.tick;
+        let weigh = |runs: &[RunOf<K>]| runs.iter().filter(is_live).map(K::run_bytes).sum::<usize>();
+        let mut shed = Shed { bytes: self.starts.groups().map(weigh).sum(), ended: 0 };
+        while let Some((id, _)) = self.starts.oldest() {
+            let (runs, live) = (self.starts.of(id), self.starts.of(id).iter().filter(is_live).count());
+            if live != 0 && shed.bytes <= kept {
+                break;
+            }
+            (shed.bytes, shed.ended) = (shed.bytes - weigh(runs), shed.ended + live);
+            trace::end_all::<K>(runs, if live == 0 { K::end_cause(spans, &runs[0].rest) } else { "limit" });
+            self.remove(cx, scope, id);
+        }
+        self.trim(spans);
+        shed
     }
 
     pub fn first_deadline(&self) -> TickOf<K> {

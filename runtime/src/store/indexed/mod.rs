@@ -13,12 +13,14 @@ mod tournament;
 
 pub use cohort::{Repeat, Repeating};
 
-use super::Store;
 use super::list::{List, Listed};
+use super::{FEW_RUNS, Shed, Store};
 use crate::inspect::Plan;
 use crate::kernel::{Arrival, Context, Open, RunOf, Runs, RunsOf, Scope, Settings, StepId, TickOf, trace};
 use crate::keyed::Slot;
+use crate::{Error, Progress};
 use index::Index;
+use members::Copies;
 use std::cmp::Ordering;
 use std::hash::Hasher;
 
@@ -52,7 +54,7 @@ pub trait Triggered: Repeating {
     /// `Less` if every event that reaches the other's threshold reaches this one's. `None` if either has no order.
     fn rank(trigger: Trigger, scope: &Scope<'_, Self>, row: &Self::Row, other: &Self::Row) -> Option<Ordering>;
 
-    /// Whether an event that passed the probe reaches the run's threshold.
+    /// Whether an event that passed the probe reaches the run's threshold, or finds its count high enough.
     fn reaches(trigger: Trigger, scope: &Scope<'_, Self>, now: &Arrival<'_, Self>, row: &Self::Row) -> bool;
 }
 
@@ -128,7 +130,7 @@ impl<K: Triggered> Store<K> for Indexed<RunOf<K>> {
         if let Some(index) = &mut head.index {
             index.wake(&cx.reborrow(), memory, Some(&now.copied()), &mut head.runs);
         }
-        K::step(cx, memory, &mut head.runs, &mut self.0.spare, now);
+        self.0.offer(cx, memory, &mut head.runs, now, if head.index.is_some() { 0 } else { FEW_RUNS });
         self.watch(cx, memory, head);
     }
 
@@ -198,6 +200,18 @@ impl<K: Triggered> Store<K> for Indexed<RunOf<K>> {
         Store::<K>::prefetch(&self.0, slot, &head.runs);
     }
 
+    #[inline(always)]
+    fn has_gained(&mut self, bytes: usize) -> bool {
+        Store::<K>::has_gained(&mut self.0, bytes)
+    }
+
+    fn shed(&mut self, cx: &mut Context<'_, K>, memory: &mut K::Memory, head: &mut Self::Head, kept: usize) -> Shed {
+        match &mut head.index {
+            Some(index) => index.shed(cx, memory, kept),
+            None => self.0.shed(cx, memory, &mut head.runs, kept),
+        }
+    }
+
     fn review(&mut self) {
         Store::<K>::review(&mut self.0);
     }
@@ -240,7 +254,7 @@ impl<R> Indexed<R> {
     /// Files the survivors of a step, and holds the partition to its limit.
     #[inline(never)]
     fn settle<K: Triggered>(&mut self, mut cx: Context<'_, K>, memory: &mut K::Memory, head: &mut IndexedRuns<K>) {
-        let (IndexedRuns { runs, index: Some(index), .. }, Settings { many_runs, max_runs, .. }) =
+        let (IndexedRuns { runs, index: Some(index), .. }, Settings { many_runs, max_runs, max_bytes, .. }) =
             (&mut *head, cx.settings)
         else {
             return;
@@ -252,13 +266,13 @@ impl<R> Indexed<R> {
         let merges = K::PROFILE.merges
             && (len > index.merge_at && !index.shares_history() || len > *max_runs && index.unmerged_steps == 0);
         index.unmerged_steps = index.unmerged_steps.saturating_sub(1);
-        if len <= many_runs / 3 || is_futile {
-            index.drain(&mut runs.list);
+        let is_needless = len <= many_runs / 3 || is_futile;
+        if is_needless {
+            index.drain(&mut runs.list, *max_bytes);
             runs.asks = u64::MAX;
-            self.0.tidy(cx, memory, runs);
-            (head.index, head.patience) = (None, if is_futile { RESPITE } else { PATIENCE });
+            self.0.tidy(cx.reborrow(), memory, runs);
         } else if merges {
-            index.drain(&mut runs.list);
+            index.drain(&mut runs.list, *max_bytes);
             let is_full = self.0.tidy(cx.reborrow(), memory, runs);
             index.unmerged_steps = if is_full && len > CHEAP_TO_MERGE { len / 4 } else { 0 };
             index.admit(&cx, memory, &mut runs.list);
@@ -269,6 +283,16 @@ impl<R> Indexed<R> {
             if len > *max_runs {
                 index.end_oldest_starts(&mut cx, memory);
             }
+        }
+        if K::COPIES_SOME {
+            let Copies { bytes, ended } = std::mem::take(&mut index.copies);
+            self.0.gained = self.0.gained.saturating_add(bytes);
+            if ended != 0 {
+                cx.errors.record(Error::TooManyBytes { limit: *max_bytes, ended, progress: Progress::default() });
+            }
+        }
+        if is_needless {
+            (head.index, head.patience) = (None, if is_futile { RESPITE } else { PATIENCE });
         }
     }
 }
