@@ -68,7 +68,6 @@ impl<Owned: Clone> SharedCollect<Owned> {
 
     /// The values in one vector, which is a copy if any are shared.
     #[inline]
-    #[expect(clippy::owned_cow, reason = "expressions read a `Collect` as a `Vec`")]
     pub fn all(&self) -> Cow<'_, Vec<Owned>> {
         if self.earlier.is_none() { Cow::Borrowed(&self.latest.0) } else { Cow::Owned(self.gathered()) }
     }
