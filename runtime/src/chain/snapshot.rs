@@ -10,7 +10,7 @@ use crate::{Keyed, Operator};
 impl<K: Tick, E: Value> Buffer<K, E> {
     pub fn write<T: Time<Tick = K>>(&self, writer: &mut Writer) -> Result<()> {
         writer.count(self.len());
-        self.items.in_order().into_iter().try_for_each(|(tick, item)| {
+        self.in_order().into_iter().try_for_each(|(tick, item)| {
             writer.write_time(T::from_tick(tick));
             writer.optional(if let Item::Event(event) = item { Some(event) } else { None })
         })
