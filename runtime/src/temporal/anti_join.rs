@@ -51,21 +51,10 @@ impl<T: Time, L: Clone, R, K: Hash + Eq, FL: Fn(&L) -> K, FR: Fn(&R) -> K> LeftA
     }
 }
 
-impl<T: Time, L: Clone, R, K: Hash + Eq, FL: Fn(&L) -> K, FR: Fn(&R) -> K> Operator
-    for LeftAntiJoin<T, L, R, K, FL, FR>
-{
-    takes_intervals!(Side<L, R>);
-    takes_edges!();
-    leaves_time_to_state!();
+two_sided!(LeftAntiJoin<R> {
     type Output = Interval<T, L>;
 
     fn max_output_age(&self) -> u128 {
         u128::MAX
     }
-}
-
-impl<T: Time, L: Clone, R, K: Hash + Eq, FL: Fn(&L) -> K, FR: Fn(&R) -> K> Keyed for LeftAntiJoin<T, L, R, K, FL, FR> {
-    fn hash_key(&self, event: &Self::Input<'_>, hasher: &mut impl Hasher) {
-        self.keys.of(&event.payload).hash(hasher);
-    }
-}
+});

@@ -2,7 +2,7 @@
 
 use super::pending::Pending;
 use super::sides::Keys;
-use super::timed::{Evidence, Timed};
+use super::timed::Timed;
 use super::{Interval, Side};
 use crate::time::Time;
 use crate::{Edge, Error, Keyed, Operator, Sink};
@@ -37,19 +37,6 @@ impl<T: Time, L: Clone, R, K: Hash + Eq, FL: Fn(&L) -> K, FR: Fn(&R) -> K> ClipD
         self.timed.state.len()
     }
 
-    /// Takes an event of a stream that clips itself: a left event that is also a right event of the same key.
-    ///
-    /// # Errors
-    /// If the event is late or too far ahead.
-    #[inline(always)]
-    pub fn push_both(&mut self, event: Interval<T, L>, sink: &mut impl Sink<Interval<T, L>>) -> Result<(), Error> {
-        self.timed.arrive(event.first, || Evidence::<T, ()>::None, sink)?;
-        let key = self.keys.of_left(&event.payload);
-        self.timed.state.clip(&key, event.first, sink);
-        self.timed.state.hold(key, event, None, sink);
-        Ok(())
-    }
-
     #[inline(always)]
     fn take(
         &mut self,
@@ -67,22 +54,11 @@ impl<T: Time, L: Clone, R, K: Hash + Eq, FL: Fn(&L) -> K, FR: Fn(&R) -> K> ClipD
     }
 }
 
-impl<T: Time, L: Clone, R, K: Hash + Eq, FL: Fn(&L) -> K, FR: Fn(&R) -> K> Operator
-    for ClipDuration<T, L, R, K, FL, FR>
-{
-    takes_intervals!(Side<L, R>);
-    takes_edges!();
-    leaves_time_to_state!();
+two_sided!(ClipDuration<R> {
     type Output = Interval<T, L>;
     const GIVES_EDGES: bool = true;
 
     fn max_output_age(&self) -> u128 {
         u128::MAX
     }
-}
-
-impl<T: Time, L: Clone, R, K: Hash + Eq, FL: Fn(&L) -> K, FR: Fn(&R) -> K> Keyed for ClipDuration<T, L, R, K, FL, FR> {
-    fn hash_key(&self, event: &Self::Input<'_>, hasher: &mut impl Hasher) {
-        self.keys.of(&event.payload).hash(hasher);
-    }
-}
+});

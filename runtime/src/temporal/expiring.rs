@@ -1,5 +1,6 @@
 //! A table of lifetimes by key that forgets the ended ones in sweeps, at a constant amortised cost.
 
+use super::look_up::Finder;
 use super::timed::{Memory, Release};
 use crate::Sink;
 use crate::keyed::{Slot, Table};
@@ -22,6 +23,7 @@ pub(super) trait Lifetimes<Tk> {
 #[derive(Clone)]
 pub(super) struct Expiring<Tk, K, V> {
     pub table: Table<K, V>,
+    finder: Finder,
     /// How much more may be added before the next sweep.
     credit: isize,
     /// Once the clock is past this, a sweep pays: half of what the last one left has ended. It is the first tick if the
@@ -37,6 +39,7 @@ impl<Tk: Tick, K, V> Default for Expiring<Tk, K, V> {
     fn default() -> Self {
         Self {
             table: Table::default(),
+            finder: Finder::default(),
             credit: MIN_WORK as isize,
             sweep_after: Tk::MAX,
             end: Tk::ZERO,
@@ -76,8 +79,8 @@ impl<Tk: Tick, K, V> Expiring<Tk, K, V> {
 
 impl<Tk: Tick, K: Hash + Eq, V: Lifetimes<Tk>> Expiring<Tk, K, V> {
     #[inline(always)]
-    pub fn find(&self, key: &K) -> Option<Slot> {
-        self.table.find(self.table.hash(|hasher| key.hash(hasher)), |known| known == key)
+    pub fn find(&mut self, key: &K) -> Option<Slot> {
+        self.finder.find(&mut self.table, key)
     }
 
     #[inline(always)]

@@ -49,17 +49,6 @@ impl<T: Time, L: Clone, R: Clone, K: Hash + Eq, FL: Fn(&L) -> K, FR: Fn(&R) -> K
     }
 }
 
-impl<T: Time, L: Clone, R: Clone, K: Hash + Eq, FL: Fn(&L) -> K, FR: Fn(&R) -> K> Operator
-    for Join<T, L, R, K, FL, FR>
-{
-    takes_intervals!(Side<L, R>);
-    takes_edges!();
-    leaves_time_to_state!();
+two_sided!(Join<R: Clone> {
     type Output = Interval<T, (L, R)>;
-}
-
-impl<T: Time, L: Clone, R: Clone, K: Hash + Eq, FL: Fn(&L) -> K, FR: Fn(&R) -> K> Keyed for Join<T, L, R, K, FL, FR> {
-    fn hash_key(&self, event: &Self::Input<'_>, hasher: &mut impl Hasher) {
-        self.keys.of(&event.payload).hash(hasher);
-    }
-}
+});

@@ -13,7 +13,7 @@ macro_rules! takes_intervals {
         #[inline(always)]
         fn push_to(&mut self, event: &Self::Input<'_>, sink: &mut impl Sink<Self::Output>) -> Result<(), Error> {
             $crate::temporal::prefetch_beyond(event);
-            self.timed.arrive(event.first, || $crate::temporal::timed::Evidence::<T, ()>::None, sink)?;
+            self.timed.arrive::<(), _>(event.first, $crate::time::Timing::Alone, sink)?;
             self.take(event, None, sink)
         }
 
@@ -25,7 +25,7 @@ macro_rules! takes_intervals {
             sink: &mut impl Sink<Self::Output>,
         ) -> Result<(), Error> {
             $crate::temporal::prefetch_beyond(event);
-            self.timed.arrive(event.first, || $crate::temporal::timed::Evidence::Following(following), sink)?;
+            self.timed.arrive(event.first, $crate::time::Timing::Before(following), sink)?;
             self.take(event, None, sink)
         }
 
@@ -37,7 +37,7 @@ macro_rules! takes_intervals {
             _: T::Tick,
             sink: &mut impl Sink<Self::Output>,
         ) -> Result<(), Error> {
-            self.timed.arrive(event.first, || $crate::temporal::timed::Evidence::<T, ()>::Vouched, sink)?;
+            self.timed.arrive::<(), _>(event.first, $crate::time::Timing::At(event.first), sink)?;
             self.take(event, None, sink)
         }
 
@@ -70,7 +70,7 @@ macro_rules! takes_edges {
             sink: &mut impl Sink<Self::Output>,
         ) -> Result<(), Error> {
             let tick = if matches!(edge, Edge::Start(_)) { event.first } else { event.after_last() };
-            self.timed.arrive(tick, || $crate::temporal::timed::Evidence::<T, ()>::Vouched, sink)?;
+            self.timed.arrive::<(), _>(tick, $crate::time::Timing::At(tick), sink)?;
             self.take(event, Some(edge), sink)
         }
     };
@@ -98,6 +98,28 @@ macro_rules! leaves_time_to_state {
         #[inline]
         fn output_floor(&mut self) -> Option<T> {
             self.timed.floor()
+        }
+    };
+}
+
+/// The traits of an operator with two inputs, whose fields are `keys` and `timed`. `$right` is what it needs of a right payload.
+macro_rules! two_sided {
+    ($name:ident<R $(: $right:ident)?> { $($items:tt)* }) => {
+        impl<T: Time, L: Clone, R $(: $right)?, K: Hash + Eq, FL: Fn(&L) -> K, FR: Fn(&R) -> K> Operator
+            for $name<T, L, R, K, FL, FR>
+        {
+            takes_intervals!(Side<L, R>);
+            takes_edges!();
+            leaves_time_to_state!();
+            $($items)*
+        }
+
+        impl<T: Time, L: Clone, R $(: $right)?, K: Hash + Eq, FL: Fn(&L) -> K, FR: Fn(&R) -> K> Keyed
+            for $name<T, L, R, K, FL, FR>
+        {
+            fn hash_key(&self, event: &Self::Input<'_>, hasher: &mut impl Hasher) {
+                self.keys.of(&event.payload).hash(hasher);
+            }
         }
     };
 }
@@ -133,6 +155,7 @@ mod expiring;
 mod held;
 mod interval;
 mod join;
+mod look_up;
 mod outer_join;
 mod pairing;
 mod pending;

@@ -70,26 +70,13 @@ impl<T: Time, L: Clone, R: Clone, K: Hash + Eq, FL: Fn(&L) -> K, FR: Fn(&R) -> K
     }
 }
 
-impl<T: Time, L: Clone, R: Clone, K: Hash + Eq, FL: Fn(&L) -> K, FR: Fn(&R) -> K> Operator
-    for LeftOuterJoin<T, L, R, K, FL, FR>
-{
-    takes_intervals!(Side<L, R>);
-    takes_edges!();
-    leaves_time_to_state!();
+two_sided!(LeftOuterJoin<R: Clone> {
     type Output = Row<T, L, R>;
 
     fn max_output_age(&self) -> u128 {
         u128::MAX
     }
-}
-
-impl<T: Time, L: Clone, R: Clone, K: Hash + Eq, FL: Fn(&L) -> K, FR: Fn(&R) -> K> Keyed
-    for LeftOuterJoin<T, L, R, K, FL, FR>
-{
-    fn hash_key(&self, event: &Self::Input<'_>, hasher: &mut impl Hasher) {
-        self.keys.of(&event.payload).hash(hasher);
-    }
-}
+});
 
 impl<T: Time, K: Hash + Eq, L: Clone, R: Clone> Memory<T> for Halves<T, K, L, R> {
     fn fresh(&self) -> Self {

@@ -1,6 +1,7 @@
 //! What a signal remembers: the latest sample of each key.
 
 use super::Interval;
+use super::look_up::Finder;
 use super::timed::{Memory, Release};
 use crate::keyed::{Deadlines, Slot, Table};
 use crate::processor::seldom;
@@ -12,6 +13,7 @@ use std::hash::Hash;
 pub(super) struct Samples<T: Time, K, P> {
     /// A key never leaves, so the slots are in order of first arrival.
     pub keys: Table<K, Latest<T::Tick, P>>,
+    finder: Finder,
     /// The serial of the latest edge.
     pub edges: u64,
     pub max_delay: T::Tick,
@@ -53,7 +55,8 @@ impl<Tk: Tick, P> Latest<Tk, P> {
 
 impl<T: Time, K, P> Samples<T, K, P> {
     pub fn new() -> Self {
-        Self { keys: Table::default(), edges: 0, max_delay: Tick::MAX, delay_due: Tick::MAX, starts: None }
+        let (keys, finder) = Default::default();
+        Self { keys, finder, edges: 0, max_delay: Tick::MAX, delay_due: Tick::MAX, starts: None }
     }
 
     #[track_caller]
@@ -91,7 +94,7 @@ impl<T: Time, K: Hash + Eq, P: Clone> Samples<T, K, P> {
     /// Ends the key's samples that started before `now`, and holds a new one.
     #[inline(always)]
     pub fn replace(&mut self, key: K, now: T::Tick, payload: P, sink: &mut impl Sink<Interval<T, P>>) {
-        let slot = self.keys.find(self.keys.hash(|hasher| key.hash(hasher)), |known| *known == key);
+        let slot = self.finder.find(&mut self.keys, &key);
         if !sink.takes_edges()
             && let Some(latest) = slot.map(|slot| &mut self.keys[slot].value)
             && latest.from < now

@@ -27,11 +27,6 @@ impl<L, R, K, FL: Fn(&L) -> K, FR: Fn(&R) -> K> Keys<L, R, FL, FR> {
     }
 
     #[inline(always)]
-    pub fn of_left(&self, left: &L) -> K {
-        (self.left)(left)
-    }
-
-    #[inline(always)]
     pub fn of(&self, payload: &Side<L, R>) -> K {
         match payload {
             Side::Left(left) => (self.left)(left),

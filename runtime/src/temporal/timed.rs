@@ -6,7 +6,7 @@
 use super::Interval;
 use super::interval::instant_after;
 use crate::processor::seldom;
-use crate::time::{Clock, Tick, Time};
+use crate::time::{Clock, Tick, Time, Timing};
 use crate::{Error, Sink};
 
 /// What an operator remembers.
@@ -36,14 +36,6 @@ pub(super) trait Release<T: Time, Output>: Memory<T> {
     fn flush(self, sink: &mut impl Sink<Output>);
 }
 
-/// What the caller knows of an event's time.
-pub(super) enum Evidence<'a, T: Time, P> {
-    None,
-    Following(&'a [&'a Interval<T, P>]),
-    /// An earlier stage has let it through.
-    Vouched,
-}
-
 #[derive(Clone)]
 pub(super) struct Timed<T: Time, S> {
     pub clock: Clock<T>,
@@ -61,10 +53,10 @@ impl<T: Time, S> Timed<T, S> {
 impl<T: Time, S: Memory<T>> Timed<T, S> {
     /// Moves the clock and the state to an event.
     #[inline(always)]
-    pub fn arrive<'e, P: 'e, Output>(
+    pub fn arrive<P, Output>(
         &mut self,
         tick: T::Tick,
-        evidence: impl FnOnce() -> Evidence<'e, T, P>,
+        timing: Timing<'_, Interval<T, P>, T>,
         sink: &mut impl Sink<Output>,
     ) -> Result<(), Error>
     where
@@ -73,7 +65,7 @@ impl<T: Time, S: Memory<T>> Timed<T, S> {
         if self.clock.state.try_admit(tick).is_none() {
             seldom();
             // The sink stays out of the call, so that it can stay in registers.
-            if let Some(abandoned) = self.admit(tick, evidence()).map_err(|error| *error)? {
+            if let Some(abandoned) = self.admit(tick, timing.copied()).map_err(|error| *error)? {
                 sink.set_instant(tick.into());
                 (*abandoned).flush(sink);
             }
@@ -85,14 +77,12 @@ impl<T: Time, S: Memory<T>> Timed<T, S> {
 
     /// Gives the state that turned out to belong to a corrupt time, if any did.
     #[cold]
-    fn admit<P>(&mut self, tick: T::Tick, evidence: Evidence<'_, T, P>) -> Result<Option<Box<S>>, Box<Error>> {
+    fn admit<P>(&mut self, tick: T::Tick, timing: Timing<'_, Interval<T, P>, T>) -> Result<Option<Box<S>>, Box<Error>> {
         let (before, Clock { state: clock, limit }) = (self.clock.tick(), &mut self.clock);
-        match evidence {
-            Evidence::None => clock.admit(tick, limit, None)?,
-            Evidence::Following(events) => clock.admit(tick, limit, Some(&mut events.iter().map(|next| next.first)))?,
-            Evidence::Vouched if tick >= before || clock.is_far_ahead_of(tick, limit) => clock.follow(tick, limit),
-            Evidence::Vouched => return Err(limit.refusal(before, tick).into()),
-        };
+        if matches!(timing, Timing::At(_)) && tick < before && !clock.is_far_ahead_of(tick, limit) {
+            return Err(limit.refusal(before, tick).into());
+        }
+        timing.admit(|next| Some(next.start()), clock, limit, tick)?;
         let is_disputed = clock.is_disputed();
         let abandoned = if tick < before {
             let fresh = self.state.fresh();
@@ -112,7 +102,7 @@ impl<T: Time, S: Memory<T>> Timed<T, S> {
     where
         S: Release<T, Output>,
     {
-        if tick >= self.clock.tick() && self.arrive(tick, || Evidence::<T, ()>::Vouched, sink).is_ok() {
+        if tick >= self.clock.tick() && self.arrive::<(), _>(tick, Timing::At(tick), sink).is_ok() {
             self.state.tidy(tick);
         }
     }
