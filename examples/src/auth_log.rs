@@ -38,15 +38,15 @@ fn read(log: &str, first_year: i16) -> Result<Vec<Failure<'_>>> {
         let (user, address) = user_and_address(message).with_context(|| format!("line {number}: no address"))?;
         let (stamp, at) = time(head.trim_start(), failures.last().map(|last| last.at), first_year)
             .with_context(|| format!("line {number}: no time like `Jan 31 14:30:00` or `2024-01-31T14:30:00+01:00`"))?;
-        failures.extend(std::iter::repeat_n(Failure { at, stamp, user, address }, count.min(MAX_REPEATS)));
+        failures.extend(std::iter::repeat_n(Failure { at, stamp, user, address }, count));
     }
     Ok(failures)
 }
 
 /// The count and the message in rsyslog's `message repeated 5 times: [ … ]`.
-fn unrepeated(message: &str) -> Option<(usize, &str)> {
+pub fn unrepeated(message: &str) -> Option<(usize, &str)> {
     let (count, repeated) = message.strip_prefix("message repeated ")?.split_once(" times: [")?;
-    Some((count.parse().ok()?, repeated.trim_start()))
+    Some((count.parse::<usize>().ok()?.min(MAX_REPEATS), repeated.strip_suffix(']').unwrap_or(repeated).trim()))
 }
 
 fn user_and_address(message: &str) -> Option<(&str, &str)> {

@@ -3,6 +3,7 @@
 use anyhow::{Context, Result, ensure};
 use jiff::fmt::strtime::BrokenDownTime;
 use jiff::{Timestamp, tz::Offset};
+use matchregex_examples::auth_log::unrepeated;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -34,6 +35,13 @@ impl Log {
             if is_rfc_5424 { after_header(rest) } else { after_tag(rest) }.context("no program")?;
         ensure!(!program.contains(' '), "no program before the `:`");
         Ok(Self { line, time, host: host.into(), program: program.into(), message: message.into() })
+    }
+
+    /// Makes rsyslog's `message repeated 5 times: [ … ]` the message itself. Returns how many events the line stands for.
+    pub fn unfold_repeats(&mut self) -> usize {
+        let Some((count, message)) = unrepeated(&self.message) else { return 1 };
+        self.message = message.into();
+        count
     }
 }
 

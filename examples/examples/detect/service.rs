@@ -26,7 +26,7 @@ const MAX_KEYS: usize = 1_000_000;
 #[derive(Default, Serialize, Deserialize)]
 struct Progress {
     input: Position,
-    /// The time of the last line that was taken.
+    /// The rules' time as of the last line.
     latest: Option<Timestamp>,
     alerts_length: Option<u64>,
     rejects_length: Option<u64>,
@@ -79,12 +79,21 @@ impl<'o> Service<'o> {
         match log {
             _ if text.is_empty() => {}
             Err(error) => self.reject(line, "bad", &format!("{error:#}"), text)?,
-            Ok(log) => match self.call(|rules, alerts| rules.push_to(&log, alerts))? {
-                Some(error) if error.consumed() == 0 => self.reject(line, "refused", &error.to_string(), text)?,
-                _ => self.progress.latest = Some(log.time),
-            },
+            Ok(log) => self.push(log, text)?,
         }
         if self.unsaved_lines >= self.options.save_every { self.checkpoint() } else { Ok(()) }
+    }
+
+    fn push(&mut self, mut log: Log, text: &str) -> Result<()> {
+        for _ in 0..log.unfold_repeats() {
+            let error = self.call(|rules, alerts| rules.push_to(&log, alerts))?;
+            if let Some(refusal) = error.filter(|error| error.consumed() == 0) {
+                return self.reject(log.line, "refused", &refusal.to_string(), text);
+            }
+        }
+        // The line's own time may still be in doubt, and `wait` must not vouch for that.
+        self.progress.latest = self.rules.now().and_then(|now| now.checked_add(DISORDER).ok());
+        Ok(())
     }
 
     /// Lets event time run on while no line comes, so that held lines and absences are reported.

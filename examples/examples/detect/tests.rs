@@ -107,6 +107,32 @@ fn killed_at_random_points_it_ends_with_the_outputs_of_an_unbroken_run() {
     assert_eq!(broken.read("rejects"), unbroken.read("rejects"));
 }
 
+#[test]
+fn a_pause_after_a_corrupt_time_makes_no_later_line_late() {
+    let folder = Folder::new("pause", "");
+    let options = options(&folder.0);
+    let mut service = Service::start(&options).unwrap();
+    for time in ["2026-03-02T09:00:00Z", "2026-03-02T09:00:10Z", "2062-03-02T09:00:20Z", "Mar  2 09:00:30"] {
+        let line = format!("{time} gate kernel: eth0 entered promiscuous mode");
+        service.take(line.as_bytes(), &Default::default()).unwrap();
+        service.wait(Duration::from_secs(6)).unwrap();
+    }
+    service.finish().unwrap();
+    let times: Vec<_> = folder.records("alerts").iter().map(|alert| alert["evidence"][0]["time"].clone()).collect();
+    assert_eq!(times, ["2026-03-02T09:00:00Z", "2026-03-02T09:00:10Z", "2026-03-02T09:00:30Z"]);
+    assert_eq!(folder.records("rejects").len(), 1);
+}
+
+#[test]
+fn a_line_that_rsyslog_has_folded_counts_as_often_as_it_says() {
+    let failure = "Failed password for root from 203.0.113.7 port 22 ssh2";
+    let log = [failure.to_owned(), format!("message repeated 4 times: [ {failure}]")];
+    let folder = Folder::new("folded", &log.map(|it| format!("Mar  2 09:00:00 gate sshd[8]: {it}\n")).concat());
+    run(&options(&folder.0)).unwrap();
+    let [alert] = &folder.records("alerts")[..] else { panic!("not one alert") };
+    assert_eq!((&alert["rule"], &alert["evidence"][4]["message"]), (&"PasswordGuessing".into(), &failure.into()));
+}
+
 #[tokio::test]
 async fn a_followed_file_gives_whole_lines_as_it_grows_and_after_it_is_rotated() {
     let folder = Folder::new("follow", "one\ntw");
