@@ -13,7 +13,7 @@ macro_rules! takes_intervals {
         #[inline(always)]
         fn push_to(&mut self, event: &Self::Input<'_>, sink: &mut impl Sink<Self::Output>) -> Result<(), Error> {
             $crate::temporal::prefetch_beyond(event);
-            self.timed.arrive::<(), _>(event.first, $crate::time::Timing::Alone, sink)?;
+            self.timed.arrive::<(), _>(event.first, || $crate::time::Timing::Alone, sink)?;
             self.take(event, None, sink)
         }
 
@@ -25,7 +25,7 @@ macro_rules! takes_intervals {
             sink: &mut impl Sink<Self::Output>,
         ) -> Result<(), Error> {
             $crate::temporal::prefetch_beyond(event);
-            self.timed.arrive(event.first, $crate::time::Timing::Before(following), sink)?;
+            self.timed.arrive(event.first, || $crate::time::Timing::Before(following), sink)?;
             self.take(event, None, sink)
         }
 
@@ -37,7 +37,7 @@ macro_rules! takes_intervals {
             _: T::Tick,
             sink: &mut impl Sink<Self::Output>,
         ) -> Result<(), Error> {
-            self.timed.arrive::<(), _>(event.first, $crate::time::Timing::At(event.first), sink)?;
+            self.timed.arrive::<(), _>(event.first, || $crate::time::Timing::At(event.first), sink)?;
             self.take(event, None, sink)
         }
 
@@ -70,7 +70,7 @@ macro_rules! takes_edges {
             sink: &mut impl Sink<Self::Output>,
         ) -> Result<(), Error> {
             let tick = if matches!(edge, Edge::Start(_)) { event.first } else { event.after_last() };
-            self.timed.arrive::<(), _>(tick, $crate::time::Timing::At(tick), sink)?;
+            self.timed.arrive::<(), _>(tick, || $crate::time::Timing::At(tick), sink)?;
             self.take(event, Some(edge), sink)
         }
     };

@@ -113,7 +113,9 @@ impl<T: Time, K: Hash + Eq, P: Clone> Samples<T, K, P> {
                 if sink.takes_edges() { sink.emit_edge(Edge::Cut(serial), lifetime) } else { sink.emit(lifetime) }
             }
         }
-        start.into_iter().for_each(|start| sink.emit_edge(Edge::Start(self.edges), start));
+        if let Some(start) = start {
+            sink.emit_edge(Edge::Start(self.edges), start);
+        }
     }
 
     /// Gives the samples that this one ends.
@@ -135,15 +137,23 @@ impl<T: Time, K: Hash + Eq, P: Clone> Samples<T, K, P> {
         None
     }
 
-    /// A copy of a key that has waited too long, which from now on counts as emitted up to `now`.
+    /// The pieces, as far as `now`, of the keys that have waited too long.
     #[cold]
-    fn split_overdue(&mut self, now: T::Tick) -> Option<(Slot, Latest<T::Tick, P>)> {
-        let (from, slot) = self.oldest()?;
-        self.delay_due = from.plus(self.max_delay);
-        let latest = Some(&mut self.keys[slot].value).filter(|_| self.delay_due < now)?;
-        let overdue = latest.clone();
-        (latest.from, latest.rare().is_split) = (now, true);
-        Some((slot, overdue))
+    fn split_overdue(&mut self, now: T::Tick) -> Vec<Interval<T, P>> {
+        let mut overdue = Vec::new();
+        while let Some((from, slot)) = self.oldest() {
+            self.delay_due = from.plus(self.max_delay);
+            if self.delay_due >= now {
+                break;
+            }
+            let latest = &mut self.keys[slot].value;
+            overdue.push((slot, latest.clone()));
+            (latest.from, latest.rare().is_split) = (now, true);
+        }
+        // The order of the queue's ties is no part of the state, so it must not reach the outputs.
+        overdue.sort_by_key(|(slot, latest)| (latest.from, *slot));
+        let pieces = overdue.into_iter().flat_map(|(_, latest)| latest.into_lifetimes(now.minus(Tick::ONE)));
+        pieces.map(|(_, piece)| piece).collect()
     }
 }
 
@@ -175,18 +185,16 @@ impl<T: Time, K: Hash + Eq, P: Clone> Release<T, Interval<T, P>> for Samples<T, 
         seldom();
         self.delay_due = Tick::MAX;
         sink.set_instant(now.into());
-        let mut overdue: Vec<_> =
-            std::iter::from_fn(|| (!sink.takes_edges()).then(|| self.split_overdue(now))?).collect();
-        // The order of the queue's ties is no part of the state, so it must not reach the outputs.
-        overdue.sort_by_key(|(slot, latest)| (latest.from, *slot));
-        for (_, latest) in overdue {
-            latest.into_lifetimes(now.minus(Tick::ONE)).for_each(|(_, piece)| sink.emit(piece));
+        if !sink.takes_edges() {
+            for piece in self.split_overdue(now) {
+                sink.emit(piece);
+            }
         }
     }
 
     fn flush(self, sink: &mut impl Sink<Interval<T, P>>) {
         let mut slots: Vec<_> = self.keys.occupied().filter(|_| !sink.takes_edges()).collect();
-        slots.sort_by_key(|&slot| self.keys[slot].value.from);
+        slots.sort_by_cached_key(|&slot| self.keys[slot].value.from);
         for slot in slots {
             self.keys[slot].value.clone().into_lifetimes(Tick::MAX).for_each(|(_, open)| sink.emit(open));
         }

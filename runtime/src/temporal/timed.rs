@@ -53,10 +53,10 @@ impl<T: Time, S> Timed<T, S> {
 impl<T: Time, S: Memory<T>> Timed<T, S> {
     /// Moves the clock and the state to an event.
     #[inline(always)]
-    pub fn arrive<P, Output>(
+    pub fn arrive<'e, P: 'e, Output>(
         &mut self,
         tick: T::Tick,
-        timing: Timing<'_, Interval<T, P>, T>,
+        timing: impl FnOnce() -> Timing<'e, Interval<T, P>, T>,
         sink: &mut impl Sink<Output>,
     ) -> Result<(), Error>
     where
@@ -65,9 +65,12 @@ impl<T: Time, S: Memory<T>> Timed<T, S> {
         if self.clock.state.try_admit(tick).is_none() {
             seldom();
             // The sink stays out of the call, so that it can stay in registers.
-            if let Some(abandoned) = self.admit(tick, timing.copied()).map_err(|error| *error)? {
-                sink.set_instant(tick.into());
-                (*abandoned).flush(sink);
+            let abandoned = self.admit(tick, timing()).map_err(|error| *error)?;
+            sink.set_instant(tick.into());
+            if !sink.takes_edges() {
+                for output in abandoned {
+                    sink.emit(output);
+                }
             }
         }
         self.state.catch_up(tick, sink);
@@ -75,9 +78,16 @@ impl<T: Time, S: Memory<T>> Timed<T, S> {
         Ok(())
     }
 
-    /// Gives the state that turned out to belong to a corrupt time, if any did.
+    /// Gives what was held back by a state that turned out to belong to a corrupt time.
     #[cold]
-    fn admit<P>(&mut self, tick: T::Tick, timing: Timing<'_, Interval<T, P>, T>) -> Result<Option<Box<S>>, Box<Error>> {
+    fn admit<P, Output>(
+        &mut self,
+        tick: T::Tick,
+        timing: Timing<'_, Interval<T, P>, T>,
+    ) -> Result<Vec<Output>, Box<Error>>
+    where
+        S: Release<T, Output>,
+    {
         let (before, Clock { state: clock, limit }) = (self.clock.tick(), &mut self.clock);
         if matches!(timing, Timing::At(_)) && tick < before && !clock.is_far_ahead_of(tick, limit) {
             return Err(limit.refusal(before, tick).into());
@@ -94,7 +104,9 @@ impl<T: Time, S: Memory<T>> Timed<T, S> {
                 (_, state) => state,
             })
         };
-        Ok(abandoned.map(Box::new))
+        let mut outputs = Vec::new();
+        abandoned.into_iter().for_each(|state| state.flush(&mut outputs));
+        Ok(outputs)
     }
 
     #[inline]
@@ -102,7 +114,7 @@ impl<T: Time, S: Memory<T>> Timed<T, S> {
     where
         S: Release<T, Output>,
     {
-        if tick >= self.clock.tick() && self.arrive::<(), _>(tick, Timing::At(tick), sink).is_ok() {
+        if tick >= self.clock.tick() && self.arrive::<(), _>(tick, || Timing::At(tick), sink).is_ok() {
             self.state.tidy(tick);
         }
     }
