@@ -77,3 +77,26 @@ fn keys_that_come_and_go_lose_no_match_and_are_forgotten() {
     (1_000..5_000).for_each(|number| assert_eq!(findings(&mut set, (12_000, &user(number), 0)), []));
     assert!(calls(&set) - before < 2_000, "{}", calls(&set) - before);
 }
+
+#[test]
+fn a_let_gives_a_key_that_only_some_variants_have() {
+    enum Note {
+        Seen(u8, u8),
+        Ping(u8),
+    }
+    matchregex! {
+        struct Users {
+            input: Note { Seen(user: u8, code: u8), Ping(code: u8) };
+            let who: Option<u8> = if let Note::Seen(user, _) = event { Some(*user) } else { None };
+            predicates: { zero = code == 0, one = code == 1, two = code == 2 };
+            output: u8;
+
+            rule One { partition_by: who?; pattern: one -> zero; after_match: skip_past_last; output: u8 = one.code; }
+            rule Two { partition_by: who?; pattern: two .; output: u8 = Last(code); }
+        }
+    }
+    let notes =
+        [Note::Seen(7, 1), Note::Seen(8, 2), Note::Ping(0), Note::Seen(8, 5), Note::Seen(8, 0), Note::Seen(7, 0)];
+    let found = notes.iter().matches(Users::new()).map(|found| found.map(|it| (it.rule, it.output)));
+    assert_eq!(found.collect::<Result<Vec<_>, _>>(), Ok(vec![("Two", 5), ("One", 1)]));
+}
