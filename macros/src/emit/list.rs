@@ -104,7 +104,7 @@ impl Generator<'_> {
 
     /// Moves `__run` along the `takes` of `__step` that are in `__fits`, and gives whether it lives on. `arrive` updates
     /// a successor.
-    fn follow(
+    pub(super) fn follow(
         &self,
         takes: &TokenStream,
         stays: &TokenStream,
@@ -145,7 +145,7 @@ impl Generator<'_> {
     }
 
     /// Asks for the deadlines of the spans in `__arms`.
-    fn arm(&self) -> TokenStream {
+    pub(super) fn arm(&self) -> TokenStream {
         let all = self
             .machine
             .states
@@ -190,9 +190,23 @@ impl Generator<'_> {
         quote!(match __run.step { #(#steps => { let __step = &#table[#steps]; #code })* _ => true })
     }
 
+    /// Adds `__values` to a run that goes on by `__take`.
+    pub(super) fn take_values(is_fresh: bool) -> TokenStream {
+        quote!(__matchregex_take(__row, __rest, __values, #is_fresh, __take.label.min(__mr::NONE - 1));)
+    }
+
+    /// What the event fits as the first of a run, if it is `allowed` to be one.
+    pub(super) fn first_fits(allowed: &TokenStream) -> TokenStream {
+        quote!(if #allowed {
+            __matchregex_react_first(__scope, __now).map_or_else(|__overflow| { __cx.overflow(__overflow); 0 }, |__reaction| __reaction.fits)
+        } else {
+            0
+        })
+    }
+
     fn offer_to_runs(&self) -> TokenStream {
         let (signals, has_forks) = (self.signals(), self.has_forks());
-        let take = quote!(__matchregex_take(__row, __rest, __values, false, __take.label.min(__mr::NONE - 1)););
+        let take = Self::take_values(false);
         let follow = self.follow(&quote!(takes), &quote!((__reaction.open, __step.holds)), &quote!(__forks), &take);
         let end = self.end_run(&quote!(if __reaction.halts { __mr::Ending::Halted } else { __mr::Ending::Broken }));
         let held = self.matcher.syntax.greedy.map(|_| {
@@ -236,8 +250,8 @@ impl Generator<'_> {
         }
     }
 
-    fn start_run(&self) -> TokenStream {
-        let take = quote!(__matchregex_take(__row, __rest, __values, true, __take.label.min(__mr::NONE - 1)););
+    pub(super) fn start_run(&self) -> TokenStream {
+        let take = Self::take_values(true);
         let follow = self.follow(&quote!(takes), &quote!((0, false)), &quote!(&mut __runs.list), &take);
         let is_idle = (self.matcher.syntax.start == Start::WhenIdle).then(|| quote!(&__is_idle));
         // The oldest run is the next to be reported. If it is a match that took this event, it would discard this start.
@@ -252,12 +266,9 @@ impl Generator<'_> {
             )
         });
         let note = self.note_start(&quote!(__fits != 0));
+        let fits = Self::first_fits(&quote!((__may_start #is_idle) #is_doomed));
         quote! {
-            let __fits = if (__may_start #is_idle) #is_doomed {
-                __matchregex_react_first(__scope, __now).map_or_else(|__overflow| { __cx.overflow(__overflow); 0 }, |__reaction| __reaction.fits)
-            } else {
-                0
-            };
+            let __fits = #fits;
             if __fits != 0 {
                 let (__step, mut __fresh) = (&<Self as __mr::Kernel>::STEPS[0], <__mr::RunOf<Self> as __mr::Default>::default());
                 let __run = &mut __fresh;
@@ -341,12 +352,11 @@ impl Generator<'_> {
         let parameters =
             quote!(__cx: &mut __mr::Context<'_, Self>, __memory: &mut Self::Memory, __runs: &mut __mr::RunsOf<Self>);
         let lints = quote!(#[allow(unused_mut, unused_assignments, unused_parens, clippy::all, clippy::pedantic)]);
-        quote! {
-            #inline #lints
-            fn step(#parameters, __spare: &mut __mr::Vec<__mr::RunOf<Self>>, __now: &__mr::Arrival<'_, Self>) {
-                let __may_start = __matchregex_may_start(__cx, __memory, __now);
-                let (__scope, __spans, __values) = (&__cx.scope(__memory), &__cx.settings.spans, #values);
-                let (mut __arms, mut __asks, mut __has_ended, mut __is_idle) = (0_u64, 0_u64, false, true);
+        let review = self.machine.shares_choices.then(|| quote!(__memory.choices.review::<Self>(__runs);));
+        let step = if self.machine.shares_choices {
+            self.step_with_choices()
+        } else {
+            quote! {
                 #offer
                 #start
                 __runs.asks |= __asks;
@@ -355,6 +365,16 @@ impl Generator<'_> {
                 let __has_matched = (__has_ended || #always_reports) && __matchregex_report(__cx, __memory, __mr::Some(&__now.event), __runs);
                 #unmatched
                 #release
+            }
+        };
+        quote! {
+            #inline #lints
+            fn step(#parameters, __spare: &mut __mr::Vec<__mr::RunOf<Self>>, __now: &__mr::Arrival<'_, Self>) {
+                let __may_start = __matchregex_may_start(__cx, __memory, __now);
+                #review
+                let (__scope, __spans, __values) = (&__cx.scope(__memory), &__cx.settings.spans, #values);
+                let (mut __arms, mut __asks, mut __has_ended, mut __is_idle) = (0_u64, 0_u64, false, true);
+                #step
             }
 
             #[inline] #lints

@@ -74,6 +74,9 @@ impl Generator<'_> {
             self.starts_once().then(|| quote!(has_started: bool,)),
             self.mutes().then(|| quote!(muted_at: __mr::Option<#tick>,)),
             self.has_log().then(|| quote!(log: __mr::Log<__MatchregexRecord>,)),
+            Some(self.choice_logs())
+                .filter(|&logs| logs != 0)
+                .map(|logs| quote!(choices: __mr::Choices<__MatchregexRecord, #logs>,)),
         ];
         let bars = [
             self.starts_once().then(|| quote!(&!__memory.has_started)),

@@ -6,12 +6,14 @@
 mod api;
 mod automaton;
 mod bytes;
+mod choices;
 mod columns;
 mod conditions;
 mod describe;
 mod diagram;
 mod event;
 mod fragment;
+mod joins;
 mod kernel;
 mod lanes;
 mod list;
@@ -112,6 +114,7 @@ pub fn matcher(
         packed,
         generator.snapshot_items(),
         layout.index.iter().map(|triggers| generator.triggered(triggers)).collect(),
+        if machine.shares_choices { generator.choosing() } else { TokenStream::new() },
     ];
     let shared = inherited(&declaration.attributes);
     let warnings = matcher.warnings.iter().map(|(at, message)| warning(*at, message));

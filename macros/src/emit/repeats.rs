@@ -1,6 +1,6 @@
 //! The impl of the runtime's `Repeating`: how runs that go round a repeat together are brought up to date.
 
-use super::{Generator, number, option};
+use super::{Generator, inline_always, number, option};
 use crate::check::Kind;
 use crate::machine::{Column, ColumnId, Discard, Keeps, Repeat, Triggers, can_join, kind_of};
 use crate::store::reads_label;
@@ -136,6 +136,7 @@ impl Generator<'_> {
         let copies_some = copies_all || replays(Keeps::Distinct);
         let (is_windowed, reports_ends) = (syntax.within.is_some(), syntax.forward_partial.is_some());
         let ends_all = machine.discard == Discard::All && !machine.needs.iter().any(|needs| needs.can_overflow);
+        let inline = if self.layout.is_join { inline_always() } else { quote!(#[inline]) };
         let (tables, members) = (self.repeat_tables(triggers), self.catching_up_members(has_repeats));
         quote! {
             #[doc(hidden)]
@@ -149,9 +150,9 @@ impl Generator<'_> {
                 const REPORTS_ENDS: bool = #reports_ends;
                 const MATCH_ENDS_ALL: bool = #ends_all;
 
-                #[inline]
-                fn foresee(__scope: &__mr::Scope<'_, Self>, __now: &__mr::Arrival<'_, Self>, __run: &__mr::RunOf<Self>) -> __mr::Option<__mr::Reaction<u128>> {
-                    let __step = &<Self as __mr::Kernel>::STEPS[usize::from(__run.step)];
+                #inline
+                fn foresee(__scope: &__mr::Scope<'_, Self>, __now: &__mr::Arrival<'_, Self>, __step: u16, __run: &__mr::RunOf<Self>) -> __mr::Option<__mr::Reaction<u128>> {
+                    let __step = &<Self as __mr::Kernel>::STEPS[usize::from(__step)];
                     let __it = __matchregex_react(__scope, __now, __step.reaction, __run.open, &__run.row).ok()?;
                     __mr::Some(__mr::Reaction { fits: __it.fits.into(), open: __it.open, halts: __it.halts, is_forbidden: __it.is_forbidden })
                 }

@@ -151,7 +151,12 @@ impl Generator<'_> {
         }
     }
 
-    /// The same, owned, for an event that is needed later.
+    /// No output reads the tick of an event that is in a partition's log, or that a `~>` chose.
+    pub(super) fn records_ticks(&self) -> bool {
+        !self.has_log() && !self.machine.shares_choices
+    }
+
+    /// An event's values, owned, for when it is needed later.
     fn record_struct(&self) -> TokenStream {
         let (tick, mut fields, mut owned, mut viewed) = (self.tick_type(), Vec::new(), Vec::new(), Vec::new());
         for (value, field, _) in self.values() {
@@ -170,8 +175,7 @@ impl Generator<'_> {
                 viewed.push(quote!(#field: #view(&self.#field)));
             }
         }
-        // No output reads a logged event's tick.
-        if self.has_log() {
+        if !self.records_ticks() {
             viewed.push(quote!(tick: __mr::Tick::ZERO));
         } else {
             fields.push(quote!(tick: #tick));
@@ -209,7 +213,8 @@ impl Generator<'_> {
         let row = self.group_struct("__MatchregexRow", Group::Row, &TokenStream::new());
         let rest = self.group_struct("__MatchregexRest", Group::Rest, &extra_fields);
         let has_repeats = self.layout.index.as_ref().is_some_and(|index| !index.repeats.is_empty());
-        let record = (self.matcher.syntax.each_row.is_some() || has_repeats).then(|| self.record_struct());
+        let record = (self.matcher.syntax.each_row.is_some() || has_repeats || self.machine.shares_choices)
+            .then(|| self.record_struct());
         let values = self.values_struct();
         let updates = self.updates(self.columns_in(Group::Row).chain(self.columns_in(Group::Rest)));
         quote! {

@@ -1,7 +1,7 @@
 //! The impl of the runtime's `Triggered`: what can wake a waiting run, for a partition that has many.
 
 use super::conditions::no_row;
-use super::{Generator, number};
+use super::{Generator, inline_always, number};
 use crate::check::fill_in;
 use crate::machine::{Sides, Threshold, Trigger, Triggers};
 use proc_macro2::TokenStream;
@@ -74,28 +74,36 @@ impl Generator<'_> {
             let __params = __scope.params;
         };
         let repeating = self.repeating(triggers);
+        let (index, joined) = match self.layout.is_join {
+            true => self.joined(triggers),
+            false => (quote!(__mr::Index<Self>), TokenStream::new()),
+        };
+        let inline = if self.layout.is_join { inline_always() } else { quote!(#[inline]) };
         let counts = list.iter().zip(&ids).filter_map(|(trigger, id)| Some((id, self.side(trigger.count.as_ref()?))));
         let (counted, counts): (Vec<_>, Vec<_>) = counts.unzip();
         quote! {
             #repeating
+            #joined
 
             #[doc(hidden)]
             #[automatically_derived]
             #[allow(unused_imports, unused_parens, unused_braces, trivial_casts, trivial_numeric_casts, clippy::all, clippy::pedantic)]
             impl __mr::Triggered for #name {
+                type Index = #index;
+
                 const TRIGGERS: usize = #count;
                 const THRESHOLDS: usize = #threshold_count;
                 const TRIGGERS_OF: &'static [&'static [usize]] = &[#(#of_reaction),*];
                 const LAPSES_OUT_OF_ORDER: bool = #out_of_order;
 
-                #[inline]
+                #inline
                 fn probe(#common, __now: &__mr::Arrival<'_, Self>, __key: &mut impl __mr::Hasher) -> bool {
                     #prelude #row
                     let __event = &__now.event;
                     match __trigger { #(#ids => (#probes),)* _ => false }
                 }
 
-                #[inline]
+                #inline
                 fn stored_key(#common, __row: &Self::Row, __key: &mut impl __mr::Hasher) {
                     #prelude
                     match __trigger { #(#ids => { #keys })* _ => {} }

@@ -15,6 +15,9 @@ pub enum Growth {
 }
 
 pub fn growth(matcher: &Matcher<'_>, machine: &Machine, is_ambiguous: bool) -> Growth {
+    if machine.shares_choices {
+        return Growth::Linear;
+    }
     let storage = &machine.storage;
     let (automaton, syntax) = (&matcher.automaton, matcher.syntax);
     let compared = (0..machine.tests.list.len()).flat_map(|test| machine.columns_of(test));

@@ -2,6 +2,7 @@
 //! discards; and which runs may merge. Every store prints or determinises this form.
 
 mod bookkeeping;
+mod choices;
 mod exclusion;
 mod growth;
 mod reaction;
@@ -42,6 +43,8 @@ pub struct Machine {
     pub discard: Discard,
     pub merge: Option<Merge>,
     pub forks: Forks,
+    /// Whether the runs of a partition share the events that they fork on, so that only the starts are stored.
+    pub shares_choices: bool,
     pub growth: Growth,
     pub logic: Logic,
 }
@@ -112,10 +115,12 @@ impl Machine {
             discard,
             merge: None,
             forks,
+            shares_choices: false,
             growth: Growth::Constant,
             logic,
         };
         machine.merge = bookkeeping::merge(matcher, &mut machine, is_ambiguous);
+        machine.shares_choices = choices::can_share(matcher, &machine);
         machine.growth = growth::growth(matcher, &machine, is_ambiguous);
         Ok(machine)
     }

@@ -33,6 +33,8 @@ pub struct Threshold {
 pub struct Trigger {
     /// The parts that are the same for all runs, in order.
     pub guard: Vec<Condition>,
+    /// Whether it may be evaluated only while some run has the trigger.
+    pub can_panic: bool,
     pub is_match: bool,
     pub equalities: Vec<Sides>,
     /// Only where there is no equality.
@@ -186,6 +188,7 @@ impl Analysis<'_> {
         for part @ (condition, value) in operands(literal, true) {
             if !self.reads_run(condition) && (is_asked || self.is_harmless(condition)) {
                 trigger.guard.push(condition_of(part));
+                trigger.can_panic |= !self.is_harmless(condition);
                 continue;
             }
             (is_asked, inexact) = (false, inexact + 1);

@@ -69,6 +69,7 @@ fn memory(matcher: &Matcher<'_>, machine: &Machine, index: Option<&Triggers>) ->
     let has_span = matcher.names.windows.iter().any(|window| matches!(window.length, WindowLength::Span(_)));
     let runs = match machine.growth {
         Growth::Constant => "a bounded number of runs",
+        Growth::Linear if machine.shares_choices => "a record for each event, which the forks share",
         Growth::Linear => "runs for each event",
         Growth::Polynomial => "a run for each pair, triple or such of events",
         Growth::Exponential => "a run for each subset of the events",
@@ -87,6 +88,9 @@ impl Costs {
     pub fn new(matcher: &Matcher<'_>, machine: &Machine, index: &Result<Triggers, &str>) -> Self {
         let (time, event_cost) = match index {
             Ok(triggers) => time(matcher, machine, triggers),
+            Err(_) if machine.shares_choices => {
+                (Growth::Constant, "an event is logged once for all the runs that it forks".to_owned())
+            }
             Err(_) if machine.growth == Growth::Constant => {
                 (Growth::Constant, "an event steps a bounded number of runs".to_owned())
             }

@@ -1,16 +1,22 @@
 //! Whether a long list of runs is indexed.
 
+use crate::automaton::ORIGIN;
 use crate::check::Matcher;
-use crate::machine::{Growth, Machine, Triggers, holds_rows_back};
+use crate::machine::{Discard, Forks, Growth, Machine, Triggers, holds_rows_back};
 use crate::syntax::Start;
 
 /// The runtime indexes no shorter list.
 const MANY_RUNS: usize = 32;
+/// Each trigger of a join has its own copy of the steps' reactions.
+const MAX_JOIN_SIZE: usize = 128;
+const MAX_JOIN_TRIGGERS: usize = 16;
 
 /// The triggers, or why there is no index.
 pub fn choose(matcher: &Matcher<'_>, machine: &Machine) -> Result<Triggers, &'static str> {
     let (syntax, is_bounded) = (matcher.syntax, machine.growth == Growth::Constant);
-    if is_bounded && machine.states.len() <= MANY_RUNS {
+    if machine.shares_choices {
+        return Err("no event steps them");
+    } else if is_bounded && machine.states.len() <= MANY_RUNS {
         return Err("they are few");
     } else if syntax.start != Start::Always {
         return Err("they share one start");
@@ -28,4 +34,19 @@ pub fn choose(matcher: &Matcher<'_>, machine: &Machine) -> Result<Triggers, &'st
         }
     };
     if gains { Ok(triggers) } else { Err("each must take it") }
+}
+
+/// Whether runs are found by equalities alone, and can be stepped where they lie, each by itself.
+pub fn is_join(matcher: &Matcher<'_>, machine: &Machine, triggers: &Triggers) -> bool {
+    let (syntax, list) = (matcher.syntax, &triggers.list);
+    list.iter().any(|trigger| !trigger.equalities.is_empty())
+        && list.iter().all(|trigger| trigger.threshold.is_none())
+        && list.len() <= MAX_JOIN_TRIGGERS
+        && list.len() * machine.reactions.len() <= MAX_JOIN_SIZE
+        && triggers.repeats.is_empty()
+        && machine.forks == Forks::Never
+        && !matches!(machine.discard, Discard::Before { .. })
+        && machine.spans.max_gap.is_none()
+        && syntax.forward_partial.or(syntax.forward_unmatched).is_none()
+        && machine.states[ORIGIN].takes.iter().all(|take| take.open != 0)
 }

@@ -32,6 +32,8 @@ pub struct Layout {
     pub store: Store,
     /// How a long list is indexed, if there can be one that gains by it.
     pub index: Option<Triggers>,
+    /// Whether that index is the one for joins.
+    pub is_join: bool,
     pub costs: Costs,
     /// Completes "because …".
     pub reason: String,
@@ -41,7 +43,12 @@ pub struct Layout {
 
 pub fn choose(matcher: &Matcher<'_>, machine: &Machine) -> Layout {
     let tested: Vec<_> = (0..machine.tests.list.len()).flat_map(|test| machine.columns_of(test)).collect();
-    let (store, reason) = pick(matcher, machine, &tested);
+    let index = index::choose(matcher, machine);
+    let is_join = index.as_ref().is_ok_and(|triggers| index::is_join(matcher, machine, triggers));
+    let (store, reason) = match is_join && matcher.key.is_empty() {
+        true => (Store::List, "one partition joins all events, so its runs are likely to be many".to_owned()),
+        false => pick(matcher, machine, &tested),
+    };
     let (storage, has_lanes) = (&machine.storage, matches!(store, Store::Lanes(_)));
     let is_vector =
         |id: ColumnId| has_lanes && storage.columns[id].cover != Cover::Start && fits_a_lane(matcher, machine, id);
@@ -52,9 +59,8 @@ pub fn choose(matcher: &Matcher<'_>, machine: &Machine) -> Layout {
         false if is_read(id) || is_vector(id) => Group::Row,
         false => Group::Rest,
     };
-    let index = index::choose(matcher, machine);
     let (costs, index) = (Costs::new(matcher, machine, &index), index.ok());
-    Layout { groups: (0..storage.columns.len()).map(group).collect(), store, index, costs, reason }
+    Layout { groups: (0..storage.columns.len()).map(group).collect(), store, index, is_join, costs, reason }
 }
 
 fn pick(matcher: &Matcher<'_>, machine: &Machine, tested: &[ColumnId]) -> (Store, String) {

@@ -41,7 +41,8 @@ pub enum Need {
     Guaranteed,
     /// That, and to know whether there is one elsewhere.
     Whole,
-    /// Nothing. It only tells runs apart, and without it they all count as different.
+    /// Nothing. It only tells runs apart, and without it they all count as different; or it holds what runs share, and
+    /// without it they each have their own.
     Nothing,
 }
 
@@ -94,6 +95,8 @@ pub enum Slot<'s, K: Saved> {
     /// The same, where the records lie in the partition's log.
     Logged(&'s mut dyn Taken, &'s mut Log<K::Record>),
     Waiting(&'s mut Log<K::Record>),
+    /// The events that fitted one step, which the runs before it share.
+    Choices(&'s mut Vec<K::Record>),
 }
 
 #[cold]

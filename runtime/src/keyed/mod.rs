@@ -8,7 +8,7 @@ mod table;
 mod text;
 
 pub use deadlines::Deadlines;
-pub use hash::{KeyHash, Seed};
+pub use hash::{KeyHash, KeyHasher, Seed};
 pub use index::Slot;
 pub use table::{Entry, Table};
 pub use text::{Digest, digest, is_same_text};

@@ -4,6 +4,7 @@
 //! to a list and back whenever that form will not do. An [`Indexed`] list spares a partition with many runs from stepping them all.
 
 mod automaton;
+mod choices;
 mod indexed;
 mod lanes;
 mod list;
@@ -13,8 +14,9 @@ mod vector;
 mod wrapping;
 
 pub use automaton::{Automaton, Determinised, NONE, Place, Registers, Transition};
+pub use choices::{Choices, Choosing, live_runs};
 pub(crate) use indexed::MANY_RUNS;
-pub use indexed::{Indexed, IndexedRuns, Repeat, Repeating, Triggered, sides};
+pub use indexed::{Index, Indexed, IndexedRuns, Joined, Joins, Repeat, Repeating, Triggered, sides};
 pub use lanes::{Block, Laned, Lanes, MAX_WIDTH, Masks, Ring, bits};
 pub use list::List;
 pub use packed::Packed;

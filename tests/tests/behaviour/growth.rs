@@ -275,6 +275,26 @@ mod joins {
     }
 
     #[test]
+    fn a_million_orders_are_open_under_default_settings() {
+        matchregex! {
+            struct Shipped {
+                input: (kind: u32, parent: u32, id: u32);
+                pattern: order -> pay -> ship;
+                predicates: { order = kind == 0, pay = kind == 1 && parent == order.id, ship = kind == 2 && parent == pay.id };
+                after_match: skip_to_next;
+                output: u32 = order.id;
+            }
+        }
+        let (mut matcher, mut shipped, some) = (Shipped::new(), Vec::new(), (0..1_000_000).step_by(999));
+        (0..1_000_000).for_each(|id| matcher.push(&(0, 0, id), drop).unwrap());
+        for id in some.clone() {
+            matcher.push_all(&[(1, id, !id), (2, !id, 0)], |id| shipped.push(id)).unwrap();
+        }
+        assert!(shipped.iter().copied().eq(some));
+        assert_eq!(matcher.run_count(), 1_000_000 - shipped.len());
+    }
+
+    #[test]
     fn a_not_finds_its_run_by_a_value_of_the_users_type() {
         matcher!(Kept {
             pattern: order -> not cancel -> ship;
@@ -403,6 +423,57 @@ mod moving_together {
             output: u64 = Max(counted).0 - Min(counted).0;
         });
         assert_linear(Partial::new, |count| rising('a', count), |count| count * (count - 1) / 2);
+    }
+}
+
+mod forks {
+    use super::*;
+
+    matcher!(Any {
+        pattern: a ~> b ~> c ~> d;
+        predicates: { a = kind == 'a', b = kind == 'b' && tried(()), c = kind == 'c' && tried(()), d = kind == 'd' };
+        after_match: no_skip;
+        output: u64 = a.counted.0 + b.counted.0 + c.counted.0;
+    });
+
+    #[test]
+    fn choices_that_lead_to_no_match_are_kept_once() {
+        assert_linear(Any::new, orders, |_| 0);
+    }
+
+    #[test]
+    fn a_match_costs_what_it_outputs() {
+        // Each `d` has one match, and many an `a` and `b` that came too late for the `c`.
+        let stream = |count| {
+            [vec![('a', 1), ('b', 2), ('c', 4)], rising('a', count), rising('b', count), rising('d', count)].concat()
+        };
+        assert_linear(Any::new, stream, |count| 7 * count);
+    }
+
+    #[test]
+    fn a_record_counts_once_toward_the_limit() {
+        let (mut matcher, mut matches) = (Any::new().with_max_runs(60), 0);
+        let events = events([orders(20), vec![('d', 0), ('c', 0), ('d', 0)]].concat());
+        matcher.push_all(&events[..61], |_| matches += 1).unwrap();
+        assert_eq!(std::mem::take(&mut matches), 20 * 20 * 20);
+        let error = matcher.push(&events[61], drop).unwrap_err();
+        assert!(matches!(error, matchregex::Error::TooManyRuns { limit: 60, ended: 1, .. }), "{error:?}");
+        matcher.push(&events[62], |_| matches += 1).unwrap();
+        assert_eq!(matches, 19 * 20 * 21);
+    }
+
+    #[test]
+    fn a_snapshot_holds_each_choice_once() {
+        matcher!(Saved {
+            pattern: a ~> b ~> c ~> d;
+            predicates: { a = kind == 'a', b = kind == 'b', c = kind == 'c', d = kind == 'd' };
+            after_match: no_skip;
+            output: u64 = Sum(number);
+        });
+        let (mut matcher, mut snapshot) = (Saved::new(), Vec::new());
+        matcher.push_all(&events(orders(1_000)), drop).unwrap();
+        matcher.save(&mut snapshot).unwrap();
+        assert!(snapshot.len() < 3_000 * 30, "{} bytes", snapshot.len());
     }
 }
 

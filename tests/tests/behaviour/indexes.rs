@@ -107,6 +107,24 @@ agrees! {
         };
         after_match: skip_to_next;
     }
+    a_join_whose_matches_end_every_run {
+        output: (a.id, Count(b), Collect(text));
+        pattern: a -> b{2} -> not d -> c;
+        predicates: {
+            a = kind == 'a',
+            b = kind != 'd' && n == a.n + margin,
+            c = kind == 'c' && x == b.x || n == 19 && Sum(n) < -30,
+            d = kind == 'd',
+        };
+        after_match: skip_past_last;
+    }
+    a_join_ends_in_a_silence {
+        output: (a.id, b.id, Now());
+        pattern: a -> b -> not c for 30 ms;
+        predicates: { a = kind == 'a', b = kind != 'c' && text == a.text, c = n == b.n + margin };
+        within: 150 ms;
+        after_match: no_skip;
+    }
     types_without_a_hash_or_an_order {
         output: (a.id, id);
         pattern: a -> not c -> b;

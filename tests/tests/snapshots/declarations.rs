@@ -150,3 +150,21 @@ fn a_chain_changes_no_stage_unless_all_load() {
     assert_eq!(feed(&mut new, &[12, 13, 14]), []);
     assert_eq!(feed(&mut new, &[15]), [10]);
 }
+
+/// Where no predicate reads its run, forks share their events, and are not saved one by one.
+#[test]
+fn forks_can_come_to_be_shared_but_not_the_reverse() {
+    let apart = matcher! {
+        pattern: a ~> b ~> c ~> d; time: at in ms; within: 25 ms; after_match: no_skip;
+        predicates: { a = kind == 'a', b = kind == 'b' && id > a.id, c = kind == 'c', d = kind == 'a' };
+        output: [u32; 4] = [a.id, b.id, c.id, id];
+    };
+    let shared = matcher! {
+        pattern: a ~> b ~> c ~> d; time: at in ms; within: 25 ms; after_match: no_skip;
+        predicates: { a = kind == 'a', b = kind == 'b', c = kind == 'c', d = kind.to_string() == "a" };
+        output: [u32; 4] = [a.id, b.id, c.id, id];
+    };
+    assert_takes_over(apart.clone(), shared.clone());
+    let error = apart.clone().load(&saved(&shared)[..]).unwrap_err();
+    assert!(matches!(&error, SnapshotError::Differs(text) if text.contains("`~>`")), "{error}");
+}

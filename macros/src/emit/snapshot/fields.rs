@@ -79,7 +79,11 @@ impl Generator<'_> {
             let (slot, bound) = (quote!(Window(&mut __windows.#field)), quote!(#state: __mr::snapshot::Window));
             self.typed(self.window_name(index), window.summary.value, slot, bound)
         });
-        own.into_iter().flatten().chain(earlier).chain(windows).collect()
+        let choices = (0..self.choice_logs()).map(|index| Field {
+            need: Need::Nothing,
+            ..Field::new(format!("@choices({})", index + 2), quote!(Choices(&mut __memory.choices.logs[#index])))
+        });
+        own.into_iter().flatten().chain(earlier).chain(windows).chain(choices).collect()
     }
 
     fn history_bound(&self, value: Value) -> TokenStream {

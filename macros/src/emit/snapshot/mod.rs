@@ -9,7 +9,7 @@ mod names;
 use super::{Generator, number};
 use crate::machine::ANY_LABEL;
 use crate::store::reads_label;
-use fields::Field;
+use fields::{Field, Need};
 use proc_macro2::{Ident, Literal, Span, TokenStream};
 use quote::quote;
 use std::collections::{BTreeMap, BTreeSet};
@@ -37,10 +37,11 @@ impl Generator<'_> {
     /// The fields of an event that is kept whole, and the impl that saves it.
     fn saved_record(&self) -> (Vec<Field>, TokenStream) {
         let (mut fields, mut saves, mut loads) = (Vec::new(), Vec::new(), Vec::new());
+        let need = if self.matcher.syntax.each_row.is_some() { Need::Guaranteed } else { Need::Nothing };
         for (index, (value, field, _)) in self.values().into_iter().enumerate() {
             let (ty, stored) = (self.value_type(value), self.stored_type(value));
             let bound = Some(quote!(#stored: __mr::snapshot::Plain));
-            fields.push(Field { ty, bound, ..Field::new(self.value_name(value), TokenStream::new()) });
+            fields.push(Field { ty, bound, need, ..Field::new(self.value_name(value), TokenStream::new()) });
             if self.is_optional(value) {
                 saves.push(quote!(__mr::snapshot::save_optional(&self.#field, __writer)));
                 loads.push(quote!(#field: __mr::snapshot::load_optional(&mut __value(#index))));
@@ -49,7 +50,7 @@ impl Generator<'_> {
                 loads.push(quote!(#field: __mr::snapshot::Plain::read(&mut __value(#index))));
             }
         }
-        let (bounds, tick) = (bounds(&fields), (!self.has_log()).then(|| quote!(tick: __mr::Tick::ZERO,)));
+        let (bounds, tick) = (bounds(&fields), self.records_ticks().then(|| quote!(tick: __mr::Tick::ZERO,)));
         let item = quote! {
             impl __mr::snapshot::Record for __MatchregexRecord where #bounds {
                 #[inline]
@@ -87,10 +88,11 @@ impl Generator<'_> {
 
     pub(super) fn snapshot_items(&self) -> TokenStream {
         let (runtime, name, partition, run) = (self.runtime, self.name, self.partition_fields(), self.run_fields());
-        let (record, (of_records, record_item)) = match self.matcher.syntax.each_row {
-            Some(_) => (quote!(__MatchregexRecord), self.saved_record()),
-            None => (quote!(__mr::snapshot::NoRecord), Default::default()),
-        };
+        let (record, (of_records, record_item)) =
+            match self.matcher.syntax.each_row.is_some() || self.machine.shares_choices {
+                true => (quote!(__MatchregexRecord), self.saved_record()),
+                false => (quote!(__mr::snapshot::NoRecord), Default::default()),
+            };
         let description = self.description([&partition, &run, &of_records]);
         let (bounds, partition, run) =
             (bounds(partition.iter().chain(&run).chain(&of_records)), slots(&partition), slots(&run));

@@ -70,6 +70,12 @@ pub struct Columns<'b> {
 impl<'b> Columns<'b> {
     fn new(fields: &[Field], reader: &mut Reader<'b>) -> Result<Self> {
         let saved = reader.list(|reader| Ok((reader.text()?, reader.text()?, reader.read::<bool>()?)))?;
+        // Any other field only adds to runs, but this one stands for some.
+        let is_choices = |name: &str| name.starts_with("@choices");
+        if saved.iter().any(|it| is_choices(it.0)) && !fields.iter().any(|field| is_choices(field.name)) {
+            let text = "the saved runs share the events of their `~>` steps, which these predicates do not allow";
+            return Err(SnapshotError::Differs(text.to_owned()));
+        }
         let source = |field: &Field| {
             let found = saved.iter().position(|&(name, ty, _)| (name, ty) == (field.name, field.ty));
             match (found, field.need) {

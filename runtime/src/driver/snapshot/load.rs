@@ -1,6 +1,6 @@
 //! Reads a matcher's partitions, and refuses any that generated code could not safely go on with.
 
-use super::header::{Columns, Numbering, PARTITION, RUN};
+use super::header::{Columns, Numbering, PARTITION, RECORD, RUN};
 use crate::aggregate::Trail;
 use crate::driver::{Clocked, Core, Partition};
 use crate::kernel::snapshot::{Field, Need, Plain, Presence, Record, Saved, Slot};
@@ -91,7 +91,7 @@ impl<'b, K: Clocked + Saved> Loader<'b, K> {
         check(time.is_some() || K::PROFILE.unit.is_none(), "a partition has no time")?;
         self.partition.fill(reader)?;
         for (id, field) in K::DESCRIPTION.fields[PARTITION].iter().enumerate() {
-            let value = self.partition.get(id).ok_or_else(|| field.is_lacking())?;
+            let Some(value) = self.partition.get(id) else { continue };
             self.values.field(field, K::partition_slot(id, &mut partition.memory, &mut partition.windows), value)?;
         }
         Ok(partition)
@@ -179,18 +179,22 @@ impl<'b, K: Saved> Values<'b, K> {
             Slot::Taken(rows) => *rows = self.records(reader)?,
             Slot::Logged(rows, log) => share(self.records(reader)?, rows, log)?,
             Slot::Waiting(log) => self.records(reader)?.into_iter().for_each(|(record, _)| log.push(record)),
+            Slot::Choices(log) => log.extend(self.records(reader)?.into_iter().map(|(record, _)| record)),
         }
         Ok(())
     }
 
     fn records(&mut self, reader: &mut Reader<'b>) -> Result<Vec<(K::Record, Label)>> {
         let (len, mut earlier) = (reader.array()?, 0);
+        if let Some((_, field)) = (0..).zip(K::DESCRIPTION.fields[RECORD]).find(|it| self.record.get(it.0).is_none()) {
+            return Err(field.is_lacking());
+        }
         let read = |_| {
             reader.array_of(2 + self.record.len())?;
             let (position, label) = (reader.number_up_to(self.position)?, self.numbering.label(reader)?);
             check(std::mem::replace(&mut earlier, position) < position, "events are out of order")?;
             self.record.fill(reader)?;
-            let value = |field| self.record.get(field).expect("the header has every field of a record");
+            let value = |field| self.record.get(field).expect("it has every field");
             Ok((Record::load(position, &value)?, label))
         };
         (0..len).map(read).collect()

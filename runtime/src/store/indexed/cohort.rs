@@ -65,8 +65,13 @@ pub trait Repeating: Kernel {
     /// Adds an event to the aggregates that are not joined.
     fn replay(run: &mut RunOf<Self>, record: &Self::Record, label: Label);
 
-    /// What the event would do to the run, unless a test overflows.
-    fn foresee(scope: &Scope<'_, Self>, now: &Arrival<'_, Self>, run: &RunOf<Self>) -> Option<Reaction<u128>>;
+    /// What the event would do to the run, which is at the step, unless a test overflows.
+    fn foresee(
+        scope: &Scope<'_, Self>,
+        now: &Arrival<'_, Self>,
+        step: StepId,
+        run: &RunOf<Self>,
+    ) -> Option<Reaction<u128>>;
 }
 
 /// A copy of a member, which may have ended since. No member from that one on has a greater count.

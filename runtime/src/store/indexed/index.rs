@@ -4,15 +4,15 @@
 
 use super::chains::Chains;
 use super::cohort::{Cohort, Repeating, repeat_of};
+use super::filing::Filing;
 use super::members::Copies;
 use super::starts::{StartId, Starts, UNFILED};
 use super::tournament::{Entrant, Tournament};
-use super::{Trigger, Triggered};
+use super::{Trigger, Triggered, has_deadline, triggers_of};
 use crate::kernel::{Arrival, Context, RunOf, RunsOf, Scope, TickOf, has_lapsed, trace};
 use crate::keyed::{Deadlines, Seed};
-use crate::store::Shed;
+use crate::store::{List, Shed};
 use crate::time::Tick;
-use crate::{Error, Progress};
 use std::cmp::Ordering;
 use std::collections::BTreeSet;
 use std::hash::Hasher;
@@ -23,10 +23,6 @@ pub struct Index<K: Repeating> {
     pub cohorts: Vec<Cohort<K>>,
     files: Files<TickOf<K>>,
     pub copies: Copies,
-    /// The number of runs past which they are next merged.
-    pub merge_at: usize,
-    /// For so many more steps, the limit ends starts without merging first.
-    pub unmerged_steps: usize,
 }
 
 /// All that refers to starts by number.
@@ -57,7 +53,7 @@ struct Files<T: Tick> {
 impl<K: Repeating> Default for Index<K> {
     fn default() -> Self {
         let (starts, cohorts, files, copies) = Default::default();
-        Self { starts, cohorts, files, copies, merge_at: 0, unmerged_steps: 0 }
+        Self { starts, cohorts, files, copies }
     }
 }
 
@@ -65,15 +61,6 @@ impl<K: Repeating> Clone for Index<K> {
     fn clone(&self) -> Self {
         Self { starts: self.starts.clone(), cohorts: self.cohorts.clone(), files: self.files.clone(), ..*self }
     }
-}
-
-#[inline(always)]
-fn triggers_of<K: Triggered>(run: &RunOf<K>, repeat: Option<usize>) -> &'static [Trigger] {
-    if let Some(own) = repeat {
-        return K::REPEATS[own].triggers;
-    }
-    let step = &K::STEPS[usize::from(run.step)];
-    if run.open & step.adjacent != 0 { &[0] } else { K::TRIGGERS_OF[usize::from(step.reaction)] }
 }
 
 /// The trigger's place among the thresholds, if it is one.
@@ -159,20 +146,65 @@ impl<K: Triggered> Index<K> {
     }
 
     fn has_deadline(&self, spans: &K::Spans, due: TickOf<K>, id: StartId) -> bool {
-        let mut has_it = false;
-        self.starts.of(id).iter().for_each(|run| K::deadlines(spans, run.open, &run.rest, |own| has_it |= own == due));
-        has_it
+        self.starts.of(id).iter().any(|run| has_deadline::<K>(spans, run, due))
     }
 
-    /// Moves the starts that the event, or else the instant, may affect to the empty list.
+    #[inline]
+    fn fire(&mut self, cx: &Context<'_, K>, scope: &Scope<'_, K>, now: &Arrival<'_, K>, trigger: Trigger) {
+        let mut may_fire = false;
+        let hash = self.files.seed.hash(|key| {
+            key.write_usize(trigger);
+            may_fire = K::probe(trigger, scope, now, key);
+        });
+        if !may_fire {
+            return;
+        }
+        let mut link = self.files.chains.detach(hash);
+        while let Some((id, next)) = self.files.chains.follow(link) {
+            if self.starts.all.get(id as usize).is_some_and(|start| start.first_link <= link) {
+                self.rouse(cx, scope, id);
+            }
+            link = next;
+        }
+        while let Some((id, run)) = threshold::<K>(trigger).and_then(|own| self.files.thresholds[own].winner())
+            && K::reaches(trigger, scope, now, &self.starts.of(id)[run as usize].row)
+        {
+            self.rouse(cx, scope, id);
+        }
+    }
+
+    #[inline]
+    fn trim(&mut self, spans: &K::Spans) {
+        self.starts.trim();
+        while K::PROFILE.has_deadlines
+            && let Some((due, &id)) = self.files.deadlines.peek()
+            && !self.has_deadline(spans, due, id)
+        {
+            self.files.deadlines.pop();
+        }
+    }
+
+    fn room_for(cx: &Context<'_, K>, runs: usize) -> usize {
+        2 * runs + 8 * cx.settings.many_runs + 2
+    }
+}
+
+impl<K: Triggered> Filing<K> for Index<K> {
+    const EAGERNESS: usize = 1;
+    const STEPS_IN_PLACE: bool = false;
+
+    #[inline(always)]
+    fn runs(&self) -> usize {
+        self.starts.runs()
+    }
+
+    #[inline(always)]
+    fn try_step(&mut self, _: &mut Context<'_, K>, _: &mut K::Memory, _: &Arrival<'_, K>) -> bool {
+        false
+    }
+
     #[inline(never)]
-    pub fn wake(
-        &mut self,
-        cx: &Context<'_, K>,
-        memory: &K::Memory,
-        now: Option<&Arrival<'_, K>>,
-        runs: &mut RunsOf<K>,
-    ) {
+    fn wake(&mut self, cx: &Context<'_, K>, memory: &K::Memory, now: Option<&Arrival<'_, K>>, runs: &mut RunsOf<K>) {
         let (scope, spans) = (&cx.scope(memory), &cx.settings.spans);
         if self.files.revision != cx.settings.revision {
             self.rebuild(cx, memory);
@@ -224,33 +256,7 @@ impl<K: Triggered> Index<K> {
     }
 
     #[inline]
-    fn fire(&mut self, cx: &Context<'_, K>, scope: &Scope<'_, K>, now: &Arrival<'_, K>, trigger: Trigger) {
-        let mut may_fire = false;
-        let hash = self.files.seed.hash(|key| {
-            key.write_usize(trigger);
-            may_fire = K::probe(trigger, scope, now, key);
-        });
-        if !may_fire {
-            return;
-        }
-        let mut link = self.files.chains.detach(hash);
-        while let Some((id, next)) = self.files.chains.follow(link) {
-            if self.starts.all.get(id as usize).is_some_and(|start| start.first_link <= link) {
-                self.rouse(cx, scope, id);
-            }
-            link = next;
-        }
-        while let Some((id, run)) = threshold::<K>(trigger).and_then(|own| self.files.thresholds[own].winner())
-            && K::reaches(trigger, scope, now, &self.starts.of(id)[run as usize].row)
-        {
-            self.rouse(cx, scope, id);
-        }
-    }
-
-    /// Takes back what a step left in the list, and discards what its matches did. Returns whether a rebuild is due,
-    /// which must then come next.
-    #[inline]
-    pub fn put_back(&mut self, cx: &Context<'_, K>, memory: &K::Memory, runs: &mut RunsOf<K>) -> bool {
+    fn put_back(&mut self, cx: &Context<'_, K>, memory: &K::Memory, runs: &mut RunsOf<K>) -> bool {
         let (scope, mut fresh) = (&cx.scope(memory), None);
         self.files.woken.clear();
         for run in runs.list.drain(..) {
@@ -279,28 +285,12 @@ impl<K: Triggered> Index<K> {
             || room > 8 * Self::room_for(cx, self.starts.runs())
     }
 
-    #[inline]
-    fn trim(&mut self, spans: &K::Spans) {
-        self.starts.trim();
-        while K::PROFILE.has_deadlines
-            && let Some((due, &id)) = self.files.deadlines.peek()
-            && !self.has_deadline(spans, due, id)
-        {
-            self.files.deadlines.pop();
-        }
-    }
-
-    fn room_for(cx: &Context<'_, K>, runs: usize) -> usize {
-        2 * runs + 8 * cx.settings.many_runs + 2
-    }
-
-    /// Whether so many runs were woken that stepping them all would have been faster.
-    pub fn is_futile(&self) -> bool {
+    fn is_futile(&self) -> bool {
         self.files.filed > 4 * self.files.room && self.files.filed > self.files.offered / 6
     }
 
     #[inline(never)]
-    pub fn rebuild(&mut self, cx: &Context<'_, K>, memory: &K::Memory) {
+    fn rebuild(&mut self, cx: &Context<'_, K>, memory: &K::Memory) {
         let room = Self::room_for(cx, self.starts.runs());
         if K::HAS_REPEATS {
             self.trim_logs(room, cx.settings.max_bytes);
@@ -319,9 +309,8 @@ impl<K: Triggered> Index<K> {
         (0..self.starts.all.len()).for_each(|id| self.file(cx, &cx.scope(memory), id as StartId));
     }
 
-    /// Fills an empty index from a tidy list.
     #[inline(never)]
-    pub fn admit(&mut self, cx: &Context<'_, K>, memory: &K::Memory, list: &mut Vec<RunOf<K>>) {
+    fn admit(&mut self, cx: &Context<'_, K>, memory: &K::Memory, list: &mut Vec<RunOf<K>>) {
         let (mut id, mut known) = (0, None);
         for run in std::mem::take(list) {
             let start = K::start(&run.rest).filter(|_| K::PROFILE.forks);
@@ -330,13 +319,11 @@ impl<K: Triggered> Index<K> {
             }
             self.starts.put(id, run);
         }
-        self.merge_at = 2 * self.starts.runs() + 8;
         self.rebuild(cx, memory);
     }
 
-    /// Moves every run to the list.
     #[inline(never)]
-    pub fn drain(&mut self, list: &mut Vec<RunOf<K>>, max_bytes: usize) {
+    fn drain(&mut self, list: &mut Vec<RunOf<K>>, max_bytes: usize) {
         if K::HAS_REPEATS {
             self.catch_up_all(max_bytes);
             self.cohorts.clear();
@@ -346,24 +333,17 @@ impl<K: Triggered> Index<K> {
     }
 
     #[cold]
-    pub fn end_oldest_starts(&mut self, cx: &mut Context<'_, K>, memory: &K::Memory) {
-        let (limit, before) = (cx.settings.max_runs, self.starts.runs());
-        while self.starts.runs() > limit
+    fn end_oldest_starts(&mut self, cx: &Context<'_, K>, memory: &K::Memory) {
+        while self.starts.runs() > cx.settings.max_runs
             && let Some((id, _)) = self.starts.oldest()
         {
             trace::end_all::<K>(self.starts.of(id), "limit");
             self.remove(cx, &cx.scope(memory), id);
         }
         self.trim(&cx.settings.spans);
-        cx.errors.record(Error::TooManyRuns {
-            limit,
-            ended: before - self.starts.runs(),
-            progress: Progress::default(),
-        });
     }
 
-    /// As [`Store::shed`](crate::store::Store::shed).
-    pub fn shed(&mut self, cx: &Context<'_, K>, memory: &K::Memory, kept: usize) -> Shed {
+    fn shed(&mut self, cx: &mut Context<'_, K>, memory: &mut K::Memory, _: &mut List<RunOf<K>>, kept: usize) -> Shed {
         let (_partition, scope, spans) = (trace::enter::<K>(cx.key), &cx.scope(memory), &cx.settings.spans);
         let is_live = |run: &&RunOf<K>| K::run_end(spans, &run.rest) >= cx.tick;
         let weigh = |runs: &[RunOf<K>]| runs.iter().filter(is_live).map(K::run_bytes).sum::<usize>();
@@ -381,14 +361,40 @@ impl<K: Triggered> Index<K> {
         shed
     }
 
-    pub fn first_deadline(&self) -> TickOf<K> {
+    fn first_deadline(&self) -> TickOf<K> {
         self.files.deadlines.first()
     }
 
-    pub fn end(&self, spans: &K::Spans) -> Option<TickOf<K>> {
+    fn end(&self, spans: &K::Spans) -> Option<TickOf<K>> {
         match K::LAPSES_OUT_OF_ORDER {
             true => self.files.ends.last().map(|&(end, _)| end),
             false => Some(K::run_end(spans, &self.starts.all.last()?.runs().first()?.rest)),
         }
+    }
+
+    fn in_order<'r>(&'r self) -> impl Iterator<Item = &'r RunOf<K>>
+    where
+        RunOf<K>: 'r,
+    {
+        self.starts.groups().flatten()
+    }
+
+    fn take_copies(&mut self) -> Copies {
+        std::mem::take(&mut self.copies)
+    }
+
+    fn shares_history(&self) -> bool {
+        K::COPIES_SOME && 2 * self.cohorts.iter().map(|cohort| cohort.members).sum::<usize>() > self.starts.runs()
+    }
+
+    fn export(&self) -> Vec<RunOf<K>> {
+        let (mut runs, mut cohorts) = (Vec::with_capacity(self.starts.runs()), self.cohorts.clone());
+        for start in &self.starts.all {
+            runs.extend_from_slice(start.runs());
+            if let (Some(own), Some(run)) = (repeat_of::<K>(start.runs()), runs.last_mut()) {
+                cohorts[own].catch_up(run, start.logged as usize, &K::REPEATS[own]);
+            }
+        }
+        runs
     }
 }

@@ -32,7 +32,7 @@ pub struct Copies {
 
 /// Whether a member outlives the event, and whether it is a match that ends all others; unless a test overflows.
 fn fate<K: Triggered>(scope: &Scope<'_, K>, now: &Arrival<'_, K>, run: &RunOf<K>) -> Option<(bool, bool)> {
-    let reaction = K::foresee(scope, now, run).filter(|_| !K::REPORTS_ENDS)?;
+    let reaction = K::foresee(scope, now, run.step, run).filter(|_| !K::REPORTS_ENDS)?;
     let take = K::STEPS[usize::from(run.step)].takes.iter().find(|take| reaction.fits >> take.answer & 1 != 0);
     let ends_all = K::MATCH_ENDS_ALL && take.is_some_and(|take| take.outranks && take.open == 0);
     Some((take.is_some() || reaction.open != 0, ends_all))
@@ -212,22 +212,5 @@ impl<K: Triggered> Index<K> {
             }
             self.cohorts[own].forget(done, room);
         }
-    }
-
-    /// Whether most runs share a history that merging would have to copy to each of them.
-    pub(super) fn shares_history(&self) -> bool {
-        K::COPIES_SOME && 2 * self.cohorts.iter().map(|cohort| cohort.members).sum::<usize>() > self.starts.runs()
-    }
-
-    /// A copy of the runs, up to date.
-    pub fn export(&self) -> Vec<RunOf<K>> {
-        let (mut runs, mut cohorts) = (Vec::with_capacity(self.starts.runs()), self.cohorts.clone());
-        for start in &self.starts.all {
-            runs.extend_from_slice(start.runs());
-            if let (Some(own), Some(run)) = (repeat_of::<K>(start.runs()), runs.last_mut()) {
-                cohorts[own].catch_up(run, start.logged as usize, &K::REPEATS[own]);
-            }
-        }
-        runs
     }
 }

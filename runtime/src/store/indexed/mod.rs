@@ -5,13 +5,20 @@
 
 mod chains;
 mod cohort;
+mod filing;
 mod index;
+mod joins;
 mod members;
 pub mod sides;
+mod slab;
 mod starts;
+mod table;
 mod tournament;
 
 pub use cohort::{Repeat, Repeating};
+pub use index::Index;
+pub use joins::Joins;
+pub use table::Joined;
 
 use super::list::{List, Listed};
 use super::{FEW_RUNS, Shed, Store};
@@ -19,10 +26,11 @@ use crate::inspect::Plan;
 use crate::kernel::{Arrival, Context, Open, RunOf, Runs, RunsOf, Scope, Settings, StepId, TickOf, trace};
 use crate::keyed::Slot;
 use crate::{Error, Progress};
-use index::Index;
+use filing::Filing;
 use members::Copies;
 use std::cmp::Ordering;
 use std::hash::Hasher;
+use std::ops::Range;
 
 /// A list is indexed once [`PATIENCE`] steps have gone through more runs than this, and until it is a third as long.
 pub(crate) const MANY_RUNS: usize = 32;
@@ -38,6 +46,8 @@ pub type Trigger = usize;
 /// What the compiler has worked out about the events that can affect a run. None of these can panic for a run that has
 /// the trigger.
 pub trait Triggered: Repeating {
+    type Index: Filing<Self>;
+
     const TRIGGERS: usize;
     const THRESHOLDS: usize;
     /// For each reaction, its triggers.
@@ -58,34 +68,67 @@ pub trait Triggered: Repeating {
     fn reaches(trigger: Trigger, scope: &Scope<'_, Self>, now: &Arrival<'_, Self>, row: &Self::Row) -> bool;
 }
 
+#[inline(always)]
+fn triggers_of<K: Triggered>(run: &RunOf<K>, repeat: Option<usize>) -> &'static [Trigger] {
+    if let Some(own) = repeat {
+        return K::REPEATS[own].triggers;
+    }
+    let step = &K::STEPS[usize::from(run.step)];
+    if run.open & step.adjacent != 0 { &[0] } else { K::TRIGGERS_OF[usize::from(step.reaction)] }
+}
+
+#[inline]
+fn has_deadline<K: Triggered>(spans: &K::Spans, run: &RunOf<K>, due: TickOf<K>) -> bool {
+    let mut has_it = false;
+    K::deadlines(spans, run.open, &run.rest, |own| has_it |= own == due);
+    has_it
+}
+
+/// The length past which a list is indexed.
+#[inline(always)]
+fn many_runs<K: Triggered>(settings: &Settings<K>) -> usize {
+    settings.many_runs / K::Index::EAGERNESS
+}
+
+#[derive(Clone, Default)]
+struct Filed<I> {
+    index: I,
+    /// While the number of runs is in this range, a step without a list needs nothing more.
+    calm: Range<usize>,
+    /// The number of runs past which they are next merged.
+    merge_at: usize,
+    /// For so many more steps, the limit ends starts without merging first.
+    unmerged_steps: usize,
+}
+
 /// A partition's runs. While there is an index, the list is empty between steps.
-pub struct IndexedRuns<K: Repeating> {
+pub struct IndexedRuns<K: Triggered> {
     runs: RunsOf<K>,
-    index: Option<Box<Index<K>>>,
+    index: Option<Box<Filed<K::Index>>>,
     /// How many more steps a long list stays plain.
     patience: u32,
 }
 
-impl<K: Repeating> From<Vec<RunOf<K>>> for IndexedRuns<K> {
+impl<K: Triggered> From<Vec<RunOf<K>>> for IndexedRuns<K> {
     fn from(runs: Vec<RunOf<K>>) -> Self {
         Self { runs: runs.into(), ..Self::default() }
     }
 }
 
-impl<K: Repeating> Default for IndexedRuns<K> {
+impl<K: Triggered> Default for IndexedRuns<K> {
     #[inline]
     fn default() -> Self {
         Self { runs: Runs::default(), index: None, patience: PATIENCE }
     }
 }
 
-impl<K: Repeating> Clone for IndexedRuns<K> {
+impl<K: Triggered> Clone for IndexedRuns<K> {
     fn clone(&self) -> Self {
         Self { runs: self.runs.clone(), index: self.index.clone(), patience: self.patience }
     }
 }
 
-impl<K: Repeating> Listed<RunOf<K>> for IndexedRuns<K> {
+impl<K: Triggered> Listed<RunOf<K>> for IndexedRuns<K> {
     #[inline(always)]
     fn plain(&mut self) -> Option<&mut RunsOf<K>> {
         self.index.is_none().then_some(&mut self.runs)
@@ -120,14 +163,20 @@ impl<K: Triggered> Store<K> for Indexed<RunOf<K>> {
         head: &mut Self::Head,
         now: &Arrival<'_, K>,
     ) -> bool {
+        if is_usually_in_place::<K>() {
+            return self.step_in_place(cx, memory, head, now);
+        }
         self.step(cx, memory, head, now);
         true
     }
 
     #[inline(always)]
     fn step(&mut self, cx: &mut Context<'_, K>, memory: &mut K::Memory, head: &mut Self::Head, now: &Arrival<'_, K>) {
+        if !is_usually_in_place::<K>() && self.step_in_place(cx, memory, head, now) {
+            return;
+        }
         let _partition = trace::enter::<K>(cx.key);
-        if let Some(index) = &mut head.index {
+        if let Some(Filed { index, .. }) = head.index.as_deref_mut() {
             index.wake(&cx.reborrow(), memory, Some(&now.copied()), &mut head.runs);
         }
         self.0.offer(cx, memory, &mut head.runs, now, if head.index.is_some() { 0 } else { FEW_RUNS });
@@ -137,7 +186,10 @@ impl<K: Triggered> Store<K> for Indexed<RunOf<K>> {
     #[inline]
     fn expire(&mut self, cx: &mut Context<'_, K>, _: u16, memory: &mut K::Memory, head: &mut Self::Head) {
         let _partition = trace::enter::<K>(cx.key);
-        if let Some(index) = &mut head.index {
+        if let Some(Filed { index, .. }) = head.index.as_deref_mut() {
+            if index.first_deadline() > cx.tick && !trace::is_on::<K>() {
+                return;
+            }
             index.wake(&cx.reborrow(), memory, None, &mut head.runs);
         }
         K::expire(cx, memory, &mut head.runs, &mut self.0.spare);
@@ -146,28 +198,28 @@ impl<K: Triggered> Store<K> for Indexed<RunOf<K>> {
 
     #[inline]
     fn visit(&self, _: Slot, head: &Self::Head, mut visit: impl FnMut(StepId, Open, &K::Rest)) {
-        let mut visit = |runs: &[RunOf<K>]| runs.iter().for_each(|run| visit(run.step, run.open, &run.rest));
+        let visit = |run: &RunOf<K>| visit(run.step, run.open, &run.rest);
         match &head.index {
-            Some(index) => index.starts.groups().for_each(visit),
-            None => visit(&head.runs.list),
+            Some(filed) => filed.index.in_order().for_each(visit),
+            None => head.runs.list.iter().for_each(visit),
         }
     }
 
     fn len(&self, _: Slot, head: &Self::Head) -> usize {
-        head.index.as_ref().map_or(head.runs.list.len(), |index| index.starts.runs())
+        head.index.as_ref().map_or(head.runs.list.len(), |filed| filed.index.runs())
     }
 
     #[inline]
     fn oldest<T>(&self, slot: Slot, head: &Self::Head, answer: impl Fn(&K::Rest) -> Option<T>) -> Option<T> {
         match &head.index {
-            Some(index) => index.starts.groups().flatten().find_map(|run| answer(&run.rest)),
+            Some(filed) => filed.index.in_order().find_map(|run| answer(&run.rest)),
             None => Store::<K>::oldest(&self.0, slot, &head.runs, answer),
         }
     }
 
     fn first_deadline(&self, spans: &K::Spans, slot: Slot, head: &Self::Head, now: TickOf<K>) -> TickOf<K> {
         match &head.index {
-            Some(index) => index.first_deadline().max(now),
+            Some(filed) => filed.index.first_deadline().max(now),
             None => Store::<K>::first_deadline(&self.0, spans, slot, &head.runs, now),
         }
     }
@@ -175,14 +227,14 @@ impl<K: Triggered> Store<K> for Indexed<RunOf<K>> {
     #[inline]
     fn end(&self, spans: &K::Spans, slot: Slot, head: &Self::Head) -> Option<TickOf<K>> {
         match &head.index {
-            Some(index) => index.end(spans),
+            Some(filed) => filed.index.end(spans),
             None if K::LAPSES_OUT_OF_ORDER => Store::<K>::end(&self.0, spans, slot, &head.runs),
             None => head.runs.list.last().map(|run| K::run_end(spans, &run.rest)),
         }
     }
 
     fn export(&self, _: Slot, head: &Self::Head) -> Vec<RunOf<K>> {
-        head.index.as_ref().map_or_else(|| head.runs.list.clone(), |index| index.export())
+        head.index.as_ref().map_or_else(|| head.runs.list.clone(), |filed| filed.index.export())
     }
 
     fn import(&mut self, _: &Settings<K>, _: Slot, head: &mut Self::Head, runs: Vec<RunOf<K>>) {
@@ -207,7 +259,7 @@ impl<K: Triggered> Store<K> for Indexed<RunOf<K>> {
 
     fn shed(&mut self, cx: &mut Context<'_, K>, memory: &mut K::Memory, head: &mut Self::Head, kept: usize) -> Shed {
         match &mut head.index {
-            Some(index) => index.shed(cx, memory, kept),
+            Some(filed) => filed.index.shed(cx, memory, &mut self.0, kept),
             None => self.0.shed(cx, memory, &mut head.runs, kept),
         }
     }
@@ -221,10 +273,35 @@ impl<K: Triggered> Store<K> for Indexed<RunOf<K>> {
 #[inline(always)]
 fn is_slow<K: Triggered>(settings: &Settings<K>, runs: &RunsOf<K>) -> bool {
     let is_always_slow = K::PROFILE.has_deadlines || K::LAPSES_OUT_OF_ORDER || settings.many_runs == 0;
-    runs.list.len() > settings.many_runs && (is_always_slow || runs.was_scanned || runs.list.len() > settings.max_runs)
+    runs.list.len() > many_runs(settings) && (is_always_slow || runs.was_scanned || runs.list.len() > settings.max_runs)
+}
+
+/// A join without a key has one partition for all its runs. Its store is never inside another, which would only `step`.
+const fn is_usually_in_place<K: Triggered>() -> bool {
+    K::Index::STEPS_IN_PLACE && !K::PROFILE.is_keyed
 }
 
 impl<R> Indexed<R> {
+    #[inline(always)]
+    fn step_in_place<K: Triggered>(
+        &mut self,
+        cx: &mut Context<'_, K>,
+        memory: &mut K::Memory,
+        head: &mut IndexedRuns<K>,
+        now: &Arrival<'_, K>,
+    ) -> bool {
+        let Some(Filed { index, calm, .. }) = head.index.as_deref_mut() else { return false };
+        if !index.try_step(cx, memory, now) {
+            return false;
+        } else if K::OWNS_HEAP {
+            self.0.gained = self.0.gained.saturating_add(K::event_bytes(now));
+        }
+        if !calm.contains(&index.runs()) {
+            self.settle(cx.reborrow(), memory, head);
+        }
+        true
+    }
+
     #[inline(always)]
     fn watch<K: Triggered>(&mut self, cx: &mut Context<'_, K>, memory: &mut K::Memory, head: &mut IndexedRuns<K>) {
         if head.index.is_some() {
@@ -236,7 +313,7 @@ impl<R> Indexed<R> {
 
     #[inline(never)]
     fn tidy<K: Triggered>(&mut self, mut cx: Context<'_, K>, memory: &mut K::Memory, head: &mut IndexedRuns<K>) {
-        let many = cx.settings.many_runs;
+        let many = many_runs(cx.settings);
         head.patience = head.patience.saturating_sub(u32::from(is_slow(cx.settings, &head.runs)));
         head.runs.was_scanned = false;
         let is_due = head.patience == 0 || many == 0;
@@ -246,7 +323,9 @@ impl<R> Indexed<R> {
         if is_due {
             head.patience = PATIENCE;
             if head.runs.list.len() > many {
-                head.index.insert(Box::default()).admit(&cx, memory, &mut head.runs.list);
+                let filed = head.index.insert(Box::default());
+                (filed.merge_at, head.runs.resume) = (2 * head.runs.list.len() + 8, 0);
+                filed.index.admit(&cx, memory, &mut head.runs.list);
             }
         }
     }
@@ -254,19 +333,16 @@ impl<R> Indexed<R> {
     /// Files the survivors of a step, and holds the partition to its limit.
     #[inline(never)]
     fn settle<K: Triggered>(&mut self, mut cx: Context<'_, K>, memory: &mut K::Memory, head: &mut IndexedRuns<K>) {
-        let (IndexedRuns { runs, index: Some(index), .. }, Settings { many_runs, max_runs, max_bytes, .. }) =
-            (&mut *head, cx.settings)
-        else {
-            return;
-        };
+        let Some(Filed { index, calm, merge_at, unmerged_steps }) = head.index.as_deref_mut() else { return };
+        let (runs, many, Settings { max_runs, max_bytes, .. }) = (&mut head.runs, many_runs(cx.settings), cx.settings);
         let is_worn = index.put_back(&cx, memory, runs);
-        let len = index.starts.runs();
-        let is_futile = is_worn && *many_runs != 0 && index.is_futile();
+        let len = index.runs();
+        let is_futile = is_worn && many != 0 && index.is_futile();
         // Where merging has just failed to make room, it is not tried again at every event.
         let merges = K::PROFILE.merges
-            && (len > index.merge_at && !index.shares_history() || len > *max_runs && index.unmerged_steps == 0);
-        index.unmerged_steps = index.unmerged_steps.saturating_sub(1);
-        let is_needless = len <= many_runs / 3 || is_futile;
+            && (len > *merge_at && !index.shares_history() || len > *max_runs && *unmerged_steps == 0);
+        *unmerged_steps = unmerged_steps.saturating_sub(1);
+        let is_needless = len <= many / 3 || is_futile;
         if is_needless {
             index.drain(&mut runs.list, *max_bytes);
             runs.asks = u64::MAX;
@@ -274,18 +350,23 @@ impl<R> Indexed<R> {
         } else if merges {
             index.drain(&mut runs.list, *max_bytes);
             let is_full = self.0.tidy(cx.reborrow(), memory, runs);
-            index.unmerged_steps = if is_full && len > CHEAP_TO_MERGE { len / 4 } else { 0 };
+            *unmerged_steps = if is_full && len > CHEAP_TO_MERGE { len / 4 } else { 0 };
+            *merge_at = 2 * runs.list.len() + 8;
             index.admit(&cx, memory, &mut runs.list);
         } else {
             if is_worn {
                 index.rebuild(&cx, memory);
             }
             if len > *max_runs {
-                index.end_oldest_starts(&mut cx, memory);
+                index.end_oldest_starts(&cx, memory);
+                let ended = len - index.runs();
+                cx.errors.record(Error::TooManyRuns { limit: *max_runs, ended, progress: Progress::default() });
             }
         }
+        let most = if K::PROFILE.merges { *merge_at } else { usize::MAX }.min(*max_runs);
+        *calm = (many / 3).max(index.runs() / 2) + 1..most.min(index.runs() + index.runs() / 2 + 8) + 1;
         if K::COPIES_SOME {
-            let Copies { bytes, ended } = std::mem::take(&mut index.copies);
+            let Copies { bytes, ended } = index.take_copies();
             self.0.gained = self.0.gained.saturating_add(bytes);
             if ended != 0 {
                 cx.errors.record(Error::TooManyBytes { limit: *max_bytes, ended, progress: Progress::default() });

@@ -1,0 +1,85 @@
+//! The impl of the runtime's `Joined`: the parts of a list's step, for one run at a time.
+
+use super::{Generator, inline_always};
+use crate::machine::{Discard, Triggers};
+use proc_macro2::TokenStream;
+use quote::quote;
+use std::collections::BTreeSet;
+
+/// Up to this many pairs of a trigger and a step, each has its own code.
+const MAX_COPIED_WAITS: usize = 8;
+
+impl Generator<'_> {
+    /// The type of the index, and the impl.
+    pub(super) fn joined(&self, Triggers { list, of_reaction, .. }: &Triggers) -> (TokenStream, TokenStream) {
+        let (name, inline, arm, mut waits) = (self.name, inline_always(), self.arm(), BTreeSet::new());
+        let mut links = 1;
+        for (step, state) in self.machine.states.iter().enumerate().skip(1) {
+            if !self.matcher.automaton.is_final(step) {
+                let own = &of_reaction[state.reaction];
+                waits.extend(own.iter().copied().chain((state.adjacent != 0).then_some(0)).map(|it| (it, step as u16)));
+                links = links.max(own.len());
+            }
+        }
+        let triggers = waits.iter().map(|wait| wait.0).collect::<BTreeSet<_>>().into_iter();
+        let arms = waits.iter().map(|(trigger, step)| quote!((#trigger, #step) => __visit(#step),));
+        let at_step = match waits.len() <= MAX_COPIED_WAITS {
+            true => quote!(match (__trigger, __step) { #(#arms)* _ => {} }),
+            false => quote!(__visit(__step)),
+        };
+        let (probes_freely, discards_all) =
+            (list.iter().all(|trigger| !trigger.can_panic), self.machine.discard == Discard::All);
+        let follow = |stays, is_fresh| self.follow(&quote!(takes), &stays, &quote!(), &Self::take_values(is_fresh));
+        let (advance, begin) = (follow(quote!((__it.open, false)), false), follow(quote!((0, false)), true));
+        let (fits, values) = (Self::first_fits(&quote!(__may_start)), self.current_values());
+        let locals = quote! {
+            let (__spans, __values) = (&__cx.settings.spans, #values);
+            let (mut __arms, mut __asks, mut __has_ended, mut __is_idle) = (0_u64, 0_u64, false, true);
+        };
+        let (cx, now) = (quote!(__cx: &mut __mr::Context<'_, Self>), quote!(__now: &__mr::Arrival<'_, Self>));
+        let item = quote! {
+            #[doc(hidden)]
+            #[automatically_derived]
+            #[allow(unused_mut, unused_assignments, unused_parens, clippy::all, clippy::pedantic)]
+            impl __mr::Joined for #name {
+                const PROBES_FREELY: bool = #probes_freely;
+                const DISCARDS_ALL: bool = #discards_all;
+
+                #inline
+                fn each_trigger(mut __visit: impl __mr::FnMut(usize)) { #(__visit(#triggers);)* }
+
+                #inline
+                fn at_step(__trigger: usize, __step: u16, __visit: impl __mr::FnOnce(u16)) { #at_step }
+
+                #inline
+                fn advance(#cx, #now, (__step, __run): (u16, &mut __mr::RunOf<Self>), __it: __mr::Reaction<u128>) -> bool {
+                    #locals
+                    let (__fits, __step) = (__it.fits, &<Self as __mr::Kernel>::STEPS[usize::from(__step)]);
+                    let __lives = #advance;
+                    #arm
+                    __lives
+                }
+
+                #inline
+                fn begin(#cx, __memory: &mut Self::Memory, #now) -> __mr::Option<__mr::RunOf<Self>> {
+                    let __may_start = __matchregex_may_start(__cx, __memory, __now);
+                    let __scope = &__cx.scope(__memory);
+                    #locals
+                    let __fits = #fits;
+                    if __fits == 0 { return __mr::None }
+                    let (__step, mut __fresh) = (&<Self as __mr::Kernel>::STEPS[0], <__mr::RunOf<Self> as __mr::Default>::default());
+                    let __run = &mut __fresh;
+                    let __lives = #begin;
+                    #arm
+                    __lives.then_some(__fresh)
+                }
+
+                #inline
+                fn report(#cx, __memory: &mut Self::Memory, #now, __run: &__mr::RunOf<Self>) {
+                    __matchregex_emit(__cx, __memory, __mr::Some(&__now.event), &__run.row, &__run.rest, __mr::Ending::Matched);
+                }
+            }
+        };
+        (quote!(__mr::Joins<Self, #links>), item)
+    }
+}
