@@ -288,7 +288,7 @@ pub mod __private {
     pub use crate::kernel::snapshot;
     pub use crate::kernel::*;
     pub use crate::keyed::{Digest, digest, is_same_text};
-    pub use crate::processor::seldom;
+    pub use crate::processor::{Bytes, Vectors, seldom};
     pub use crate::rules::__private as rules;
     pub use crate::store::*;
     pub use crate::text;

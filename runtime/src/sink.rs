@@ -25,6 +25,15 @@ pub trait Sink<T> {
         false
     }
 
+    /// A match of one output, in one dynamic call.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn emit_match(&mut self, tick: Option<u128>, output: T) {
+        tick.into_iter().for_each(|tick| self.set_instant(tick));
+        self.emit(output);
+        self.emit_punctuation();
+    }
+
     /// Whether it wants lifetimes through [`emit_edge`](Sink::emit_edge) as they start.
     #[doc(hidden)]
     #[inline(always)]

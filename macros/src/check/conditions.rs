@@ -54,6 +54,11 @@ impl Condition {
         }
     }
 
+    /// The operands of its `&&`, or else itself.
+    pub fn conjuncts(&self) -> &[Condition] {
+        if let Self::All(parts) = self { parts } else { std::slice::from_ref(self) }
+    }
+
     pub fn atoms(&self) -> impl Iterator<Item = AtomId> {
         self.leaves().into_iter().filter_map(|leaf| if let Self::Atom(atom) = leaf { Some(*atom) } else { None })
     }

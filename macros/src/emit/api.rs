@@ -49,7 +49,7 @@ impl Generator<'_> {
         let run: usize = machine.storage.columns.iter().map(|column| column.bytes(matcher)).sum();
         let (kind, runs) = match &self.layout.store {
             Store::Automaton(automaton) => ("one automaton for each partition", 2 + automaton.registers * run),
-            Store::Lanes(lanes) => ("a lane for each start", 6 + 2 * lanes.states.len()),
+            Store::Lanes(_) => ("a lane for each start", 24),
             Store::List => ("a list of runs", 40),
         };
         let history = machine.storage.history.iter().map(|(&id, length)| matcher.declared(id).bytes * length);

@@ -1,6 +1,7 @@
 //! The determinised machine as a table, and the step that reads it.
 
-use super::{Generator, inline_always, number};
+use super::conditions::{Class, ClassBit};
+use super::{Generator, Packing, inline_always, number};
 use crate::automaton::ORIGIN;
 use crate::store::{Automaton, Group, Place};
 use proc_macro2::{Literal, TokenStream};
@@ -8,21 +9,43 @@ use quote::quote;
 
 impl Generator<'_> {
     /// The bits of the tests that the event fits.
-    fn class(&self, automaton: &Automaton) -> TokenStream {
+    fn class(&self, automaton: &Automaton) -> Class {
         let of_starts = self.machine.reaction(ORIGIN).tests();
         let bits = automaton.tests.iter().enumerate().map(|(bit, &test)| {
             let (starts, call) = (of_starts.contains(&test), self.call_test(test, &quote!({ return false })));
             let asked = quote!((__MATCHREGEX_ASKED[__state] >> #bit & 1 != 0 || #starts && __may_start) && #call);
-            let holds = self.unasked_or(test, || self.speculate(test), &asked);
-            quote!(| usize::from(#holds) << #bit)
+            let parts = self.machine.tests.list[test].condition.conjuncts().iter().collect();
+            ClassBit { bit, parts, holds: self.unasked_or(test, || self.speculate(test), &asked) }
         });
         let gate = automaton.has_gate.then_some(automaton.tests.len()).into_iter();
-        quote!(0 #(#bits)* #(| usize::from(__may_start) << #gate)*)
+        let Class { of_event, whole } = self.class_of(bits);
+        Class { of_event, whole: quote!(#whole #(| usize::from(__may_start) << #gate)*) }
     }
 
-    /// The packing's type, and its items.
-    pub(super) fn automaton(&self, automaton: &Automaton) -> (TokenStream, TokenStream) {
-        let (name, inline, registers, class) = (self.name, inline_always(), automaton.registers, self.class(automaton));
+    /// Has each register take the event as the transition says.
+    fn register_updates(&self, automaton: &Automaton) -> TokenStream {
+        let (indexes, registers) = (0..automaton.registers, automaton.registers);
+        let is_harmless = self.matcher.syntax.each_row.is_none()
+            && self.columns_in(Group::Row).chain(self.columns_in(Group::Rest)).all(|id| self.is_plain_column(id));
+        if !is_harmless {
+            return quote!(#(
+                let __is_fresh = usize::from(__transition.start) == #indexes;
+                __matchregex_take(&mut __head.rows[#indexes], &mut __head.rests[#indexes], __values, __is_fresh, __transition.labels[#indexes]);
+            )*);
+        }
+        // What a register without a run adds up is never read, and a start overwrites it.
+        let always_takes = automaton.all_take.then(|| quote!(.min(__mr::NONE - 1)));
+        quote! {
+            #(__matchregex_take(&mut __head.rows[#indexes], &mut __head.rests[#indexes], __values, false, __transition.labels[#indexes] #always_takes);)*
+            let __label = __transition.labels[usize::from(__transition.start).min(#registers - 1)].min(__mr::NONE - 1);
+            let (__row, __rest) = __automaton.register(__head, __transition.start);
+            __matchregex_take(__row, __rest, __values, true, __label);
+        }
+    }
+
+    pub(super) fn automaton(&self, automaton: &Automaton) -> Packing {
+        let (name, inline, registers) = (self.name, inline_always(), automaton.registers);
+        let Class { of_event, whole: class } = self.class(automaton);
         let states = automaton.states.iter().map(|places| {
             let places = places.iter().map(|&Place { step, open, register, fenced }| {
                 let step = number(step);
@@ -32,12 +55,8 @@ impl Generator<'_> {
         });
         let (table, asked) = (Literal::byte_string(&automaton.transitions), Literal::byte_string(&automaton.asked));
         let class_bits = automaton.tests.len() + usize::from(automaton.has_gate);
-        let (indexes, note) = (0..registers, self.note_start(&quote!(__transition.start != __mr::NONE)));
-        // What a register without a run adds up is never read.
-        let is_harmless =
-            self.columns_in(Group::Row).chain(self.columns_in(Group::Rest)).all(|id| self.is_plain_column(id));
-        let always_takes = (automaton.all_take && is_harmless && self.matcher.syntax.each_row.is_none())
-            .then(|| quote!(.min(__mr::NONE - 1)));
+        let (updates, note) =
+            (self.register_updates(automaton), self.note_start(&quote!(__transition.start != __mr::NONE)));
         let matches_at_once = self.machine.states[ORIGIN].takes.iter().any(|take| take.open == 0);
         let unmatched = self
             .matcher
@@ -65,6 +84,7 @@ impl Generator<'_> {
                     __cx: &mut __mr::Context<'_, Self>,
                     __memory: &mut Self::Memory,
                     __head: &mut __mr::Registers<Self::Row, Self::Rest, #registers>,
+                    __automaton: &mut __mr::Automaton<Self::Row, Self::Rest, #registers>,
                     __now: &__mr::Arrival<'_, Self>,
                 ) -> bool {
                     #[allow(dead_code)]
@@ -87,10 +107,7 @@ impl Generator<'_> {
                         __matchregex_take(__row, __rest, __values, __is_fresh, __transition.matched_label);
                         __matchregex_emit(__cx, __memory, __mr::Some(&__now.event), __row, __rest, __mr::Ending::Matched);
                     } #unmatched
-                    #(
-                        let __is_fresh = usize::from(__transition.start) == #indexes;
-                        __matchregex_take(&mut __head.rows[#indexes], &mut __head.rests[#indexes], __values, __is_fresh, __transition.labels[#indexes] #always_takes);
-                    )*
+                    #updates
                     #note
                     __head.state = __transition.next;
                     #release
@@ -98,6 +115,6 @@ impl Generator<'_> {
                 }
             }
         };
-        (quote!(__mr::Automaton<#registers>), items)
+        Packing { ty: quote!(__mr::Automaton<__MatchregexRow, __MatchregexRest, #registers>), items, class: of_event }
     }
 }

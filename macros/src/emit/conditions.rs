@@ -1,15 +1,30 @@
 //! Atoms, the tests made of them, and what the event alone tells of each.
 
 use super::{Generator, inline_always, number, numbered, ours_at};
-use crate::check::{AtomId, Condition, Cost, Read, placeholder};
+use crate::check::{AtomId, Condition, Cost, Read, Role, placeholder};
 use crate::machine::{Test, TestId};
 use proc_macro2::{TokenStream, TokenTree};
 use quote::quote;
+use std::collections::BTreeMap;
 
 /// What is known of a condition from the event alone.
 enum Known {
     Always(bool),
     If(TokenStream),
+}
+
+/// One bit of an event's class, by which a packed store picks a table.
+pub(super) struct ClassBit<'c> {
+    pub bit: usize,
+    /// It is set if all of these hold, which `holds` evaluates.
+    pub parts: Vec<&'c Condition>,
+    pub holds: TokenStream,
+}
+
+/// The class: the part that `Stored::class` works out from the event alone, and the whole, as a `usize`.
+pub(super) struct Class {
+    pub of_event: TokenStream,
+    pub whole: TokenStream,
 }
 
 /// The identifiers in the tokens that are the user's own.
@@ -195,6 +210,46 @@ impl Generator<'_> {
         }
     }
 
+    /// Whether the event alone decides the condition, at no cost. A constant is better left where rustc sees it.
+    pub(super) fn is_guard(&self, condition: &Condition) -> bool {
+        match *condition {
+            Condition::Atom(id) => self.machine.needs[id].is_guard() && !self.matcher.atoms[id].readings.is_empty(),
+            Condition::Variant(_) => true,
+            Condition::Follows(_) => false,
+            Condition::Not(ref inner) => self.is_guard(inner),
+            Condition::All(ref parts) | Condition::Any(ref parts) => {
+                !parts.is_empty() && parts.iter().all(|part| self.is_guard(part))
+            }
+        }
+    }
+
+    /// Bits that pick a few small values of one attribute come from one table.
+    pub(super) fn class_of<'c>(&self, bits: impl Iterator<Item = ClassBit<'c>>) -> Class {
+        let (mut tables, mut of_event, mut others, mut mask) =
+            (BTreeMap::<_, [u16; 64]>::new(), Vec::new(), Vec::new(), 0_u16);
+        for ClassBit { bit, parts, holds } in bits {
+            if !parts.iter().all(|part| self.is_guard(part)) {
+                others.push(quote!(usize::from(#holds) << #bit));
+                continue;
+            }
+            mask |= 1 << bit;
+            if let [&Condition::Atom(atom)] = parts[..]
+                && let Some((attribute, values)) = self.machine.logic.small_values(atom)
+            {
+                let table = tables.entry(attribute).or_insert([0; 64]);
+                (0..).zip(table).for_each(|(value, class)| *class |= ((values >> value & 1) as u16) << bit);
+            } else {
+                let holds = parts.iter().filter_map(|part| self.may_be_true(part));
+                of_event.push(quote!(u16::from(true #(& #holds)*) << #bit));
+            }
+        }
+        of_event.extend(tables.into_iter().map(|(attribute, table)| {
+            let field = self.field(crate::check::Value::Attribute(attribute), Role::Guard);
+            quote!(const { &[#(#table),*] }[(#field as u64).min(63) as usize])
+        }));
+        Class { of_event: quote!(0 #(| #of_event)*), whole: quote!((usize::from(__now.class & #mask) #(| #others)*)) }
+    }
+
     pub(super) fn condition_fns(&self) -> TokenStream {
         let atoms = (0..self.matcher.atoms.len()).map(|id| self.atom_fn(id));
         let tests = self.machine.tests.list.iter().enumerate().map(|(id, test)| {
@@ -244,8 +299,7 @@ impl Generator<'_> {
 
     /// The atom of a test, or of its `&&`, if that is all that the event alone tells.
     pub(super) fn sole_guard(&self, test: TestId) -> Option<AtomId> {
-        let condition = &self.machine.tests.list[test].condition;
-        let parts = if let Condition::All(parts) = condition { &parts[..] } else { std::slice::from_ref(condition) };
+        let parts = self.machine.tests.list[test].condition.conjuncts();
         let mut telling = parts.iter().filter(|part| !matches!(self.known(part, true), Known::Always(true)));
         if let (Some(&Condition::Atom(atom)), None) = (telling.next(), telling.next()) { Some(atom) } else { None }
     }

@@ -312,16 +312,19 @@ impl Generator<'_> {
         for ((value, part), stored) in values().zip(&parts).zip(&stored) {
             let (ty, text) = (self.viewed_type(value), texts.len());
             if crate::machine::kind_of(self.matcher, value) == Kind::Text {
-                equal.push(quote!(__mr::is_same_text(&#stored, __digests[#text], #part)));
-                hints.push(quote!(__mr::Hasher::write(__hasher, str::as_bytes(#part))));
-                texts.push(stored);
+                equal.push(quote!(__mr::is_same_text((&#stored, __digests[#text]), (#part, __own[#text]))));
+                hints.push(
+                    quote!(__own[#text].into_iter().for_each(|__word| __mr::Hasher::write_u64(__hasher, __word))),
+                );
+                texts.push((stored, part));
             } else {
                 equal.push(quote!((<_ as __mr::Borrow<#ty>>::borrow(&#stored) == #part)));
                 hints.push(quote!(<#ty as __mr::Hash>::hash(#part, __hasher)));
             }
         }
         let (text_count, digest) = (texts.len(), |text| quote!(__mr::digest(str::as_bytes(&#text))));
-        let digests = texts.into_iter().map(digest);
+        let (digests, own_digests): (Vec<_>, Vec<_>) =
+            texts.into_iter().map(|(stored, part)| (digest(stored), digest(part))).unzip();
         let shown = stored.iter().map(|part| quote!((&__mr::Shown(&#part)).show()));
         let key_type = self.key_type(|id| self.viewed_type(Value::Attribute(id)));
         let marked = parts.iter().zip(&self.matcher.syntax.if_none);
@@ -341,7 +344,7 @@ impl Generator<'_> {
             }
 
             #[inline(always)]
-            fn hint_key(__event: &Self::Event<'_>, __hasher: &mut impl __mr::Hasher) {
+            fn hint_key(__event: &Self::Event<'_>, __own: &Self::Digests, __hasher: &mut impl __mr::Hasher) {
                 #(#hints;)*
             }
 
@@ -351,7 +354,12 @@ impl Generator<'_> {
             }
 
             #[inline(always)]
-            fn has_key(__event: &Self::Event<'_>, __key: &Self::Key, __digests: &Self::Digests) -> bool {
+            fn own_digests(__event: &Self::Event<'_>) -> Self::Digests {
+                [#(#own_digests),*]
+            }
+
+            #[inline(always)]
+            fn has_key(__event: &Self::Event<'_>, __own: &Self::Digests, __key: &Self::Key, __digests: &Self::Digests) -> bool {
                 true #(& #equal)*
             }
 

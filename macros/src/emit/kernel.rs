@@ -269,7 +269,7 @@ impl Generator<'_> {
         }
     }
 
-    pub(super) fn kernel(&self, store: &TokenStream) -> TokenStream {
+    pub(super) fn kernel(&self, store: &TokenStream, class: &TokenStream) -> TokenStream {
         let (name, output, profile, steps) = (self.name, self.output_type(), self.profile(), self.steps());
         let members = [
             self.span_members(),
@@ -302,6 +302,10 @@ impl Generator<'_> {
             #[doc(hidden)]
             impl __mr::Stored for #name {
                 type Store = #store;
+
+                #[inline(always)]
+                #[allow(unused_parens, clippy::all, clippy::pedantic, trivial_casts, trivial_numeric_casts)]
+                fn class(__params: &Self::Params, __event: &Self::Event<'_>) -> u16 { #class }
             }
 
             #[doc(hidden)]

@@ -52,6 +52,13 @@ struct Generator<'g> {
     layout: &'g Layout,
 }
 
+/// A packed store: its type, the items that it needs, and the body of `Stored::class`.
+struct Packing {
+    ty: TokenStream,
+    items: TokenStream,
+    class: TokenStream,
+}
+
 /// A span that points at the user's token, while names in it resolve as the macro's own.
 fn ours_at(at: Span) -> Span {
     Span::call_site().located_at(at)
@@ -87,16 +94,14 @@ pub fn matcher(
         Some(_) => (quote!(__mr::Indexed<__mr::RunOf<Self>>), quote!(__mr::IndexedRuns<Self>)),
         None => (quote!(__mr::List<__mr::RunOf<Self>>), quote!(__mr::RunsOf<Self>)),
     };
-    let (store, packed) = match &layout.store {
-        Store::Automaton(automaton) => {
-            let (packing, items) = generator.automaton(automaton);
-            (quote!(__mr::Packed<#packing, #list, #head>), items)
-        }
-        Store::Lanes(lanes) => {
-            let (packing, items) = generator.lanes(lanes);
-            (quote!(__mr::Packed<#packing, #list, #head>), items)
-        }
-        Store::List => (list, TokenStream::new()),
+    let packing = match &layout.store {
+        Store::Automaton(automaton) => Some(generator.automaton(automaton)),
+        Store::Lanes(lanes) => Some(generator.lanes(lanes)),
+        Store::List => None,
+    };
+    let (store, packed, class) = match packing {
+        Some(Packing { ty, items, class }) => (quote!(__mr::Packed<#ty, #list, #head>), items, class),
+        None => (list, TokenStream::new(), quote!(0)),
     };
     let (structs, api, events) = (generator.public_structs(declaration), generator.api(), generator.event_members());
     let items = [
@@ -110,7 +115,7 @@ pub fn matcher(
         generator.output_items(),
         generator.list_items(),
         generator.report_fn(),
-        generator.kernel(&store),
+        generator.kernel(&store, &class),
         packed,
         generator.snapshot_items(),
         layout.index.iter().map(|triggers| generator.triggered(triggers)).collect(),

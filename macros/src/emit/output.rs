@@ -42,14 +42,20 @@ impl Generator<'_> {
         quote!(#(#locals)* #(let #gathered = ::core::cell::OnceCell::<__mr::Cow<'_, __mr::Vec<#types>>>::new();)*)
     }
 
-    /// Evaluates and emits one output.
+    /// Evaluates and emits one output, and tells whether a match would still need its punctuation.
     fn one_output(&self, is_last: &TokenStream) -> TokenStream {
         let recent = self
             .reads_recent()
             .then(|| quote!(if #is_last & (__ending == __mr::Ending::Matched) { __memory.recent.push(&__output) }));
+        let is_whole_match = self.matcher.syntax.each_row.is_none();
         quote! {
             match __matchregex_output(__cx, __memory, __current, (__row, __rest, &__replay), __ending, __label) {
-                __mr::Ok(__output) => { #recent __cx.emit(__output); true }
+                __mr::Ok(__output) => {
+                    #recent
+                    let __punctuates = #is_whole_match & (__ending == __mr::Ending::Matched);
+                    if __punctuates { __cx.emit_match(__output) } else { __cx.emit(__output) }
+                    !__punctuates
+                }
                 __mr::Err(__overflow) => { __cx.overflow(__overflow); false }
             }
         }
@@ -61,7 +67,7 @@ impl Generator<'_> {
                 if reads_label(self.matcher) { quote!(__rest.label) } else { quote!(0) },
                 self.one_output(&quote!(true)),
             );
-            return quote!(let (__replay, __label) = (__MatchregexReplay {}, #label); __has_emitted |= #output;);
+            return quote!(let (__replay, __label) = (__MatchregexReplay {}, #label); __needs_punctuation |= #output;);
         }
         let (updates, output) =
             (self.updates(self.columns_in(Group::Replay)), self.one_output(&quote!((__index + 1 == __count))));
@@ -96,7 +102,7 @@ impl Generator<'_> {
                 let (__record, __label) = #taken;
                 let (__event, __is_fresh) = (&__record.values(), __index == 0);
                 #updates
-                __has_emitted |= #output;
+                __needs_punctuation |= #output;
             }
             #after
         }
@@ -175,9 +181,9 @@ impl Generator<'_> {
                 __ending: __mr::Ending,
             ) {
                 if __ending == __mr::Ending::Matched { #(#effects)* }
-                let mut __has_emitted = false;
+                let mut __needs_punctuation = false;
                 #outputs
-                if __has_emitted & (__ending == __mr::Ending::Matched) { __cx.punctuate() }
+                if __needs_punctuation & (__ending == __mr::Ending::Matched) { __cx.punctuate() }
             }
 
             #unmatched

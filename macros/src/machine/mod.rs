@@ -14,7 +14,7 @@ mod triggers;
 
 pub use bookkeeping::Bookkeeping;
 pub use growth::{Growth, growing_columns, has_own_history, loop_steps};
-pub use reaction::{Guard, Reaction};
+pub use reaction::{Guard, Outcome, Reaction};
 pub use repeats::{Repeat, can_join};
 pub use states::{ANY_LABEL, Label, NO_LABEL, Open, State, Take, UNMATCHED};
 pub use storage::{Access, Column, ColumnId, Cover, Folder, Keeps, Source, Storage, can_overflow, kind_of};
@@ -155,6 +155,10 @@ impl Machine {
 
     pub fn has_deadlines(&self) -> bool {
         self.has_silence() || self.spans.windows_report
+    }
+
+    pub fn tells_labels_apart(&self) -> bool {
+        self.states.iter().flat_map(|state| &state.takes).any(|take| take.label != ANY_LABEL)
     }
 
     /// Whether an event that fits no test can change some run.

@@ -1,19 +1,23 @@
-//! Lanes: a mask of starts for each state, where a state is a step with the passages that are open there.
+//! Lanes: a state for each start, where a state is a step with the passages that are open there.
 
 use super::fits_a_lane;
+use super::moves::{self, Moves};
 use crate::automaton::{ORIGIN, StepId};
 use crate::check::Matcher;
-use crate::machine::{Cover, Discard, Forks, Machine, Open};
+use crate::machine::{Cover, Discard, Forks, Growth, Machine, Open};
 use std::collections::BTreeSet;
 
-/// Every state costs a few instructions for each event.
-const MAX_STATES: usize = 24;
+/// A move has six bits for its state, and zero is a dead lane's.
+const MAX_STATES: usize = 63;
 const MAX_TESTS_OF_A_STEP: usize = 8;
 
 pub struct Lanes {
     pub states: Vec<(StepId, Open)>,
     /// For each state, the passages that can be open after it has passed an event over.
     pub stays: Vec<BTreeSet<Open>>,
+    /// How many lanes are updated at once.
+    pub of_a_chunk: usize,
+    pub moves: Moves,
 }
 
 pub fn lay_out(matcher: &Matcher<'_>, machine: &Machine) -> Result<Lanes, &'static str> {
@@ -44,7 +48,7 @@ pub fn lay_out(matcher: &Matcher<'_>, machine: &Machine) -> Result<Lanes, &'stat
         return Err("a predicate reads an aggregate that is no plain number");
     }
 
-    let mut lanes = Lanes { states: Vec::new(), stays: Vec::new() };
+    let mut lanes = Lanes { states: Vec::new(), stays: Vec::new(), of_a_chunk: 8, moves: Moves::default() };
     let arrivals = |step: StepId| machine.states[step].takes.iter().map(|take| (take.edge.to, take.open));
     lanes.add(arrivals(ORIGIN));
     while let Some(&(step, open)) = lanes.states.get(lanes.stays.len()) {
@@ -59,6 +63,10 @@ pub fn lay_out(matcher: &Matcher<'_>, machine: &Machine) -> Result<Lanes, &'stat
         lanes.add(arrivals(step).chain(stays.iter().map(|&open| (step, open))));
         lanes.stays.push(stays);
     }
+    if machine.growth == Growth::Constant && lanes.states.len() <= 4 {
+        lanes.of_a_chunk = 4;
+    }
+    lanes.moves = moves::tabulate(machine, &lanes.states)?;
     Ok(lanes)
 }
 
@@ -71,8 +79,8 @@ impl Lanes {
         }
     }
 
-    /// The state's index, unless the run is over.
-    pub fn index(&self, step: StepId, open: Open) -> Option<usize> {
-        self.states.iter().position(|&state| state == (step, open))
+    /// The byte of a state, unless the run is over.
+    pub fn byte(&self, step: StepId, open: Open) -> Option<u8> {
+        moves::byte(&self.states, step, open)
     }
 }

@@ -4,10 +4,12 @@ mod automaton;
 mod costs;
 mod index;
 mod lanes;
+mod moves;
 
 pub use automaton::{Automaton, Place};
 pub use costs::Costs;
 pub use lanes::Lanes;
+pub use moves::{Input, LaneFunction, Part, parts_of};
 
 use crate::check::{Kind, Matcher, Value};
 use crate::machine::{ColumnId, Cover, Keeps, Machine, Triggers, holds_rows_back, kind_of};
@@ -21,7 +23,7 @@ pub enum Store {
 /// The struct in which a column lies.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Group {
-    /// Predicates read it, or lanes update it four at a time.
+    /// Predicates read it, or lanes update it several at a time.
     Row,
     Rest,
     /// It is worked out only when a match is output row by row.
@@ -81,7 +83,7 @@ fn pick(matcher: &Matcher<'_>, machine: &Machine, tested: &[ColumnId]) -> (Store
     }
 }
 
-/// Whether a column is a plain number, of which lanes can hold and update four at once.
+/// Whether a column is a plain number, of which lanes can hold and update several at once.
 fn fits_a_lane(matcher: &Matcher<'_>, machine: &Machine, id: ColumnId) -> bool {
     let column = machine.storage.columns[id];
     match (column.keeps, column.value) {

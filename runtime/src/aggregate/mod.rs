@@ -68,6 +68,13 @@ pub trait Aggregate<T: ?Sized>: Default + Clone {
         std::hint::select_unpredictable(condition, chosen, other)
     }
 
+    /// Adds to such a state if the condition holds, without a branch.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn add_if(&mut self, condition: bool, value: &T) {
+        *self = Self::choose(condition, including(self, Some(value)), self.clone());
+    }
+
     /// Takes in the value of one more event.
     fn add(&mut self, value: &T);
 
@@ -85,9 +92,8 @@ pub trait Aggregate<T: ?Sized>: Default + Clone {
 #[cfg_attr(not(debug_assertions), inline(always))]
 pub fn update<T: ?Sized, A: Aggregate<T>>(state: &mut A, resets: bool, adds: bool, value: Option<&T>) {
     if A::SPECULATIVE {
-        let old = A::choose(resets, A::default(), state.clone());
-        *state = A::choose(adds, including(&old, value), old);
-        return;
+        *state = A::choose(resets, A::default(), state.clone());
+        return value.into_iter().for_each(|value| state.add_if(adds, value));
     }
     if resets {
         state.reset();

@@ -3,6 +3,7 @@
 use super::Aggregate;
 use crate::time::duration_from_nanos;
 use std::hash::Hasher;
+use std::hint::select_unpredictable;
 use std::time::Duration;
 
 /// A `Sum` or `Delta`, as the user spelled it, that does not fit its type.
@@ -47,7 +48,13 @@ pub trait Summand: Copy {
     /// As [`Aggregate::choose`].
     #[inline(always)]
     fn choose(condition: bool, chosen: Self::Total, other: Self::Total) -> Self::Total {
-        std::hint::select_unpredictable(condition, chosen, other)
+        select_unpredictable(condition, chosen, other)
+    }
+
+    /// As [`Aggregate::add_if`].
+    #[inline(always)]
+    fn add_to_if(self, condition: bool, total: Self::Total) -> Self::Total {
+        Self::choose(condition, self.add_to(total), total)
     }
 
     /// The total of two totals.
@@ -128,6 +135,11 @@ impl<T: Summand> Aggregate<T> for Sum<T> {
     }
 
     #[inline(always)]
+    fn add_if(&mut self, condition: bool, value: &T) {
+        self.0 = value.add_to_if(condition, self.0);
+    }
+
+    #[inline(always)]
     fn add(&mut self, value: &T) {
         self.0 = value.add_to(self.0);
     }
@@ -146,9 +158,6 @@ pub trait Difference: Copy {
     fn since(self, first: Self) -> Option<Self::Output>;
 }
 
-/// Masks that rustc cannot see through. It turns a choice between two `i128` into a branch.
-static ALL_IF: [i64; 2] = [0, -1];
-
 macro_rules! narrow_integers {
     ($($integer:ty)*) => {$(
         impl Summand for $integer {
@@ -161,7 +170,14 @@ macro_rules! narrow_integers {
 
             #[inline(always)]
             fn choose(condition: bool, chosen: i128, other: i128) -> i128 {
-                other ^ ((chosen ^ other) & i128::from(ALL_IF[usize::from(condition)]))
+                // rustc turns a choice between two `i128` into a branch.
+                let half = |shift: u32| select_unpredictable(condition, (chosen >> shift) as u64, (other >> shift) as u64);
+                i128::from(half(64)) << 64 | i128::from(half(0))
+            }
+
+            #[inline(always)]
+            fn add_to_if(self, condition: bool, total: i128) -> i128 {
+                select_unpredictable(condition, self, 0).add_to(total)
             }
 
             #[inline(always)]

@@ -1,19 +1,21 @@
 //! A batch of events, a block at a time. The events that are picked from it are stepped as single ones are.
 
 use super::event::TimingOf;
-use super::picks::{BLOCK, Picks};
+use super::picks::{BLOCK, Pick, Picks};
+use super::step::Turn;
 use super::upkeep::REVIEW_EVERY;
 use super::{Clocked, Core};
 use crate::Sink;
 use crate::kernel::{Batch, Item, Settings, TickOf};
 use crate::keyed::Slot;
+use crate::processor::out_of_line;
 use crate::store::Store;
 use crate::time::{Tick, Timing};
 
 /// Fewer events than this are fastest one at a time.
 const SHORT: usize = 16;
 /// How many events ahead of its use something is loaded.
-const LEAD: usize = 8;
+const LEAD: usize = 12;
 
 impl<K: Clocked> Core<K> {
     /// Within a block, no partition is removed or refused.
@@ -32,7 +34,7 @@ impl<K: Clocked> Core<K> {
         &mut self,
         settings: &Settings<K>,
         block: impl Batch<K>,
-        picks: &mut Picks,
+        picks: &mut Picks<K>,
         sink: &mut impl Sink<K::Output>,
     ) -> usize {
         let Some(last_tick) = self.pick(settings, block, picks) else { return 0 };
@@ -41,14 +43,25 @@ impl<K: Clocked> Core<K> {
         } else if self.state.table.is_empty() {
             return 0;
         }
-        let taken = match self.step_picks(settings, block, picks, sink) {
+        let stepped = match settings.vectors {
+            _ if !Self::USES_VECTORS => out_of_line(
+                #[inline(always)]
+                || self.step_picks(settings, block, picks, sink),
+            ),
+            Some(vectors) => vectors.run(
+                #[inline(always)]
+                || self.step_picks(settings, block, picks, sink),
+            ),
+            None => return 0,
+        };
+        let taken = match stepped {
             Ok(taken) => taken,
             Err(instant) => return self.stop_after(settings, block, instant, sink),
         };
         let last_tick = if taken == block.len() { last_tick } else { Self::last_tick(settings, block.part(0..taken)) };
         if !self.errors.is_some()
             && !sink.wants_stop()
-            && let Some(instant) = self.meet_until_stopped(settings, self.working(last_tick), sink)
+            && let Some(instant) = self.meet_until_stopped::<false>(settings, self.working(last_tick), sink)
         {
             return self.stop_after(settings, block, instant, sink);
         }
@@ -57,12 +70,12 @@ impl<K: Clocked> Core<K> {
     }
 
     /// Returns how many of the block's events were taken, or the instant of a deadline that interrupted it.
-    #[inline(never)]
+    #[inline(always)]
     fn step_picks(
         &mut self,
         settings: &Settings<K>,
         block: impl Batch<K>,
-        picks: &Picks,
+        picks: &Picks<K>,
         sink: &mut impl Sink<K::Output>,
     ) -> Result<usize, TickOf<K>> {
         let (first, is_large) = (self.state.position + 1, self.is_large());
@@ -70,13 +83,13 @@ impl<K: Clocked> Core<K> {
         let stride = block.bytes() / picks.len.max(1);
         for pick in 0..picks.len.min(BLOCK) {
             if is_large
-                && let ahead = picks.slots[(pick + LEAD) % BLOCK] as Slot
+                && let ahead = picks.all[(pick + LEAD) % BLOCK].slot as Slot
                 && let Some(entry) = self.state.table.get(ahead)
             {
                 self.state.store.prefetch(ahead, &entry.value.head);
             }
-            let (index, slot) =
-                (usize::from(picks.indexes[pick]), if K::PROFILE.is_keyed { picks.slots[pick] as Slot } else { 0 });
+            let Pick { slot, class, index } = picks.all[pick];
+            let (index, slot) = (usize::from(index), if K::PROFILE.is_keyed { slot as Slot } else { 0 });
             let input = block.item(index);
             block.prefetch_beyond(pick * stride);
             block.prefetch_beyond(pick * stride + 64);
@@ -86,9 +99,10 @@ impl<K: Clocked> Core<K> {
                 #[inline(always)]
                 |event| {
                     let tick = self.working(K::tick(&event));
-                    let interrupted = self.meet_until_stopped(settings, tick, sink);
+                    let interrupted = self.meet_until_stopped::<true>(settings, tick, sink);
                     if interrupted.is_none() {
-                        self.step(settings, slot, (Some(input), event), first + index as u64, tick, sink);
+                        let turn = Turn { slot, position: first + index as u64, tick };
+                        self.step_inline(settings, turn, (Some(input), event), class, sink);
                     }
                     interrupted
                 },
@@ -109,14 +123,14 @@ impl<K: Clocked> Core<K> {
 
     /// Meets the deadlines before `now`. Returns the instant of one that left an error or made the sink ask to stop.
     #[inline(always)]
-    fn meet_until_stopped(
+    fn meet_until_stopped<const IS_HOT: bool>(
         &mut self,
         settings: &Settings<K>,
         now: TickOf<K>,
         sink: &mut impl Sink<K::Output>,
     ) -> Option<TickOf<K>> {
         while K::PROFILE.has_deadlines && self.deadlines.first() < now {
-            let instant = self.meet_next(settings, sink);
+            let instant = if IS_HOT { self.meet_next_inline(settings, sink) } else { self.meet_next(settings, sink) };
             if self.errors.is_some() || sink.wants_stop() {
                 return Some(instant);
             }

@@ -21,8 +21,13 @@ impl<K: Clocked> Core<K> {
     /// Meets all deadlines of the earliest instant, and returns it.
     #[inline(never)]
     pub fn meet_next(&mut self, settings: &Settings<K>, sink: &mut dyn Sink<K::Output>) -> TickOf<K> {
+        self.meet_next_inline(settings, sink)
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn meet_next_inline(&mut self, settings: &Settings<K>, sink: &mut dyn Sink<K::Output>) -> TickOf<K> {
         let Some((instant, due)) = self.deadlines.pop() else { return Tick::MAX };
-        if K::PROFILE.is_keyed
+        if self.is_large()
             && let Some(&next) = self.deadlines.upcoming(4)
         {
             prefetch(self.state.table.address(next.slot()));

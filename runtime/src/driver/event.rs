@@ -1,12 +1,11 @@
-//! The path of one event: its time, the deadlines that it passes, its partition, and the step.
+//! The path of one event: its time, the deadlines that it passes, and its partition.
 
+use super::step::{Viewed, aside};
 use super::upkeep::REVIEW_EVERY;
-use super::{Clocked, Core, Parts};
+use super::{Clocked, Core};
 use crate::Sink;
-use crate::kernel::{Arrival, Events, Item, Settings, TickOf};
+use crate::kernel::{Events, Item, Settings, TickOf};
 use crate::keyed::{KeyHash, Slot};
-use crate::processor::seldom;
-use crate::store::Store;
 use crate::time::Timing;
 
 /// Stands for no partition. An `Option` would cost each event a test besides the table's own.
@@ -108,7 +107,8 @@ impl<K: Clocked> Core<K> {
 
     #[inline]
     pub fn find(&self, hash: KeyHash, event: &K::Event<'_>) -> Option<Slot> {
-        self.state.table.find_entry(hash, |entry| K::has_key(event, &entry.key, &entry.value.digests))
+        let own = K::own_digests(event);
+        self.state.table.find_entry(hash, |entry| K::has_key(event, &own, &entry.key, &entry.value.digests))
     }
 
     #[inline(always)]
@@ -117,41 +117,47 @@ impl<K: Clocked> Core<K> {
     }
 
     #[inline(always)]
-    fn place(&self, event: &K::Event<'_>) -> usize {
+    fn place(&self, event: &K::Event<'_>, own: &K::Digests) -> usize {
         self.state.table.hints.place(
             #[inline(always)]
-            |hasher| K::hint_key(event, hasher),
+            |hasher| K::hint_key(event, own, hasher),
         )
     }
 
     #[inline(always)]
-    pub fn hinted(&self, event: &K::Event<'_>) -> Slot {
-        self.state.table.hints.get(self.place(event))
+    pub fn hinted(&self, event: &K::Event<'_>, own: &K::Digests) -> Slot {
+        self.state.table.hints.get(self.place(event, own))
     }
 
     #[inline(always)]
     pub fn hint(&mut self, event: &K::Event<'_>, slot: Slot) {
         if self.has_hints() {
-            let place = self.place(event);
+            let place = self.place(event, &K::own_digests(event));
             self.state.table.hints.set(place, slot);
         }
     }
 
     /// Whether a slot, which is occupied or past the last, has the event's key.
     #[inline(always)]
-    pub fn is_at(&self, slot: Slot, event: &K::Event<'_>) -> bool {
+    pub fn is_at(&self, slot: Slot, event: &K::Event<'_>, own: &K::Digests) -> bool {
         self.state.table.get(slot).is_some_and(
             #[inline(always)]
-            |entry| K::has_key(event, &entry.key, &entry.value.digests),
+            |entry| K::has_key(event, own, &entry.key, &entry.value.digests),
         )
     }
 
     /// Finds the event's partition in the index, or makes it if the event needs one.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn look_up(&mut self, settings: &Settings<K>, viewed: Viewed<'_, K, impl Item<K>>, tick: TickOf<K>) -> Slot {
+    fn look_up(
+        &mut self,
+        settings: &Settings<K>,
+        viewed: Viewed<'_, K, impl Item<K>>,
+        own: &K::Digests,
+        tick: TickOf<K>,
+    ) -> Slot {
         let (event, hash) = (&viewed.1, self.hash(&viewed.1));
         let likely = self.likely(hash);
-        if !self.has_hints() && self.is_at(likely, event) {
+        if !self.has_hints() && self.is_at(likely, event, own) {
             return likely;
         } else if !(self.state.table.may_have(hash, likely) | K::opens(&settings.params, event)) {
             return NO_SLOT;
@@ -173,10 +179,11 @@ impl<K: Clocked> Core<K> {
         tick: TickOf<K>,
         sink: &mut dyn Sink<K::Output>,
     ) {
+        let own = &K::own_digests(&viewed.1);
         let slot = if K::PROFILE.is_keyed {
-            let hinted = if self.has_hints() { self.hinted(&viewed.1) } else { NO_SLOT };
-            if self.is_at(hinted, &viewed.1) { hinted } else { self.look_up(settings, viewed, tick) }
-        } else if self.state.table.is_empty() && self.look_up(settings, viewed, tick) == NO_SLOT {
+            let hinted = if self.has_hints() { self.hinted(&viewed.1, own) } else { NO_SLOT };
+            if self.is_at(hinted, &viewed.1, own) { hinted } else { self.look_up(settings, viewed, own, tick) }
+        } else if self.state.table.is_empty() && self.look_up(settings, viewed, own, tick) == NO_SLOT {
             return;
         } else {
             0
@@ -184,86 +191,7 @@ impl<K: Clocked> Core<K> {
         if slot >= self.state.table.slots() {
             return;
         }
-        self.step(settings, slot, viewed, self.state.position, tick, sink);
+        self.step(settings, slot, viewed, tick, sink);
         self.recount(settings, slot, tick);
-    }
-
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn step(
-        &mut self,
-        settings: &Settings<K>,
-        slot: Slot,
-        viewed: Viewed<'_, K, impl Item<K>>,
-        position: u64,
-        tick: TickOf<K>,
-        sink: &mut dyn Sink<K::Output>,
-    ) {
-        if !self.try_step(settings, slot, viewed.1, position, tick, sink, false) {
-            let (core, sink) = (&mut *self, &mut *sink);
-            aside::<K, _>(&settings.params, viewed, move |event| {
-                core.try_step(settings, slot, event, position, tick, sink, true)
-            });
-        }
-        self.limit_bytes(settings, tick, sink);
-    }
-
-    /// Returns false, with nothing changed, if the store's usual way will not do. `is_sure` takes the other.
-    #[inline(always)]
-    #[expect(clippy::too_many_arguments)]
-    fn try_step(
-        &mut self,
-        settings: &Settings<K>,
-        slot: Slot,
-        event: K::Event<'_>,
-        position: u64,
-        tick: TickOf<K>,
-        sink: &mut dyn Sink<K::Output>,
-        is_sure: bool,
-    ) -> bool {
-        let Parts { mut cx, store, partition } = self.parts(settings, slot, tick, sink);
-        let (head, memory, mut is_done) = (&mut partition.head, &mut partition.memory, true);
-        K::with_windows(
-            settings,
-            &mut partition.windows,
-            event,
-            tick,
-            #[inline(always)]
-            |event| {
-                let now = Arrival::new(event, position, tick);
-                if is_sure || !store.try_step(&mut cx, memory, head, &now) {
-                    // Windows must not see the event twice.
-                    if !is_sure && size_of::<K::Windows>() == 0 {
-                        is_done = false;
-                        return;
-                    }
-                    seldom();
-                    store.step(&mut cx, memory, head, &now);
-                }
-                K::remember(memory, &now);
-            },
-        );
-        is_done
-    }
-}
-
-/// An event, and the input that it was read from, if that is at hand.
-pub(super) type Viewed<'e, K, I> = (Option<I>, <K as Events>::Event<'e>);
-
-/// Does rare work on an event, out of line. Where it can, it reads the event afresh, so that the usual path need not
-/// keep all its attributes at hand.
-#[inline(always)]
-fn aside<K: Clocked, R>(
-    params: &K::Params,
-    (input, event): Viewed<'_, K, impl Item<K>>,
-    work: impl FnOnce(K::Event<'_>) -> R,
-) -> Option<R> {
-    #[inline(never)]
-    fn call<R>(work: impl FnOnce() -> R) -> R {
-        work()
-    }
-    seldom();
-    match input {
-        Some(input) if K::PROFILE.can_peek => call(move || input.with_event(params, None, work)),
-        _ => Some(call(move || work(event))),
     }
 }

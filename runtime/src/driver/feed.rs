@@ -84,6 +84,8 @@ impl<K: Clocked> Driver<K> {
 }
 
 pub(super) fn share_clock<K: Clocked>(params: &K::Params, event: impl Item<K>, other: impl Item<K>) -> bool {
-    let has_key = |key| other.with_event(params, None, |other| K::has_key(&other, &key, &K::digests(&key)));
+    let has_key = |key| {
+        other.with_event(params, None, |other| K::has_key(&other, &K::own_digests(&other), &key, &K::digests(&key)))
+    };
     !K::HAS_OWN_CLOCKS || event.with_event(params, None, |event| K::key(&event)).and_then(has_key) == Some(true)
 }

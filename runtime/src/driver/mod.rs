@@ -16,6 +16,7 @@ mod partitions;
 mod picks;
 #[cfg(feature = "serde")]
 mod snapshot;
+mod step;
 mod upkeep;
 
 pub use inspect::Forced;
@@ -25,6 +26,7 @@ pub use snapshot::Loaded;
 
 use crate::kernel::{Context, Due, Errors, Settings, TickOf};
 use crate::keyed::{Deadlines, Slot, Table};
+use crate::processor::Vectors;
 use crate::store::{HeadOf, MANY_RUNS, MAX_WIDTH, Store};
 use crate::time::{ClockState, JumpLimit, Span, Tick};
 use crate::{Sink, kernel::Kernel};
@@ -86,13 +88,15 @@ fn longest_span<K: Kernel>(settings: &Settings<K>) -> Option<TickOf<K>> {
 impl<K: Clocked> Driver<K> {
     pub fn new(params: K::Params) -> Self {
         let max_runs = if K::PROFILE.forks { MAX_FORKING_RUNS } else { MAX_RUNS };
+        let vectors = Vectors::detect();
         let settings = Settings {
             spans: K::spans(&params),
             params,
             max_runs,
             max_bytes: K::MAX_BYTES,
             max_partitions: usize::MAX,
-            is_list_only: false,
+            is_list_only: Core::<K>::USES_VECTORS && vectors.is_none(),
+            vectors,
             many_runs: MANY_RUNS,
             revision: 0,
         };
@@ -103,7 +107,8 @@ impl<K: Clocked> Driver<K> {
     pub fn set_max_runs(&mut self, limit: usize) {
         self.settings.max_runs = limit;
         // An automaton whose runs store nothing can have twice as many as lanes.
-        self.settings.is_list_only = limit < 2 * MAX_WIDTH;
+        self.settings.is_list_only =
+            limit < 2 * MAX_WIDTH || Core::<K>::USES_VECTORS && self.settings.vectors.is_none();
         self.core.restore(&self.settings);
     }
 
@@ -127,6 +132,9 @@ impl<K: Clocked> Driver<K> {
 }
 
 impl<K: Clocked> Core<K> {
+    /// Whether the store's usual step is compiled for [`Vectors`]. Without them, all partitions are lists.
+    const USES_VECTORS: bool = matches!(<K::Store as Store<K>>::PLAN, crate::Plan::Lanes);
+
     fn new(jump_limit: JumpLimit<K::Time>) -> Self {
         let (clock, table, store, deadlines, upkeep, errors) = Default::default();
         let state = State { clock, newest: Tick::ZERO, position: 0, table, store };

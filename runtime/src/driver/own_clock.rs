@@ -105,7 +105,7 @@ impl<K: Clocked> Core<K> {
             self.queue_own_deadline(slot, now);
         }
         if K::is_relevant(&settings.params, &event) {
-            self.step(settings, slot, (None::<&K::Input<'_>>, event), self.state.position, now, sink);
+            self.step(settings, slot, (None::<&K::Input<'_>>, event), now, sink);
         }
         let due = self.first_deadline(settings, slot, now);
         if std::mem::replace(&mut self.state.table[slot].value.own().due, due) != due || has_shifted {

@@ -1,42 +1,122 @@
 //! Picks the events of a block that matter and finds their partitions, without a branch and with cache misses overlapped.
+//!
+//! Each pass is short. A processor holds only so many instructions that wait for a load, so one long pass is slower.
 
 use super::{Clocked, Core};
-use crate::kernel::{Batch, Item, Settings, TickOf};
+use crate::kernel::{Batch, Class, Events, Item, Settings, TickOf};
 use crate::keyed::{KeyHash, Slot};
 use crate::processor::prefetch;
+use std::hash::Hasher;
 use std::hint::select_unpredictable;
 
 pub(super) const BLOCK: usize = 256;
-/// The slot of a pick whose partition has not been found.
+/// The slot of a pick that has no partition.
 const NOWHERE: u32 = u32::MAX;
 
-/// The events of a block that may affect a partition. The arrays wrap, so looking ahead needs no check.
-pub(super) struct Picks {
-    pub len: usize,
-    pub indexes: [u8; BLOCK],
-    hashes: [KeyHash; BLOCK],
-    pub slots: [u32; BLOCK],
+/// An event that may affect a partition.
+#[derive(Clone, Copy, Default)]
+#[repr(align(8))]
+pub(super) struct Pick {
+    pub slot: u32,
+    pub class: Class,
+    /// Its place in the block.
+    pub index: u8,
 }
 
-impl Default for Picks {
+/// Those of a block. The arrays wrap, so looking ahead needs no check.
+pub(super) struct Picks<K: Events> {
+    pub len: usize,
+    pub all: [Pick; BLOCK],
+    digests: [K::Digests; BLOCK],
+    hashes: [KeyHash; BLOCK],
+    /// The picks whose slots were guessed wrong.
+    misses: [u8; BLOCK],
+}
+
+impl<K: Events> Default for Picks<K> {
     #[inline]
     fn default() -> Self {
-        Self { len: 0, indexes: [0; BLOCK], hashes: [0; BLOCK], slots: [0; BLOCK] }
+        let (all, digests) = ([Pick::default(); BLOCK], [Default::default(); BLOCK]);
+        Self { len: 0, all, digests, hashes: [0; BLOCK], misses: [0; BLOCK] }
+    }
+}
+
+impl<K: Events> Picks<K> {
+    #[inline(always)]
+    fn read(
+        &mut self,
+        params: &K::Params,
+        block: impl Batch<K>,
+        pick: usize,
+        visit: impl FnOnce(&mut Self, K::Event<'_>),
+    ) {
+        block.item(usize::from(self.all[pick].index)).with_event(
+            params,
+            None,
+            #[inline(always)]
+            |event| visit(self, event),
+        );
+    }
+
+    #[inline(always)]
+    fn each(
+        &mut self,
+        params: &K::Params,
+        block: impl Batch<K>,
+        mut visit: impl FnMut(&mut Self, usize, K::Event<'_>),
+    ) {
+        for pick in 0..self.len.min(BLOCK) {
+            self.read(
+                params,
+                block,
+                pick,
+                #[inline(always)]
+                |picks, event| visit(picks, pick, event),
+            );
+        }
+    }
+
+    fn drop_unplaced(&mut self) {
+        let mut kept = 0;
+        for pick in 0..self.len.min(BLOCK) {
+            let pick = self.all[pick];
+            self.all[kept % BLOCK] = pick;
+            kept += usize::from(pick.slot != NOWHERE);
+        }
+        self.len = kept;
+    }
+}
+
+/// Is given a key, and starts to load its text.
+struct TextLoader;
+
+impl Hasher for TextLoader {
+    #[inline(always)]
+    fn write(&mut self, text: &[u8]) {
+        prefetch(text.as_ptr());
+    }
+
+    #[inline(always)]
+    fn write_u8(&mut self, _: u8) {}
+
+    fn finish(&self) -> u64 {
+        0
     }
 }
 
 impl<K: Clocked> Core<K> {
     /// Fills `picks`. Returns the last time, if all are in order and in no doubt.
     #[inline(never)]
-    pub fn pick(&self, settings: &Settings<K>, block: impl Batch<K>, picks: &mut Picks) -> Option<TickOf<K>> {
+    pub fn pick(&self, settings: &Settings<K>, block: impl Batch<K>, picks: &mut Picks<K>) -> Option<TickOf<K>> {
         let (mut len, mut last, mut is_sorted) = (0, self.state.clock.latest(), true);
         for index in 0..block.len() {
-            picks.indexes[len % BLOCK] = index as u8;
             block.item(index).with_event(
                 &settings.params,
                 None,
                 #[inline(always)]
                 |event| {
+                    let pick = &mut picks.all[len % BLOCK];
+                    (pick.index, pick.class) = (index as u8, K::class(&settings.params, &event));
                     len += usize::from(Self::is_relevant(settings, &event));
                     is_sorted &= K::tick(&event) >= std::mem::replace(&mut last, K::tick(&event));
                 },
@@ -48,102 +128,136 @@ impl<K: Clocked> Core<K> {
 
     /// Finds the partitions of the picks, makes those that are needed, and drops the picks that have none.
     #[inline(never)]
-    pub fn locate(&mut self, settings: &Settings<K>, block: impl Batch<K>, picks: &mut Picks) {
+    pub fn locate(&mut self, settings: &Settings<K>, block: impl Batch<K>, picks: &mut Picks<K>) {
         self.evict_owed(settings, self.state.clock.working_now());
         self.guess(&settings.params, block, picks);
-        if !self.confirm(&settings.params, block, picks) {
-            self.search(settings, block, picks);
+        let missed = self.confirm(&settings.params, block, picks);
+        if missed != 0 {
+            self.search(settings, block, picks, missed);
         }
     }
 
     /// Gives each pick its hinted or likely slot.
     #[inline(never)]
-    fn guess(&self, params: &K::Params, block: impl Batch<K>, picks: &mut Picks) {
-        let (table, indexes, is_large) = (&self.state.table, &picks.indexes[..picks.len.min(BLOCK)], self.is_large());
-        let stand_in = table.stand_in();
-        let keep = |kept: &mut u32, slot: Slot| {
-            *kept = select_unpredictable(slot < table.slots(), slot, stand_in) as u32;
-            prefetch(table.address(*kept as Slot));
+    fn guess(&self, params: &K::Params, block: impl Batch<K>, picks: &mut Picks<K>) {
+        let (table, stand_in) = (&self.state.table, self.state.table.stand_in());
+        let keep = |pick: &mut Pick, slot: Slot| {
+            pick.slot = select_unpredictable(slot < table.slots(), slot, stand_in) as u32;
+            prefetch(table.address(pick.slot as Slot));
         };
-        if self.has_hints() {
-            for (kept, &index) in picks.slots.iter_mut().zip(indexes) {
-                block.item(usize::from(index)).with_event(
-                    params,
-                    None,
-                    #[inline(always)]
-                    |event| keep(kept, self.hinted(&event)),
-                );
-            }
-            return;
-        }
-        for (hash, &index) in picks.hashes.iter_mut().zip(indexes) {
-            block.item(usize::from(index)).with_event(
+        if size_of::<K::Digests>() != 0 {
+            picks.each(
                 params,
-                None,
+                block,
                 #[inline(always)]
-                |event| *hash = self.hash(&event),
+                |_, _, event| K::hash_key(&event, &mut TextLoader),
             );
-            if is_large {
-                table.prefetch(*hash);
-            }
+            picks.each(
+                params,
+                block,
+                #[inline(always)]
+                |picks, pick, event| picks.digests[pick] = K::own_digests(&event),
+            );
         }
-        for (kept, &hash) in picks.slots.iter_mut().zip(&picks.hashes[..indexes.len()]) {
-            keep(kept, table.likely(hash));
+        if self.has_hints() {
+            return picks.each(
+                params,
+                block,
+                #[inline(always)]
+                |picks, pick, event| keep(&mut picks.all[pick], self.hinted(&event, &picks.digests[pick])),
+            );
+        }
+        picks.each(
+            params,
+            block,
+            #[inline(always)]
+            |picks, pick, event| {
+                picks.hashes[pick] = self.hash(&event);
+                table.prefetch(picks.hashes[pick]);
+            },
+        );
+        for (pick, &hash) in picks.all.iter_mut().zip(&picks.hashes[..picks.len.min(BLOCK)]) {
+            keep(pick, table.likely(hash));
         }
     }
 
-    /// Takes back the guesses that are wrong. Returns whether all are right.
+    /// Lists the picks whose guesses are wrong, and returns how many they are.
     #[inline(never)]
-    fn confirm(&self, params: &K::Params, block: impl Batch<K>, picks: &mut Picks) -> bool {
-        let mut are_right = true;
-        for (slot, &index) in picks.slots.iter_mut().zip(&picks.indexes[..picks.len.min(BLOCK)]) {
-            let is_right = block.item(usize::from(index)).with_event(
-                params,
-                None,
-                #[inline(always)]
-                |event| self.is_at(*slot as Slot, &event),
-            ) == Some(true);
-            *slot = select_unpredictable(is_right, *slot, NOWHERE);
-            are_right &= is_right;
-        }
-        are_right
+    fn confirm(&self, params: &K::Params, block: impl Batch<K>, picks: &mut Picks<K>) -> usize {
+        let mut missed = 0;
+        picks.each(
+            params,
+            block,
+            #[inline(always)]
+            |picks, pick, event| {
+                picks.misses[missed % BLOCK] = pick as u8;
+                missed += usize::from(!self.is_at(picks.all[pick].slot as Slot, &event, &picks.digests[pick]));
+            },
+        );
+        missed
     }
 
-    #[inline(never)]
-    fn search(&mut self, settings: &Settings<K>, block: impl Batch<K>, picks: &mut Picks) {
-        let (params, now, is_hashed) = (&settings.params, self.state.clock.working_now(), !self.has_hints());
-        let (mut misses, mut missed, mut is_dropped, keys) = ([0; BLOCK], 0, false, self.state.table.len());
-        for (pick, &slot) in picks.slots[..picks.len.min(BLOCK)].iter().enumerate() {
-            misses[missed % BLOCK] = pick as u8;
-            missed += usize::from(slot == NOWHERE);
-        }
-        for pick in misses[..missed].iter().map(|&pick| usize::from(pick)) {
-            let slot = block.item(usize::from(picks.indexes[pick])).with_event(
+    /// The misses whose keys may have a partition by their turn, or get one; and how many they are.
+    #[inline(always)]
+    fn sift(
+        &self,
+        params: &K::Params,
+        block: impl Batch<K>,
+        picks: &mut Picks<K>,
+        missed: usize,
+    ) -> ([u8; BLOCK], usize) {
+        let (table, mut is_opened, mut opened) = (&self.state.table, [false; 4 * BLOCK], [false; BLOCK]);
+        for (miss, opened) in opened.iter_mut().enumerate().take(missed) {
+            let pick = usize::from(picks.misses[miss]);
+            picks.read(
                 params,
-                None,
+                block,
+                pick,
                 #[inline(always)]
-                |event| {
-                    let hash = if is_hashed { picks.hashes[pick] } else { self.hash(&event) };
-                    let (table, opens) = (&self.state.table, K::opens(params, &event));
-                    select_unpredictable(opens, true, table.may_have(hash, table.likely(hash))).then_some(())?;
-                    let slot =
-                        self.find(hash, &event).or_else(|| opens.then(|| self.open(settings, event, hash, now))?)?;
-                    self.hint(&event, slot);
-                    Some(slot)
+                |picks, event| {
+                    if self.has_hints() {
+                        picks.hashes[pick] = self.hash(&event);
+                        table.prefetch(picks.hashes[pick]);
+                    }
+                    let is_opened = &mut is_opened[picks.hashes[pick] as usize % (4 * BLOCK)];
+                    *is_opened |= K::opens(params, &event);
+                    (*opened, picks.all[pick].slot) = (*is_opened, NOWHERE);
                 },
             );
-            picks.slots[pick] = slot.flatten().map_or(NOWHERE, |slot| slot as u32);
-            is_dropped |= picks.slots[pick] == NOWHERE;
+        }
+        let (mut sought, mut len) = ([0; BLOCK], 0);
+        for (&pick, is_opened) in picks.misses.iter().zip(opened).take(missed) {
+            let hash = picks.hashes[usize::from(pick)];
+            sought[len % BLOCK] = pick;
+            len += usize::from(is_opened | table.may_have(hash, table.likely(hash)));
+        }
+        (sought, len)
+    }
+
+    #[inline(never)]
+    fn search(&mut self, settings: &Settings<K>, block: impl Batch<K>, picks: &mut Picks<K>, missed: usize) {
+        let (params, now, keys) = (&settings.params, self.state.clock.working_now(), self.state.table.len());
+        let ((sought, len), mut found) = (self.sift(params, block, picks, missed), 0);
+        for pick in sought.iter().take(len).map(|&pick| usize::from(pick)) {
+            picks.read(
+                params,
+                block,
+                pick,
+                #[inline(always)]
+                |picks, event| {
+                    let (hash, opens) = (picks.hashes[pick], K::opens(params, &event));
+                    if let Some(slot) =
+                        self.find(hash, &event).or_else(|| opens.then(|| self.open(settings, event, hash, now))?)
+                    {
+                        self.hint(&event, slot);
+                        (picks.all[pick].slot, found) = (slot as u32, found + 1);
+                    }
+                },
+            );
         }
         self.upkeep.hand.owed = self.state.table.len().saturating_sub(self.upkeep.hand.room.max(keys));
-        if is_dropped {
-            let mut kept = 0;
-            for pick in 0..picks.len.min(BLOCK) {
-                let slot = picks.slots[pick];
-                (picks.indexes[kept % BLOCK], picks.slots[kept % BLOCK]) = (picks.indexes[pick], slot);
-                kept += usize::from(slot != NOWHERE);
-            }
-            picks.len = kept;
+        if found != missed {
+            picks.drop_unplaced();
         }
     }
 }

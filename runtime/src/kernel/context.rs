@@ -3,6 +3,7 @@
 use super::{Events, Kernel, TickOf};
 use crate::aggregate::Overflow;
 use crate::keyed::{Deadlines, Slot};
+use crate::processor::Vectors;
 use crate::time::{Tick, Time};
 use crate::{Error, Progress, Sink};
 use std::cell::Cell;
@@ -33,6 +34,7 @@ pub struct Settings<K: Kernel> {
     pub(crate) max_partitions: usize,
     /// Whether all runs stay in lists, where limits can count them.
     pub(crate) is_list_only: bool,
+    pub(crate) vectors: Option<Vectors>,
     /// The length past which a list is indexed.
     pub(crate) many_runs: usize,
     /// How often the params have changed. What was worked out from earlier ones is void.
@@ -52,12 +54,17 @@ pub struct Scope<'s, K: Kernel> {
     pub memory: &'s K::Memory,
 }
 
+/// A bit for each of the tests by which a packed store moves runs, and which the event alone decides.
+pub type Class = u16;
+
 /// The event being matched.
 pub struct Arrival<'e, K: Events> {
     pub event: K::Event<'e>,
     /// Its place among the matcher's events, from 1.
     pub position: u64,
     pub tick: TickOf<K>,
+    /// Set only for a packed store.
+    pub class: Class,
     /// Which costly conditions were evaluated, and which of those held.
     answers: Cell<(u64, u64)>,
 }
@@ -65,7 +72,7 @@ pub struct Arrival<'e, K: Events> {
 impl<'e, K: Events> Arrival<'e, K> {
     #[inline(always)]
     pub(crate) fn new(event: K::Event<'e>, position: u64, tick: TickOf<K>) -> Self {
-        Self { event, position, tick, answers: Cell::new((0, 0)) }
+        Self { event, position, tick, class: 0, answers: Cell::new((0, 0)) }
     }
 
     /// A copy to pass to a call, so that this one can stay in registers.
@@ -197,11 +204,20 @@ impl<'c, K: Kernel> Context<'c, K> {
     }
 
     #[inline(always)]
+    fn event_tick(&self) -> Option<u128> {
+        K::PROFILE.unit.map(|_| self.tick.wrapping_minus(self.offset).into())
+    }
+
+    #[inline(always)]
     pub fn emit(&mut self, output: K::Output) {
-        if K::PROFILE.unit.is_some() {
-            self.sink.set_instant(self.tick.wrapping_minus(self.offset).into());
-        }
+        self.event_tick().into_iter().for_each(|tick| self.sink.set_instant(tick));
         self.sink.emit(output);
+    }
+
+    /// Emits a match's only output, and its punctuation.
+    #[inline(always)]
+    pub fn emit_match(&mut self, output: K::Output) {
+        self.sink.emit_match(self.event_tick(), output);
     }
 
     #[inline(always)]

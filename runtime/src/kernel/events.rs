@@ -42,11 +42,14 @@ pub trait Events: Sized {
     fn hash_key(event: &Self::Event<'_>, hasher: &mut impl Hasher);
 
     /// The same, more cheaply, for a hint.
-    fn hint_key(event: &Self::Event<'_>, hasher: &mut impl Hasher);
+    fn hint_key(event: &Self::Event<'_>, own: &Self::Digests, hasher: &mut impl Hasher);
 
     fn digests(key: &Self::Key) -> Self::Digests;
 
-    fn has_key(event: &Self::Event<'_>, key: &Self::Key, digests: &Self::Digests) -> bool;
+    /// Those of the event's key.
+    fn own_digests(event: &Self::Event<'_>) -> Self::Digests;
+
+    fn has_key(event: &Self::Event<'_>, own: &Self::Digests, key: &Self::Key, digests: &Self::Digests) -> bool;
 
     fn key(event: &Self::Event<'_>) -> Self::Key;
 

@@ -16,7 +16,7 @@ pub mod trace;
 
 pub use batch::{Batch, Inputs, Item};
 pub use columns::{Column, Columns, ReadsColumns, Sliced};
-pub use context::{ANY_LANE, Arrival, Context, Due, Ending, Errors, Scope, Settings};
+pub use context::{ANY_LANE, Arrival, Class, Context, Due, Ending, Errors, Scope, Settings};
 pub use events::{Events, TickOf};
 pub use history::{History, Recent};
 pub use rows::{Log, Scattered, Stretch, Taken};

@@ -1,4 +1,4 @@
-//! From a key's hash to its slot: buckets of two cells, with linear probing from a full bucket to the next.
+//! From a key's hash to its slot: buckets of four cells, with linear probing from a full bucket to the next.
 //!
 //! It is not hashbrown's because a batch must prefetch buckets, and because removal here leaves no tombstones, which
 //! would call for a rehash in the middle of a stream.
@@ -11,18 +11,33 @@ pub type Slot = usize;
 
 /// A cell has a slot in its low bits, and part of the hash above them. Cells fill a bucket from the front.
 #[derive(Clone, Copy)]
-#[repr(align(8))]
-struct Bucket([u32; 2]);
+#[repr(align(16))]
+struct Bucket([u32; 4]);
 
 const EMPTY: u32 = u32::MAX;
 
-/// Up to this many slots, there are four buckets for each, and beyond it two: the cache then counts for more than the rare second probe.
+/// Up to this many slots, there are eight cells for each, and beyond it two: the cache then counts for more than the rare second probe.
 const SPARSE_UP_TO: usize = 1 << 13;
 
 impl Bucket {
+    /// The first place that has this cell, or else 4. It takes no branch.
+    #[inline(always)]
+    fn place_of(&self, cell: u32) -> usize {
+        (0..4).fold(1 << 4, |places, place| places | u32::from(self.0[place] == cell) << place).trailing_zeros()
+            as usize
+    }
+
     #[inline(always)]
     fn is_full(&self) -> bool {
-        self.0[1] != EMPTY
+        self.0[3] != EMPTY
+    }
+
+    /// Empties a place that has a cell.
+    #[inline(always)]
+    fn vacate(&mut self, place: usize) {
+        let last = self.place_of(EMPTY).wrapping_sub(1) % 4;
+        self.0[place] = self.0[last];
+        self.0[last] = EMPTY;
     }
 }
 
@@ -38,9 +53,9 @@ impl Index {
     pub fn new(slots: usize) -> Self {
         let slots = slots.max(4).next_power_of_two();
         assert!(slots <= 1 << 30, "a table holds at most 2^30 keys");
-        let buckets = slots * if slots <= SPARSE_UP_TO { 4 } else { 2 };
+        let buckets = if slots <= SPARSE_UP_TO { 2 * slots } else { slots / 2 };
         // With a bit to spare, an empty cell names no slot.
-        Self { buckets: vec![Bucket([EMPTY; 2]); buckets], tag_bits: !(2 * slots as u32 - 1) }
+        Self { buckets: vec![Bucket([EMPTY; 4]); buckets], tag_bits: !(2 * slots as u32 - 1) }
     }
 
     pub fn capacity(&self) -> usize {
@@ -70,8 +85,8 @@ impl Index {
     /// The slot that nearly always has the key, if any has; or else a number past the last slot. It takes no branch.
     #[inline(always)]
     pub fn likely(&self, hash: KeyHash) -> Slot {
-        let [first, second] = self.buckets[self.home(hash)].0.map(|cell| cell ^ self.tag(hash));
-        first.min(second) as Slot
+        let (cells, tag) = (&self.buckets[self.home(hash)].0, self.tag(hash));
+        (cells[0] ^ tag).min(cells[1] ^ tag).min((cells[2] ^ tag).min(cells[3] ^ tag)) as Slot
     }
 
     /// Whether a key with this hash may lie beyond its own bucket.
@@ -101,7 +116,7 @@ impl Index {
             at = self.next(at);
         }
         let bucket = &mut self.buckets[at];
-        bucket.0[usize::from(bucket.0[0] != EMPTY)] = cell;
+        bucket.0[bucket.place_of(EMPTY) % 4] = cell;
     }
 
     /// Removes a slot that is in the index. `hashes` has the hash of each.
@@ -109,24 +124,16 @@ impl Index {
     pub fn remove(&mut self, slot: Slot, hashes: &[KeyHash]) {
         let (mut at, cell) = (self.home(hashes[slot]), self.tag(hashes[slot]) | slot as u32);
         loop {
-            let [first, second] = self.buckets[at].0;
-            if (first == cell) | (second == cell) {
-                if self.vacate(at, usize::from(second == cell)) {
+            let bucket = &mut self.buckets[at];
+            if let (place @ ..4, was_full) = (bucket.place_of(cell), bucket.is_full()) {
+                bucket.vacate(place);
+                if was_full {
                     self.close_gap(at, hashes);
                 }
                 return;
             }
             at = self.next(at);
         }
-    }
-
-    /// Empties a cell. Returns whether its bucket was full.
-    #[inline(always)]
-    fn vacate(&mut self, at: usize, place: usize) -> bool {
-        let bucket = &mut self.buckets[at];
-        let was_full = bucket.is_full();
-        *bucket = Bucket([bucket.0[(place + 1) % 2], EMPTY]);
-        was_full
     }
 
     /// A search stops at a bucket with room, so a cell that had to pass this one moves into it.
@@ -140,8 +147,8 @@ impl Index {
             if let Some(place) =
                 bucket.0.iter().position(|&cell| cell != EMPTY && distance(home(cell)) >= distance(gap))
             {
-                self.buckets[gap].0[1] = bucket.0[place];
-                self.vacate(at, place);
+                self.buckets[gap].0[3] = bucket.0[place];
+                self.buckets[at].vacate(place);
                 gap = at;
             }
             if !bucket.is_full() {

@@ -17,13 +17,11 @@ pub fn digest(bytes: &[u8]) -> Digest {
     [read(0) << 32 | read(last.min(4)), read(last.saturating_sub(4)) << 32 | read(last)]
 }
 
-/// `known == text`, where `known` has this digest.
+/// `known == text`, where each comes with its digest.
 #[inline(always)]
-pub fn is_same_text(known: &str, [first, last]: Digest, text: &str) -> bool {
-    let other = digest(text.as_bytes());
-    (known.len() == text.len())
-        & ((first ^ other[0]) | (last ^ other[1]) == 0)
-        & (text.len() <= DIGESTED || known == text)
+pub fn is_same_text((known, [first, last]): (&str, Digest), (text, other): (&str, Digest)) -> bool {
+    let differences = (known.len() ^ text.len()) as u64 | (first ^ other[0]) | (last ^ other[1]);
+    (differences == 0) & (text.len() <= DIGESTED || known == text)
 }
 
 #[cfg(test)]
@@ -34,7 +32,8 @@ mod tests {
     fn texts_that_differ_in_any_one_place_are_told_apart() {
         for len in 0..20 {
             let text = "a".repeat(len);
-            let is_same = |other: &str| is_same_text(&text, digest(text.as_bytes()), other);
+            let is_same =
+                |other: &str| is_same_text((&text, digest(text.as_bytes())), (other, digest(other.as_bytes())));
             assert!(is_same(&text.clone()) && !is_same(&"a".repeat(len + 1)));
             for place in 0..len {
                 let other = format!("{}b{}", &text[..place], &text[place + 1..]);

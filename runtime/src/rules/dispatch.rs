@@ -68,7 +68,7 @@ impl Words {
             places
         });
         let hash = places.hash(|hasher| hasher.write(text.as_bytes()));
-        places.find_entry(hash, |word| is_same_text(word.key, word.value, text))
+        places.find_entry(hash, |word| is_same_text((word.key, word.value), (text, digest(text.as_bytes()))))
     }
 }
 

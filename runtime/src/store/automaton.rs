@@ -5,6 +5,7 @@ use crate::inspect::Plan;
 use crate::kernel::{Arrival, Context, Kernel, Label, Open, RunOf, StepId, TickOf};
 use crate::keyed::Slot;
 use crate::time::Tick;
+use std::hint::select_unpredictable;
 
 /// In a [`Transition`], no register or no label.
 pub const NONE: u8 = u8::MAX;
@@ -28,6 +29,7 @@ pub trait Determinised<const N: usize>: Kernel {
         cx: &mut Context<'_, Self>,
         memory: &mut Self::Memory,
         head: &mut Registers<Self::Row, Self::Rest, N>,
+        automaton: &mut Automaton<Self::Row, Self::Rest, N>,
         now: &Arrival<'_, Self>,
     ) -> bool;
 }
@@ -72,9 +74,26 @@ impl<Row: Default, Rest: Default, const N: usize> Default for Registers<Row, Res
 }
 
 #[derive(Clone, Default)]
-pub struct Automaton<const N: usize>;
+pub struct Automaton<Row, Rest, const N: usize> {
+    /// Takes the writes of a start that does not happen.
+    unread: (Row, Rest),
+}
 
-impl<K: Determinised<N>, const N: usize> Packing<K> for Automaton<N> {
+impl<Row, Rest, const N: usize> Automaton<Row, Rest, N> {
+    /// That register of a partition, if it has so many; or else one that nothing reads.
+    #[inline(always)]
+    pub fn register<'r>(
+        &'r mut self,
+        head: &'r mut Registers<Row, Rest, N>,
+        register: u8,
+    ) -> (&'r mut Row, &'r mut Rest) {
+        let (is_real, register) = (usize::from(register) < N, usize::from(register).min(N - 1));
+        let row = select_unpredictable(is_real, &mut head.rows[register], &mut self.unread.0);
+        (row, select_unpredictable(is_real, &mut head.rests[register], &mut self.unread.1))
+    }
+}
+
+impl<K: Determinised<N>, const N: usize> Packing<K> for Automaton<K::Row, K::Rest, N> {
     type Head = Registers<K::Row, K::Rest, N>;
 
     const PLAN: Plan = Plan::Automaton;
@@ -100,7 +119,7 @@ impl<K: Determinised<N>, const N: usize> Packing<K> for Automaton<N> {
         head: &mut Self::Head,
         now: &Arrival<'_, K>,
     ) -> bool {
-        K::step_registers(cx, memory, head, now)
+        K::step_registers(cx, memory, head, self, now)
     }
 
     /// Its runs have no spans.

@@ -10,6 +10,7 @@ mod lanes;
 mod list;
 mod merge;
 mod packed;
+mod ring;
 mod vector;
 mod wrapping;
 
@@ -17,14 +18,15 @@ pub use automaton::{Automaton, Determinised, NONE, Place, Registers, Transition}
 pub use choices::{Choices, Choosing, live_runs};
 pub(crate) use indexed::MANY_RUNS;
 pub use indexed::{Index, Indexed, IndexedRuns, Joined, Joins, Repeat, Repeating, Triggered, sides};
-pub use lanes::{Block, Laned, Lanes, MAX_WIDTH, Masks, Ring, bits};
+pub use lanes::{Block, Laned, Lanes};
 pub use list::List;
 pub use packed::Packed;
-pub use vector::{LaneCount, LaneSum, add_to_lanes, all_if, each_chunk, lanes_where, quad, restart_lanes};
+pub use ring::{LaneStates, MAX_WIDTH, Ring, TOOK, bits, finished, live, next_byte, resting};
+pub use vector::{Chunk, LaneCount, LaneSum, add_to_lanes, each_chunk, lanes_where, restart_lanes};
 pub use wrapping::Wraps;
 
 use crate::inspect::Plan;
-use crate::kernel::{Arrival, Context, Kernel, Open, RunOf, Settings, StepId, TickOf};
+use crate::kernel::{Arrival, Class, Context, Kernel, Open, RunOf, Settings, StepId, TickOf};
 use crate::keyed::Slot;
 use crate::time::Tick;
 
@@ -41,6 +43,8 @@ pub struct Shed {
 /// A kernel, with the store that the compiler chose for it.
 pub trait Stored: Kernel {
     type Store: Store<Self>;
+
+    fn class(params: &Self::Params, event: &Self::Event<'_>) -> Class;
 }
 
 /// The part of a matcher's store that lies in each partition.

@@ -1,72 +1,60 @@
-//! Aggregates four lanes at a time, written so that rustc makes vector instructions of it on any target.
+//! Aggregates a chunk of lanes at a time, written so that rustc makes vector instructions of it on any target.
 
 use crate::aggregate::{Aggregate, Count, PlainLast, PlainMax, PlainMin, Sum, including};
-use crate::processor::sign_bits;
+use crate::processor::Bytes;
 use std::hint::select_unpredictable;
+use std::sync::atomic::{Ordering, compiler_fence};
 
-/// All ones for each of four lanes that is chosen.
-pub type Quad = [i32; 4];
-
-static QUADS: [Quad; 16] = {
-    let (mut quads, mut cell) = ([[0; 4]; 16], 0);
-    while cell < 64 {
-        quads[cell / 4][cell % 4] = -(((cell / 4) >> (cell % 4)) as i32 & 1);
-        cell += 1;
-    }
-    quads
-};
-
-/// All lanes, or none.
-#[inline(always)]
-pub fn all_if(condition: bool) -> u32 {
-    u32::from(condition).wrapping_neg()
-}
-
-/// Four lanes of a mask.
-#[inline(always)]
-pub fn quad(lanes: u32, first: u32) -> Quad {
-    QUADS[(lanes >> first) as usize & 15]
+/// The rows of a few lanes, column by column. A partition has one or two.
+pub trait Chunk: Copy + Default {
+    /// Four or eight.
+    const LANES: usize;
 }
 
 /// Visits a ring's chunks, each with its first lane.
 #[inline(always)]
-pub fn each_chunk<Chunk>(chunks: &mut [Chunk], mut visit: impl FnMut(&mut Chunk, u32)) {
-    // Counted by a mask, since rustc unrolls a plain loop at a cost that four rounds never repay.
-    let (mut chunks, mut left, mut first) = (chunks.iter_mut(), 0x1111_u32, 0);
-    while left != 0
-        && let Some(chunk) = chunks.next()
-    {
-        visit(chunk, first);
-        (left, first) = (left >> 4, first + 4);
+pub fn each_chunk<C: Chunk>(chunks: &mut [C], visit: impl Fn(&mut C, usize)) {
+    // Without the fences, rustc makes vectors up from lanes that it has kept in registers, and uses masked stores.
+    compiler_fence(Ordering::SeqCst);
+    update_chunk(&mut chunks[0], 0, &visit);
+    if let Some(second) = chunks.get_mut(1) {
+        update_chunk(second, C::LANES, &visit);
     }
 }
 
-/// For each of some conditions, the mask of the lanes for which it holds.
 #[inline(always)]
-pub fn lanes_where<Chunk, const N: usize>(chunks: &mut [Chunk], hold: impl Fn(&Chunk, usize) -> [bool; N]) -> [u32; N] {
-    let mut masks = [0; N];
-    each_chunk(
-        chunks,
-        #[inline(always)]
-        |chunk, first| {
-            let lanes = [hold(chunk, 0), hold(chunk, 1), hold(chunk, 2), hold(chunk, 3)];
-            for (condition, mask) in masks.iter_mut().enumerate() {
-                let sign = |lane: usize| -i32::from(lanes[lane][condition]);
-                *mask |= sign_bits([sign(0), sign(1), sign(2), sign(3)]) << first;
-            }
-        },
-    );
-    masks
+fn update_chunk<C: Chunk>(chunk: &mut C, first: usize, visit: &impl Fn(&mut C, usize)) {
+    let mut copy = *chunk;
+    visit(&mut copy, first);
+    compiler_fence(Ordering::SeqCst);
+    *chunk = copy;
+}
+
+/// All ones for the lanes for which a condition holds. Those that the ring lacks give any answer.
+#[inline(always)]
+pub fn lanes_where<C: Chunk>(chunks: &[C], holds: impl Fn(&C, usize) -> bool) -> Bytes {
+    let (first, second, mut answers) = (&chunks[0], &chunks[chunks.len() - 1], [0; 16]);
+    for lane in 0..C::LANES {
+        answers[lane] = u8::from(holds(first, lane)).wrapping_neg();
+        answers[C::LANES + lane] = u8::from(holds(second, lane)).wrapping_neg();
+    }
+    Bytes::new(answers)
+}
+
+/// Of the lanes from the first of a chunk on, those whose byte has its top bit set.
+pub type Chosen = (Bytes, usize);
+
+#[inline(always)]
+fn blend_lanes<A: Blend, const L: usize>(column: &mut [A; L], (lanes, first): Chosen, new: impl Fn(&A) -> A) {
+    let (lanes, mut blended) = (lanes.to_array(), *column);
+    for lane in 0..L {
+        blended[lane] = A::blend(i32::from(lanes[first + lane] as i8) >> 31, new(&blended[lane]), blended[lane]);
+    }
+    *column = blended;
 }
 
 #[inline(always)]
-fn blend_lanes<A: Blend>(column: &mut [A; 4], lanes: Quad, new: impl Fn(&A) -> A) {
-    let blended = |lane: usize| A::blend(lanes[lane], new(&column[lane]), column[lane]);
-    *column = [blended(0), blended(1), blended(2), blended(3)];
-}
-
-#[inline(always)]
-pub fn add_to_lanes<T, A: Aggregate<T> + Blend>(column: &mut [A; 4], lanes: Quad, value: Option<&T>) {
+pub fn add_to_lanes<T, A: Aggregate<T> + Blend, const L: usize>(column: &mut [A; L], lanes: Chosen, value: Option<&T>) {
     blend_lanes(
         column,
         lanes,
@@ -77,7 +65,11 @@ pub fn add_to_lanes<T, A: Aggregate<T> + Blend>(column: &mut [A; 4], lanes: Quad
 
 /// Starts some lanes afresh, with the value if there is one.
 #[inline(always)]
-pub fn restart_lanes<T, A: Aggregate<T> + Blend>(column: &mut [A; 4], lanes: Quad, value: Option<&T>) {
+pub fn restart_lanes<T, A: Aggregate<T> + Blend, const L: usize>(
+    column: &mut [A; L],
+    lanes: Chosen,
+    value: Option<&T>,
+) {
     let fresh = including(&A::default(), value);
     blend_lanes(
         column,

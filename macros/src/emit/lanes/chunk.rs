@@ -1,6 +1,5 @@
-//! The rows of four lanes, column by column.
+//! The rows of a few lanes, column by column.
 
-use super::masks::Moves;
 use crate::emit::{Generator, numbered};
 use crate::machine::{ColumnId, Cover, Keeps};
 use crate::store::{Group, Lanes};
@@ -27,13 +26,15 @@ impl Generator<'_> {
     /// A copy of the row of `__lane`.
     pub(super) fn lane_row(&self) -> TokenStream {
         match self.columns_in(Group::Row).next() {
-            Some(_) => quote!(__matchregex_row(&__block.chunks[__lane / 4], __lane % 4)),
+            Some(_) => {
+                quote!(__matchregex_row(&__block.chunks[__lane / __MATCHREGEX_LANES], __lane % __MATCHREGEX_LANES))
+            }
             None => quote!((__MatchregexRow {})),
         }
     }
 
     /// The struct, and the members that convert it.
-    pub(super) fn chunk_items(&self) -> (TokenStream, TokenStream) {
+    pub(super) fn chunk_items(&self, lanes: &Lanes) -> (TokenStream, TokenStream) {
         let columns: Vec<_> = self.columns_in(Group::Row).collect();
         let (fields, types): (Vec<_>, Vec<_>) =
             columns.iter().map(|&id| (numbered("column", id), self.lane_type(id))).unzip();
@@ -42,9 +43,14 @@ impl Generator<'_> {
             true => quote!({ let (__sum, __own) = <#ty>::narrowed(__row.#field)?; __load = __load.max(__own); __sum }),
             false => quote!(__row.#field),
         });
+        let count = lanes.of_a_chunk;
         let chunk = quote! {
+            const __MATCHREGEX_LANES: usize = #count;
+
             #[derive(__mr::Clone, __mr::Copy, __mr::Default)]
-            pub struct __MatchregexChunk { #(#fields: [#types; 4],)* }
+            pub struct __MatchregexChunk { #(#fields: [#types; #count],)* }
+
+            impl __mr::Chunk for __MatchregexChunk { const LANES: usize = __MATCHREGEX_LANES; }
 
             #[inline(always)]
             fn __matchregex_row(__chunk: &__MatchregexChunk, __lane: usize) -> __MatchregexRow {
@@ -86,31 +92,25 @@ impl Generator<'_> {
     }
 
     /// Updates the chunks for the lanes that took the event, and the one that it starts.
-    pub(super) fn chunk_updates(&self, lanes: &Lanes, moves: &Moves) -> Option<TokenStream> {
-        let quad = |lanes: TokenStream| quote!(__mr::quad(#lanes, __first));
-        let starting = quad(quote!(__start_bit));
+    pub(super) fn chunk_updates(&self, lanes: &Lanes) -> Option<TokenStream> {
         // Where no run can pass an event over, the lanes that did not take it are dead.
         let all_take = lanes.stays.iter().all(BTreeSet::is_empty);
         let update = |id| {
             let (column, field) = (&self.machine.storage.columns[id], numbered("column", id));
             let (ty, value) = self.addend(column);
-            let add = |lanes: &TokenStream| quote!(__mr::add_to_lanes::<#ty, _>(&mut __chunk.#field, #lanes, #value););
-            let restart =
-                |value: &TokenStream| quote!(__mr::restart_lanes::<#ty, _>(&mut __chunk.#field, #starting, #value););
+            let add = |lanes: &TokenStream| quote!(__mr::add_to_lanes::<#ty, _, _>(&mut __chunk.#field, (#lanes, __first), #value););
+            let restart = |value: &TokenStream| quote!(__mr::restart_lanes::<#ty, _, _>(&mut __chunk.#field, (__start, __first), #value););
             match column.cover {
                 Cover::Start => restart(&value),
                 Cover::Every => {
-                    let mut code = add(&if all_take { quote!([-1; 4]) } else { quad(quote!(__takers | __start_bit)) });
+                    let mut code = add(&if all_take { quote!(__mr::Bytes::all_if(true)) } else { quote!(__moves) });
                     code.extend(Self::needs_reset(column).then(|| restart(&value)));
                     code
                 }
                 Cover::Label(label) => {
-                    let takers =
-                        moves.takers.iter().filter(|(known, _)| usize::from(*known) == label).map(|(_, mask)| mask);
-                    let (reset, label) = (Self::needs_reset(column).then(|| restart(&quote!(__mr::None))), label as u8);
-                    let add = add(&quad(
-                        quote!(__start_bit & __mr::all_if(__start_label == #label) #(| #takers & !__start_bit)*),
-                    ));
+                    let (reset, byte) =
+                        (Self::needs_reset(column).then(|| restart(&quote!(__mr::None))), label as u8 + 1);
+                    let add = add(&quote!(__moves & __labels.are(#byte)));
                     quote!(#reset #add)
                 }
             }
