@@ -164,7 +164,10 @@ impl Generator<'_> {
             state.takes.is_empty() && state.silences.is_empty()
                 || state.adjacent != 0 && machine.reactions[state.reaction].stays.is_empty()
         });
-        if always_steps || self.matcher.syntax.start == Start::WhenIdle {
+        // Whether a partition is idle shows without a look at its runs only if all that are stored are open and live.
+        let lapses = !machine.spans.windows_report && !self.window_ends().is_empty();
+        let syntax = self.matcher.syntax;
+        if always_steps || syntax.start == Start::WhenIdle && (lapses || syntax.greedy.is_some()) {
             return None;
         }
         let signals = machine.asked().into_iter().filter(|&test| self.signal(test) != ANY_EVENT);
@@ -217,7 +220,7 @@ impl Generator<'_> {
         let passes = signals.as_ref().map(|_| {
             quote! {
                 let __asked = <Self as __mr::Kernel>::STEPS[usize::from(__run.step)].asks(__run.open);
-                if __asked & __signals == 0 { __asks |= __asked; return true }
+                if __asked & __signals == 0 { (__asks, __is_idle) = (__asks | __asked, false); return true }
             }
         });
         let affects_runs = if signals.is_some() { quote!(__runs.asks & __signals != 0) } else { quote!(true) };
@@ -246,8 +249,20 @@ impl Generator<'_> {
                     #react
                 });
                 __runs.asks = 0;
+            } else {
+                __is_idle = __runs.list.is_empty();
             }
         }
+    }
+
+    /// Whether a run is at a step that holds a greedy match.
+    pub(super) fn holds(&self, run: &TokenStream) -> TokenStream {
+        let (name, states) = (self.name, &self.machine.states);
+        if states.len() > u64::BITS as usize - 1 {
+            return quote!(<#name as __mr::Kernel>::STEPS[usize::from(#run.step)].holds);
+        }
+        let steps: u64 = (0..).zip(states).map(|(step, state)| u64::from(state.holds) << step).sum();
+        quote!(__mr::is_among(#run.step.into(), #steps))
     }
 
     pub(super) fn start_run(&self) -> TokenStream {
@@ -256,14 +271,8 @@ impl Generator<'_> {
         let is_idle = (self.matcher.syntax.start == Start::WhenIdle).then(|| quote!(&__is_idle));
         // The oldest run is the next to be reported. If it is a match that took this event, it would discard this start.
         let is_doomed = self.matcher.syntax.greedy.filter(|_| self.machine.discard.is_past_last()).map(|_| {
-            quote!(
-                &&__runs
-                    .list
-                    .first()
-                    .and_then(<Self as __mr::Kernel>::fence)
-                    .is_none_or(|__fence| __fence <= __now.position
-                        || !<Self as __mr::Kernel>::STEPS[usize::from(__runs.list[0].step)].holds)
-            )
+            let (holds, resume) = (self.holds(&quote!(__run)), self.resume_position());
+            quote!(&& !__runs.list.first().is_some_and(|__run| { let __rest = &__run.rest; #holds & (#resume > __now.position) }))
         });
         let note = self.note_start(&quote!(__fits != 0));
         let fits = Self::first_fits(&quote!((__may_start #is_idle) #is_doomed));
@@ -343,6 +352,8 @@ impl Generator<'_> {
             (self.log_event(&quote!(!__runs.list.is_empty())), self.release_log_of_list().filter(|_| !waits));
         // A greedy run can be dropped, and so release a later match, without ending as a match itself.
         let always_reports = syntax.greedy.is_some() || waits;
+        let may_report =
+            if syntax.greedy.is_some() && !waits { self.may_report_greedily() } else { quote!(__has_ended || #waits) };
         let unmatched = syntax.forward_unmatched.filter(|_| !waits).map(|_| {
             quote!(if !__has_matched {
                 __matchregex_unmatched(__cx, __memory, __now)
@@ -362,7 +373,10 @@ impl Generator<'_> {
                 __runs.asks |= __asks;
                 #arm
                 #log
-                let __has_matched = (__has_ended || #always_reports) && __matchregex_report(__cx, __memory, __mr::Some(&__now.event), __runs);
+                let __has_matched = (#may_report) && {
+                    let (__event, __memory, __runs) = (__now.event, &mut *__memory, &mut *__runs);
+                    __mr::apart(__cx, move |__cx| __matchregex_report(__cx, __memory, __mr::Some(&__event), __runs))
+                };
                 #unmatched
                 #release
             }
@@ -377,10 +391,14 @@ impl Generator<'_> {
                 #step
             }
 
-            #[inline] #lints
+            #inline #lints
             fn expire(#parameters, __spare: &mut __mr::Vec<__mr::RunOf<Self>>) {
-                let (__spans, __instant) = (&__cx.settings.spans, __cx.tick);
-                #expiry
+                let (__spans, __instant, mut __is_due) = (&__cx.settings.spans, __cx.tick, __mr::trace::IS_BUILT);
+                // Most deadlines have become needless by the time that they come.
+                for __run in &__runs.list {
+                    <Self as __mr::Kernel>::deadlines(__spans, __run.open, &__run.rest, |__due| __is_due |= __due <= __instant);
+                }
+                if __is_due { __mr::apart(__cx, move |__cx| { #expiry }) }
             }
 
             #[inline] #lints

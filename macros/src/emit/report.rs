@@ -89,11 +89,22 @@ impl Generator<'_> {
         }
     }
 
+    /// False if a greedy report would find nothing to do.
+    pub(super) fn may_report_greedily(&self) -> TokenStream {
+        let holds = self.holds(&quote!(__run));
+        let discards = match self.machine.forks {
+            Forks::Freely => quote!(true),
+            _ if self.machine.discard.is_past_last() => holds,
+            _ => quote!(false),
+        };
+        quote!(__runs.list.first().is_some_and(|__run| (__run.open == 0) | (__runs.list.len() > 1) & #discards))
+    }
+
     /// A match is reported once it is the oldest start's only run, and has nothing open.
     fn greedy(&self) -> TokenStream {
         let (name, emit, resume, start) =
             (self.name, self.emit_match(), self.resume_position(), self.start_of(&quote!(__run)));
-        let holds = quote!(<#name as __mr::Kernel>::STEPS[usize::from(__run.step)].holds);
+        let holds = self.holds(&quote!(__run));
         let outranked = (self.machine.forks == Forks::Freely).then(|| quote! {
             let mut __held = __mr::None;
             __runs.list.retain(|__run| {

@@ -20,7 +20,7 @@ pub use context::{ANY_LANE, Arrival, Class, Context, Due, Ending, Errors, Scope,
 pub use events::{Events, TickOf};
 pub use history::{History, Recent};
 pub use rows::{Log, Scattered, Stretch, Taken};
-pub use runs::{Label, Open, Reaction, Run, Runs, Step, StepId, Take, Trails, follow_all, follow_one};
+pub use runs::{Label, Open, Reaction, Run, Runs, Step, StepId, Take, Trails, apart, follow_all, follow_one};
 pub use shown::{Debugged, NotDebugged, Shown};
 
 use crate::time::{Span, Tick, Unit};

@@ -1,6 +1,6 @@
 //! Runs, a partition's list of them, and the tables that say where a run can go.
 
-use super::Ending;
+use super::{Context, Ending, Kernel};
 
 /// An index into [`Kernel::STEPS`](super::Kernel::STEPS).
 pub type StepId = u16;
@@ -101,6 +101,16 @@ impl Trails {
     }
 }
 
+/// Calls `work` out of line with a copy of the context, so that the caller's can stay in registers.
+#[inline(always)]
+pub fn apart<K: Kernel, R>(cx: &mut Context<'_, K>, work: impl FnOnce(&mut Context<'_, K>) -> R) -> R {
+    #[inline(never)]
+    fn call<K: Kernel, R>(mut cx: Context<'_, K>, work: impl FnOnce(&mut Context<'_, K>) -> R) -> R {
+        work(&mut cx)
+    }
+    call(cx.reborrow(), work)
+}
+
 /// Moves a run that cannot fork. Returns whether it lives on.
 #[inline(always)]
 pub fn follow_one<Row, Rest>(
@@ -173,7 +183,17 @@ impl<R> Runs<R> {
     pub fn rewrite(&mut self, forks: bool, spare: &mut Vec<R>, mut keep: impl FnMut(&mut R, &mut Vec<R>) -> bool) {
         self.was_scanned = true;
         if !forks {
-            return self.list.retain_mut(|run| keep(run, spare));
+            // `retain_mut` would call `keep` in two places, which keeps it from being inlined.
+            let (list, mut kept) = (&mut self.list[..], 0);
+            for index in 0..list.len() {
+                if keep(&mut list[index], spare) {
+                    if kept != index {
+                        list.swap(kept, index);
+                    }
+                    kept += 1;
+                }
+            }
+            return self.list.truncate(kept);
         }
         for mut run in self.list.drain(..) {
             if keep(&mut run, spare) {

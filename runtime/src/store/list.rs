@@ -80,7 +80,7 @@ impl<K: Kernel> Store<K> for List<RunOf<K>> {
         self.watch(cx, memory, runs);
     }
 
-    #[inline]
+    #[inline(always)]
     fn expire(&mut self, cx: &mut Context<'_, K>, _: u16, memory: &mut K::Memory, runs: &mut RunsOf<K>) {
         let _partition = trace::enter::<K>(cx.key);
         K::expire(cx, memory, runs, &mut self.spare);

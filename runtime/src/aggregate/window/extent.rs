@@ -15,6 +15,9 @@ pub trait Extent: Copy {
     /// The current event's stamp.
     fn stamp(self) -> Self::Stamp;
 
+    /// Whether a window with so many entries is sure to lose one as it gains one.
+    fn is_full(self, len: usize) -> bool;
+
     /// The position of the oldest entry that is covered, given that it is at least `head`. The window ends before `tail`.
     /// `stamp` gives the stamps up to `current`, the position that has the current event's.
     fn head(self, head: u64, current: u64, tail: u64, stamp: impl Fn(u64) -> Self::Stamp) -> u64;
@@ -44,6 +47,11 @@ impl Extent for Latest {
 
     #[inline(always)]
     fn stamp(self) {}
+
+    #[inline(always)]
+    fn is_full(self, len: usize) -> bool {
+        len as u64 == self.0
+    }
 
     #[inline(always)]
     fn head(self, head: u64, _: u64, tail: u64, _: impl Fn(u64)) -> u64 {
@@ -79,6 +87,11 @@ impl<K: Tick> Extent for Since<K> {
     #[inline(always)]
     fn stamp(self) -> K {
         self.now
+    }
+
+    #[inline(always)]
+    fn is_full(self, _: usize) -> bool {
+        false
     }
 
     #[inline(always)]

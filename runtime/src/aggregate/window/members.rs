@@ -9,6 +9,15 @@ use std::hash::Hash;
 /// What has left a window is cleared out once there is this much of it, and more than of what is still in.
 const LEAST_WASTE: usize = 32;
 
+/// Values that have left are cleared out at least once in so many events, so that half a position tells the whole.
+const LONGEST: u64 = 1 << 30;
+
+/// The latest position up to `now` that has this low half.
+#[inline(always)]
+pub(super) fn widened(low: u32, now: u64) -> u64 {
+    now - u64::from((now as u32).wrapping_sub(low))
+}
+
 /// Slides a ring of marks, and counts those that left.
 #[inline(always)]
 fn slide_marks<E: Extent>(ring: &mut Ring<E::Stamp, bool>, extent: E, fits: bool, mark: bool) -> usize {
@@ -84,8 +93,8 @@ impl<K: Copy + Default, Owned> Values<K, Owned> {
 pub struct DistinctValues<K, Owned> {
     /// Whether each event is the latest with its value.
     pub ring: Ring<K, bool>,
-    /// The position of each value's latest event, which may have left.
-    pub(super) latest: HashMap<Owned, u64, RandomState>,
+    /// The low half of the position of each value's latest event, which may have left.
+    pub(super) latest: HashMap<Owned, u32, RandomState>,
     pub(super) count: usize,
 }
 
@@ -104,27 +113,29 @@ impl<K: Copy + Default, Owned: Hash + Eq> DistinctValues<K, Owned> {
         Owned: Borrow<T>,
     {
         let (position, value) = (self.ring.tail(), value.filter(|_| fits));
+        // The look-up comes first, so that its cache misses overlap the ring's.
+        let latest = value.and_then(|value| self.latest.get_mut(value));
+        let earlier = latest.map(|latest| widened(std::mem::replace(latest, position as u32), position));
         self.count -= slide_marks(&mut self.ring, extent, fits, value.is_some());
-        if self.latest.len() > 4 * self.count + LEAST_WASTE {
-            self.forget_old_values();
-        }
-        let Some(value) = value else { return self.count };
-        if let Some(latest) = self.latest.get_mut(value) {
-            let earlier = std::mem::replace(latest, position);
+        if let Some(earlier) = earlier {
             let has_left = earlier < self.ring.head();
             self.ring.entry_mut(earlier).1 &= has_left;
             self.count += usize::from(has_left);
-        } else {
-            self.latest.insert(value.to_owned(), position);
+        } else if let Some(value) = value {
+            self.latest.insert(value.to_owned(), position as u32);
             self.count += 1;
+        }
+        if self.latest.len() > 3 * self.count + LEAST_WASTE || position % LONGEST == LONGEST - 1 && fits {
+            self.forget_old_values();
         }
         self.count
     }
 
     #[inline(never)]
     fn forget_old_values(&mut self) {
-        let head = self.ring.head();
-        self.latest.retain(|_, latest| *latest >= head);
+        let (head, tail) = (self.ring.head(), self.ring.tail());
+        assert!(tail - head < 2 * LONGEST, "a window has too many events to count its distinct values");
+        self.latest.retain(|_, latest| widened(*latest, tail) >= head);
         self.latest.shrink_to(6 * (self.count + LEAST_WASTE));
     }
 

@@ -69,7 +69,12 @@ impl<K: Copy + Default, V: Default> Ring<K, V> {
     #[inline(always)]
     pub(super) fn slide(&mut self, extent: impl Extent<Stamp = K>, fits: bool, value: V) -> Range<u64> {
         let (head, current) = (self.head, self.tail);
-        if self.is_empty() & !fits && self.capacity() <= LEAST_CAPACITY {
+        let is_roomy = (self.len() + 1..=SLACK * self.len()).contains(&self.capacity());
+        if extent.is_full(self.len()) && is_roomy && !std::mem::needs_drop::<V>() {
+            *self.entry_mut(current) = (extent.stamp(), value);
+            (self.head, self.tail) = (head + u64::from(fits), current + u64::from(fits));
+            return head..self.head;
+        } else if self.is_empty() & !fits && self.capacity() <= LEAST_CAPACITY {
             return head..head;
         }
         if self.len() >= self.capacity() || self.len() < self.capacity() / SLACK {

@@ -1,5 +1,6 @@
 //! Sliding windows in a snapshot. Every kind is a list of its events, oldest first, each with a stamp and a value.
 
+use super::members::widened;
 use super::totals::joined;
 use super::{Counted, DistinctValues, Mean, Merge, Ring, Stacks, Totals, Values};
 use crate::aggregate::Summand;
@@ -111,7 +112,8 @@ impl<K: Stamp, T: Value> Window for Values<K, T> {
 impl<K: Stamp, T: Value + Hash + Eq> Window for DistinctValues<K, T> {
     fn save(&self, writer: &mut Writer, now: u128) -> Result<()> {
         let (head, mut values) = (self.ring.head(), vec![None; self.ring.len()]);
-        for (value, &position) in self.latest.iter().filter(|(_, position)| **position >= head) {
+        let latest = self.latest.iter().map(|(value, &low)| (value, widened(low, self.ring.tail())));
+        for (value, position) in latest.filter(|(_, position)| *position >= head) {
             values[(position - head) as usize] = Some(value);
         }
         self.ring.save((writer, now), 0, |writer, position, _| writer.optional(values[(position - head) as usize]))
@@ -120,7 +122,8 @@ impl<K: Stamp, T: Value + Hash + Eq> Window for DistinctValues<K, T> {
     fn load(&mut self, reader: &mut Reader<'_>, now: u128) -> Result<()> {
         self.ring.load((reader, now), |reader, position| {
             let Some(value) = reader.optional()? else { return Ok(false) };
-            check(self.latest.insert(value, position).is_none(), "a distinct value is there twice").map(|()| true)
+            check(self.latest.insert(value, position as u32).is_none(), "a distinct value is there twice")
+                .map(|()| true)
         })?;
         self.count = self.latest.len();
         Ok(())
