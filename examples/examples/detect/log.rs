@@ -24,6 +24,7 @@ pub struct Log {
 impl Log {
     /// A time with no year gets the one that puts it nearest to `near`, and one with no offset is taken for UTC.
     pub fn parse(text: &str, line: u64, near: Timestamp) -> Result<Self> {
+        ensure!(!text.contains('\r'), "a carriage return within the line; lines must end in a line feed");
         if text.starts_with('{') {
             return Ok(Self { line, ..serde_json::from_str(text).context("not a log record in JSON")? });
         }

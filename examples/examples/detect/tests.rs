@@ -151,6 +151,12 @@ async fn a_followed_file_gives_whole_lines_as_it_grows_and_after_it_is_rotated()
 }
 
 #[test]
+fn lines_that_end_in_a_carriage_return_alone_are_not_taken_for_one() {
+    let error = Log::parse(&input::SAMPLE.replace('\n', "\r"), 1, Timestamp::UNIX_EPOCH).unwrap_err();
+    assert!(error.to_string().starts_with("a carriage return"), "{error}");
+}
+
+#[test]
 fn a_time_with_no_year_crosses_new_year() {
     let log = Log::parse("<38>Jan  1 00:00:02 gate sshd[8]: hello: there", 7, "2025-12-31T23:59:58Z".parse().unwrap())
         .unwrap();
