@@ -69,7 +69,7 @@ impl<K: Clocked> Operator for Driver<K> {
     }
 
     fn next_deadline(&self) -> Option<K::Time> {
-        let quiet_after = self.core.quiet_after(&self.settings).unwrap_or(Tick::MAX);
+        let quiet_after = if self.core.state.table.is_empty() { Tick::MAX } else { self.core.quiet_after(&self.settings) };
         let lapse = self.core.census.as_ref().map_or(Tick::MAX, |census| census.ends.first());
         let last_instant = Some(self.core.first_needed_deadline(&self.settings).min(quiet_after).min(lapse))
             .filter(|&tick| tick != Tick::MAX)?;
@@ -156,6 +156,6 @@ impl<K: Clocked> Core<K> {
         }
         self.deadlines.clear();
         self.upkeep.ends = None;
-        self.note_quiet(settings, None, Tick::ZERO);
+        self.note_quiet(settings, Tick::MAX, Tick::ZERO);
     }
 }

@@ -23,7 +23,7 @@ pub(super) struct Upkeep<T: Tick> {
     pub needed_deadlines: usize,
     /// The position of the last event before the clock was last moved without one; and the instant after which all
     /// that time can free is idle, unless that has been freed.
-    quiet: (u64, Option<T>),
+    quiet: (u64, T),
 }
 
 impl<K: Clocked> Core<K> {
@@ -91,21 +91,20 @@ impl<K: Clocked> Core<K> {
         }
     }
 
-    /// The instant after which all that time can free is idle, if that is still to be freed.
-    pub(super) fn quiet_after(&self, settings: &Settings<K>) -> Option<TickOf<K>> {
-        let now = self.state.clock.working_now().max(self.state.newest);
-        match self.upkeep.quiet {
-            _ if self.state.table.is_empty() => None,
-            (position, instant) if position == self.state.position => instant,
-            _ => longest_span(settings).map(|span| now.plus(span)),
-        }
+    /// The instant after which all that time can free is idle, or the last tick if that has been freed.
+    #[inline]
+    pub(super) fn quiet_after(&self, settings: &Settings<K>) -> TickOf<K> {
+        let (now, (position, noted)) = (self.state.clock.working_now().max(self.state.newest), self.upkeep.quiet);
+        let fresh = longest_span(settings).map_or(Tick::MAX, |span| now.plus(span));
+        std::hint::select_unpredictable(position == self.state.position, noted, fresh)
     }
 
     /// Frees what has fallen idle, if the clock is being moved to `now` long after the last event.
     #[inline]
-    pub(super) fn note_quiet(&mut self, settings: &Settings<K>, after: Option<TickOf<K>>, now: TickOf<K>) {
-        self.upkeep.quiet = (self.state.position, after.filter(|&after| after >= now));
-        if after.is_some_and(|after| after < now) {
+    pub(super) fn note_quiet(&mut self, settings: &Settings<K>, after: TickOf<K>, now: TickOf<K>) {
+        self.upkeep.quiet = (self.state.position, after);
+        if after < now {
+            self.upkeep.quiet.1 = Tick::MAX;
             self.free_idle(settings);
         }
     }
