@@ -10,7 +10,7 @@ pub(super) struct Feed<O: Operator, E> {
     pub operator: O,
     /// Whether, once the outputs are taken, there is nothing to do but to push the next event.
     is_clear: bool,
-    outputs: VecDeque<O::Output>,
+    outputs: Pull<O::Output>,
     /// A call's error follows its outputs.
     error: Option<Box<Error>>,
     ahead: VecDeque<E>,
@@ -21,12 +21,13 @@ pub(super) struct Feed<O: Operator, E> {
 }
 
 /// Hands over a call's first output directly: most calls have at most one, which then never touches the queue.
-pub(super) struct Pull<'a, T> {
+pub(super) struct Pull<T> {
+    /// Empty between calls.
     first: Option<T>,
-    rest: &'a mut VecDeque<T>,
+    rest: VecDeque<T>,
 }
 
-impl<T> Sink<T> for Pull<'_, T> {
+impl<T> Sink<T> for Pull<T> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn emit(&mut self, output: T) {
         if self.first.is_none() {
@@ -42,7 +43,7 @@ impl<O: Operator, E> Feed<O, E> {
         Self {
             operator,
             is_clear: true,
-            outputs: VecDeque::new(),
+            outputs: Pull { first: None, rest: VecDeque::new() },
             error: None,
             ahead: VecDeque::new(),
             doubt: None,
@@ -68,7 +69,7 @@ impl<O: Operator, E> Feed<O, E> {
     }
 
     pub fn backlog(&self) -> usize {
-        self.outputs.len() + usize::from(self.error.is_some())
+        self.outputs.rest.len() + usize::from(self.error.is_some())
     }
 
     pub fn is_caught_up(&self) -> bool {
@@ -95,10 +96,9 @@ impl<O: Operator, E> Feed<O, E> {
     }
 
     /// Makes a call whose results all wait to be taken.
-    pub fn call(&mut self, call: impl FnOnce(&mut O, &mut Pull<'_, O::Output>) -> Result<(), Error>) {
-        let mut pull = Pull { first: None, rest: &mut self.outputs };
-        self.error = call(&mut self.operator, &mut pull).err().map(Box::new);
-        pull.first.into_iter().for_each(|first| self.outputs.push_front(first));
+    pub fn call(&mut self, call: impl FnOnce(&mut O, &mut Pull<O::Output>) -> Result<(), Error>) {
+        self.error = call(&mut self.operator, &mut self.outputs).err().map(Box::new);
+        self.outputs.first.take().into_iter().for_each(|first| self.outputs.rest.push_front(first));
         self.is_clear = false;
     }
 
@@ -108,14 +108,13 @@ impl<O: Operator, E> Feed<O, E> {
     where
         E: Borrow<O::Input<'a>>,
     {
-        let mut pull = Pull { first: None, rest: &mut self.outputs };
-        let result = self.operator.push_before(event.borrow(), &[], &mut pull);
-        let first = pull.first;
+        let result = self.operator.push_before(event.borrow(), &[], &mut self.outputs);
         if let Err(error) = result {
             self.fail(event, error);
-            return first.map(Some).ok_or(());
+            return self.outputs.first.take().map(Some).ok_or(());
         }
-        Ok(first)
+        // An event with no output writes nothing.
+        Ok(if self.outputs.first.is_some() { self.outputs.first.take() } else { None })
     }
 
     #[cold]
@@ -152,7 +151,7 @@ impl<O: Operator, E> Feed<O, E> {
     /// The next output of an earlier call. All must be taken before anything else is done.
     #[inline(always)]
     pub fn take_output(&mut self) -> Option<O::Output> {
-        self.outputs.pop_front()
+        self.outputs.rest.pop_front()
     }
 
     /// Takes one step toward being clear: gives up an error, judges an event in doubt by those that have been read,
@@ -165,7 +164,7 @@ impl<O: Operator, E> Feed<O, E> {
         if self.error.is_some() {
             return self.error.take();
         }
-        self.outputs.shrink_to(1024);
+        self.outputs.rest.shrink_to(1024);
         let Some(event) = self.ahead.pop_front() else {
             self.is_clear = !self.has_input_ended;
             if self.has_input_ended && !std::mem::replace(&mut self.is_finished, true) {

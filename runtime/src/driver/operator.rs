@@ -69,7 +69,8 @@ impl<K: Clocked> Operator for Driver<K> {
     }
 
     fn next_deadline(&self) -> Option<K::Time> {
-        let quiet_after = if self.core.state.table.is_empty() { Tick::MAX } else { self.core.quiet_after(&self.settings) };
+        let quiet_after =
+            if self.core.state.table.is_empty() { Tick::MAX } else { self.core.quiet_after(&self.settings) };
         let lapse = self.core.census.as_ref().map_or(Tick::MAX, |census| census.ends.first());
         let last_instant = Some(self.core.first_needed_deadline(&self.settings).min(quiet_after).min(lapse))
             .filter(|&tick| tick != Tick::MAX)?;
