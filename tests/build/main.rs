@@ -22,7 +22,7 @@ mod reference {
     pub mod tokens;
 }
 
-use shorthand::{clause, written_out};
+use shorthand::{attributes, clause, mentions, written_out};
 use std::{env, fs, iter, path::Path};
 
 fn main() {
@@ -85,8 +85,13 @@ fn module(name: &str, text: &str) -> String {
         Some("pid?" | "pid | None") => "&event.pid",
         Some(other) => panic!("no key `{other}`"),
     };
+    // It doubles the code for batches, so matchers with the features that rule out a scan mostly go without.
+    let is_plain =
+        !["greedy", "rows", "Over", "forward_partial", "forward_unmatched"].iter().any(|it| mentions(text, it));
+    let has_columns = !mentions(text, "Tagged") && (is_plain || text.len().is_multiple_of(4));
+    let columns = if has_columns { format!(", columns: {}", attributes(text).join(" ")) } else { String::new() };
     format!(
         "pub mod {name} {{\nuse super::*;\nmatchregex! {{ pub struct M {{\n{text}}} }}\n\
-         case!({name}, {text:?}, M::new({params}), {timing}, |event| {key});\n}}\n"
+         case!({name}, {text:?}, M::new({params}), {timing}, |event| {key}{columns});\n}}\n"
     )
 }

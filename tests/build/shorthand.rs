@@ -28,6 +28,12 @@ pub fn mentions(text: &str, word: &str) -> bool {
     text.split(|c: char| !c.is_alphanumeric() && c != '_').any(|other| other == word)
 }
 
+/// The attributes that `input` lists, in order.
+pub fn attributes(text: &str) -> Vec<&'static str> {
+    let input = clause(text, "input").expect("the matcher has been written out");
+    ATTRIBUTES.iter().map(|(name, _)| *name).filter(|name| mentions(input, name)).collect()
+}
+
 pub fn written_out(short: &str) -> String {
     let kept = short.lines().filter(|line| !["input:", "output:"].iter().any(|name| line.starts_with(name)));
     let mut text: String = kept.map(|line| format!("{line}\n")).collect();

@@ -25,6 +25,7 @@ mod reads;
 mod repeats;
 mod report;
 mod rows;
+mod scan;
 mod snapshot;
 mod tables;
 mod triggers;
@@ -117,6 +118,7 @@ pub fn matcher(
         generator.report_fn(),
         generator.kernel(&store, &class),
         packed,
+        generator.scan_items(),
         generator.snapshot_items(),
         layout.index.iter().map(|triggers| generator.triggered(triggers)).collect(),
         if machine.shares_choices { generator.choosing() } else { TokenStream::new() },

@@ -5,6 +5,7 @@ mod costs;
 mod index;
 mod lanes;
 mod moves;
+pub mod scan;
 
 pub use automaton::{Automaton, Place};
 pub use costs::Costs;

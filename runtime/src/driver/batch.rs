@@ -43,17 +43,7 @@ impl<K: Clocked> Core<K> {
         } else if self.state.table.is_empty() {
             return 0;
         }
-        let stepped = match settings.vectors {
-            _ if !Self::USES_VECTORS => out_of_line(
-                #[inline(always)]
-                || self.step_picks(settings, block, picks, sink),
-            ),
-            Some(vectors) => vectors.run(
-                #[inline(always)]
-                || self.step_picks(settings, block, picks, sink),
-            ),
-            None => return 0,
-        };
+        let Some(stepped) = self.step_block(settings, block, picks, sink) else { return 0 };
         let taken = match stepped {
             Ok(taken) => taken,
             Err(instant) => return self.stop_after(settings, block, instant, sink),
@@ -67,6 +57,27 @@ impl<K: Clocked> Core<K> {
         }
         self.pass(settings, taken, last_tick);
         taken
+    }
+
+    /// Steps the picks, unless the processor lacks the instructions for that.
+    #[inline(always)]
+    pub(super) fn step_block(
+        &mut self,
+        settings: &Settings<K>,
+        block: impl Batch<K>,
+        picks: &Picks<K>,
+        sink: &mut impl Sink<K::Output>,
+    ) -> Option<Result<usize, TickOf<K>>> {
+        match settings.vectors {
+            _ if !Self::USES_VECTORS => Some(out_of_line(
+                #[inline(always)]
+                || self.step_picks(settings, block, picks, sink),
+            )),
+            vectors => Some(vectors?.run(
+                #[inline(always)]
+                || self.step_picks(settings, block, picks, sink),
+            )),
+        }
     }
 
     /// Returns how many of the block's events were taken, or the instant of a deadline that interrupted it.

@@ -2,7 +2,8 @@
 
 use super::event::time_of;
 use super::picks::{BLOCK, Picks};
-use super::{Clocked, Driver};
+use super::stretch::{Attempt, Buffers};
+use super::{Clocked, Core, Driver};
 use crate::kernel::{Batch, Columns, Item, ReadsColumns, Sliced};
 use crate::sink::Callback;
 use crate::time::{LOOK_AHEAD, Time, Timing};
@@ -23,16 +24,29 @@ impl<K: Clocked> Driver<K> {
     }
 
     /// As `Operator::push_all_to`.
-    pub(super) fn push_batch(
+    pub(super) fn push_batch<B: Batch<K>>(
         &mut self,
-        events: impl Batch<K>,
+        events: B,
         sink: &mut impl Sink<K::Output>,
     ) -> Result<usize, Error> {
-        let (mut done, mut picks, mut singly_until) = (0, None, 0);
+        let (mut done, mut singly_until, mut next_stretch) = (0, 0, 0);
+        let mut buffers = Buffers { picks: None, scratch: None };
         while done < events.len() {
+            if const { Core::<K>::seeks_stretches::<B>() } && done >= next_stretch {
+                match self.core.take_stretch(&self.settings, events, done, &mut buffers, sink) {
+                    Attempt::Took(rows) => {
+                        done += rows;
+                        self.core.errors.result(done)?;
+                        if sink.wants_stop() { break } else { continue }
+                    }
+                    Attempt::TooSoon => singly_until = singly_until.max(done + 1),
+                    Attempt::Declined(rows) => next_stretch = done + rows,
+                }
+            }
             let block = events.part(done..events.len().min(done + BLOCK));
             if done >= singly_until && self.core.suits_blocks(&self.settings, block.len()) {
-                let taken = self.core.take_block(&self.settings, block, picks.get_or_insert_with(Picks::default), sink);
+                let picks = buffers.picks.get_or_insert_with(Picks::default);
+                let taken = self.core.take_block(&self.settings, block, picks, sink);
                 // The first two events set the clock. Later, a time in doubt may lie anywhere in the block.
                 singly_until = done
                     + if taken != 0 {

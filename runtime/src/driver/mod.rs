@@ -14,9 +14,11 @@ mod own_clock;
 mod params;
 mod partitions;
 mod picks;
+mod scan;
 #[cfg(feature = "serde")]
 mod snapshot;
 mod step;
+mod stretch;
 mod upkeep;
 
 pub use inspect::Forced;

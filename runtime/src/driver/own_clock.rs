@@ -3,13 +3,13 @@
 use super::event::{TimingOf, time_of};
 use super::{Core, Partition};
 use crate::Sink;
-use crate::kernel::{Due, Settings, TickOf};
+use crate::kernel::{Due, Scanned, Settings, TickOf};
 use crate::keyed::Slot;
 use crate::store::{Store, Stored};
 use crate::time::{ClockState, Tick, Time};
 
 /// A matcher that says whether its partitions have their own clocks.
-pub trait Clocked: Stored {
+pub trait Clocked: Stored + Scanned {
     /// [`OwnClock`], or nothing.
     type OwnClock: Default + Copy;
 
@@ -112,6 +112,14 @@ impl<K: Clocked> Core<K> {
             self.queue_own_deadline(slot, now);
         }
         self.recount(settings, slot, floor);
+    }
+
+    /// Finds the partition's first deadline again, after its runs have changed.
+    pub(super) fn renew_own_deadline(&mut self, settings: &Settings<K>, slot: Slot, now: TickOf<K>) {
+        let due = self.first_deadline(settings, slot, now);
+        if std::mem::replace(&mut self.state.table[slot].value.own().due, due) != due {
+            self.queue_own_deadline(slot, now);
+        }
     }
 
     /// Meets a deadline that the floor has passed, unless the entry in the queue is out of date.

@@ -21,6 +21,8 @@ pub(super) struct Upkeep<T: Tick> {
     pub due: Vec<(u64, Slot)>,
     /// How many deadlines the runs had when the queue was last rebuilt.
     pub needed_deadlines: usize,
+    /// The position from which a scan is worth another try.
+    pub scan_from: u64,
     /// The position of the last event before the clock was last moved without one; and the instant after which all
     /// that time can free is idle, unless that has been freed.
     quiet: (u64, T),

@@ -22,6 +22,9 @@ pub trait Batch<K: Events>: Copy {
     where
         Self: 'b;
 
+    /// Whether each attribute lies apart, as history does that is sorted by key.
+    const IS_COLUMNS: bool;
+
     fn len(&self) -> usize;
 
     fn item(&self, index: usize) -> Self::Item<'_>;
@@ -33,6 +36,9 @@ pub trait Batch<K: Events>: Copy {
 
     /// Starts to load what lies so many bytes past that piece.
     fn prefetch_beyond(&self, offset: usize);
+
+    /// Starts to load some attributes, a bit for each, of `ROWS` rows. Those may lie past its end.
+    fn prefetch_rows<const ROWS: usize>(&self, from: usize, attributes: u64);
 }
 
 impl<K: Events> Item<K> for &K::Input<'_> {
@@ -64,6 +70,8 @@ impl<'s, 'a, K: Events> Batch<K> for Inputs<'s, 'a, K> {
     where
         Self: 'b;
 
+    const IS_COLUMNS: bool = false;
+
     #[inline(always)]
     fn len(&self) -> usize {
         self.0.len()
@@ -87,5 +95,22 @@ impl<'s, 'a, K: Events> Batch<K> for Inputs<'s, 'a, K> {
     #[inline(always)]
     fn prefetch_beyond(&self, offset: usize) {
         prefetch(self.0.as_ptr_range().end.cast::<u8>().wrapping_add(offset));
+    }
+
+    #[inline(always)]
+    fn prefetch_rows<const ROWS: usize>(&self, from: usize, _: u64) {
+        // One row came with its neighbours, and of a large one little may be read.
+        if ROWS > 1 && size_of::<K::Input<'_>>() <= 128 {
+            prefetch_items::<_, ROWS>(self.0, from);
+        }
+    }
+}
+
+/// Starts to load `ROWS` items, which may lie past the slice's end.
+#[inline(always)]
+pub(crate) fn prefetch_items<T, const ROWS: usize>(items: &[T], from: usize) {
+    let first = items.as_ptr().wrapping_add(from).cast::<u8>();
+    for line in 0..(ROWS * size_of::<T>()).div_ceil(64) {
+        prefetch(first.wrapping_add(64 * line));
     }
 }

@@ -1,5 +1,6 @@
 //! Events that lie in a column for each attribute.
 
+use super::batch::prefetch_items;
 use super::{Batch, Events, Item};
 use crate::{ColumnFault, Error};
 use std::borrow::Borrow;
@@ -8,6 +9,9 @@ use std::ops::Range;
 /// Some rows of one column, or of several. Several are a list of pairs: `(first, (second, ()))`.
 pub trait Sliced: Copy {
     fn part(&self, range: Range<usize>) -> Self;
+
+    /// As [`Batch::prefetch_rows`]. One column does not look at the bits.
+    fn prefetch<const ROWS: usize>(&self, from: usize, columns: u64);
 }
 
 /// The values of an attribute that expressions see as a `T`.
@@ -35,6 +39,9 @@ pub trait ReadsColumns<C>: Events {
 impl Sliced for () {
     #[inline(always)]
     fn part(&self, _: Range<usize>) {}
+
+    #[inline(always)]
+    fn prefetch<const ROWS: usize>(&self, _: usize, _: u64) {}
 }
 
 impl<First: Sliced, Rest: Sliced> Sliced for (First, Rest) {
@@ -42,12 +49,25 @@ impl<First: Sliced, Rest: Sliced> Sliced for (First, Rest) {
     fn part(&self, range: Range<usize>) -> Self {
         (self.0.part(range.clone()), self.1.part(range))
     }
+
+    #[inline(always)]
+    fn prefetch<const ROWS: usize>(&self, from: usize, columns: u64) {
+        if columns & 1 != 0 {
+            self.0.prefetch::<ROWS>(from, 1);
+        }
+        self.1.prefetch::<ROWS>(from, columns >> 1);
+    }
 }
 
 impl<U> Sliced for &[U] {
     #[inline(always)]
     fn part(&self, range: Range<usize>) -> Self {
         &self[range]
+    }
+
+    #[inline(always)]
+    fn prefetch<const ROWS: usize>(&self, from: usize, _: u64) {
+        prefetch_items::<U, ROWS>(self, from);
     }
 }
 
@@ -121,6 +141,8 @@ impl<K: ReadsColumns<C>, C: Sliced> Batch<K> for Columns<C> {
     where
         C: 'b;
 
+    const IS_COLUMNS: bool = true;
+
     #[inline(always)]
     fn len(&self) -> usize {
         self.rows
@@ -143,4 +165,9 @@ impl<K: ReadsColumns<C>, C: Sliced> Batch<K> for Columns<C> {
 
     #[inline(always)]
     fn prefetch_beyond(&self, _: usize) {}
+
+    #[inline(always)]
+    fn prefetch_rows<const ROWS: usize>(&self, from: usize, attributes: u64) {
+        self.columns.prefetch::<ROWS>(from, attributes);
+    }
 }

@@ -7,8 +7,10 @@ mod columns;
 mod context;
 mod events;
 mod history;
+mod masks;
 mod rows;
 mod runs;
+mod scan;
 mod shown;
 #[cfg(feature = "serde")]
 pub mod snapshot;
@@ -19,8 +21,10 @@ pub use columns::{Column, Columns, ReadsColumns, Sliced};
 pub use context::{ANY_LANE, Arrival, Class, Context, Due, Ending, Errors, Scope, Settings};
 pub use events::{Events, TickOf};
 pub use history::{History, Recent};
+pub use masks::{MAX_ROWS, Mask};
 pub use rows::{Log, Scattered, Stretch, Taken};
 pub use runs::{Label, Open, Reaction, Run, Runs, Step, StepId, Take, Trails, apart, follow_all, follow_one};
+pub use scan::{Extent, Fate, Prospects, Scan, ScanProfile, Scanned};
 pub use shown::{Debugged, NotDebugged, Shown};
 
 use crate::time::{Span, Tick, Unit};

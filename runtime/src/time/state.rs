@@ -124,6 +124,14 @@ impl<T: Time> ClockState<T> {
         first >= self.latest && last < self.bound
     }
 
+    /// If so many events in order each lie at most this far after the last, none is in doubt, and
+    /// [`advance`](Self::advance) can stand for them all. `None` if the next needs a closer look.
+    #[inline]
+    pub(crate) fn stride(&self, limit: &JumpLimit<T>, events: usize) -> Option<T::Tick> {
+        let room = T::Tick::MAX.minus(self.latest.max(self.working_now()));
+        (self.bound > self.latest).then(|| limit.ahead.min(Tick::narrow(room.into() / (events as u128 + 1))))
+    }
+
     /// Moves the clock to an ordinary event, and gives its working tick. `None` changes nothing, and calls for
     /// [`admit`](Self::admit), [`follow`](Self::follow) or [`advance`](Self::advance).
     #[inline(always)]

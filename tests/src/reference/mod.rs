@@ -52,7 +52,8 @@ impl<'s> Reference<'s> {
     pub fn is_late(&self, event: &Event) -> bool {
         let own_clock = self.spec.key(event).and_then(|key| self.own_clocks.get(&key));
         let clock = own_clock.map_or(self.clock, |own| self.clock.max(*own));
-        self.spec.options.is_timed && !self.spec.ignores(event) && event.ts < clock
+        let has_clock = !self.spec.options.clock_per_key || self.spec.key(event).is_some();
+        self.spec.options.is_timed && !self.spec.ignores(event) && has_clock && event.ts < clock
     }
 
     /// Takes an event that is not late. It happens `at` its own time, or in a chain when it arose.

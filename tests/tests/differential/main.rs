@@ -1,5 +1,5 @@
 //! Holds generated matchers, chosen and random, against the reference interpreter on seeded random streams. Each runs
-//! on every store, through `push` and `push_all`, and with restarts from snapshots.
+//! on every store, through `push`, `push_all` and `push_columns`, and with restarts from snapshots.
 //!
 //! `MATCHREGEX_SEED=7 MATCHREGEX_CASES=400 cargo test --test differential` tries other matchers on other streams.
 #![cfg(not(no_cases))]
@@ -34,8 +34,9 @@ use subject::{Case, Limits, STORES, Setup};
 /// Those after the first can have any number of runs.
 const PLANS: [Plan; 3] = [Plan::Automaton, Plan::Lanes, Plan::List];
 const MIXED: Shape =
-    Shape { events: 600, keys: 3, turnover: 0.0, crowding: 1, ramps: 0.005, leg: 70, interruptions: 0.06 };
+    Shape { events: 600, keys: 3, stretch: 1, turnover: 0.0, crowding: 1, ramps: 0.005, leg: 70, interruptions: 0.06 };
 const RAMPS: Shape = Shape { events: 400, keys: 1, ramps: 0.05, leg: 50, interruptions: 0.02, ..MIXED };
+const STRETCHES: Shape = Shape { events: 1_200, stretch: 200, ramps: 0.002, interruptions: 0.004, ..MIXED };
 const CALM: Shape = Shape { ramps: 0.0, interruptions: 0.0, ..MIXED };
 
 type Results = Vec<(&'static Case, Summary)>;
@@ -121,6 +122,29 @@ fn matchers_agree_on_long_streams() {
     for (case, summary) in run(sample(usize::MAX), shape, unlimited) {
         assert!(summary.outputs > 0, "{} never matches", case.name);
     }
+}
+
+#[test]
+fn matchers_agree_on_stretches_of_one_key() {
+    let results = run(cases::ALL, STRETCHES, unlimited);
+    let is_scanned = |(case, summary): &(&Case, Summary)| case.can_be_scanned && summary.overflows > 0;
+    assert!(results.iter().any(is_scanned), "no scan meets an overflow");
+}
+
+#[test]
+fn scans_agree_on_stretches_longer_than_one_scan() {
+    let shape = Shape { events: 5_000, stretch: 3_000, ramps: 0.001, interruptions: 0.0002, ..STRETCHES };
+    assert_in(&PLANS[..2], &run(sample(4).filter(|case| case.can_be_scanned), shape, unlimited), "scan", |_| true);
+}
+
+#[test]
+fn limits_hold_on_stretches() {
+    let limits = |rng: &mut Rng| match rng.bool() {
+        true => Limits { runs: Some([3, 40, 150][rng.usize(..3)]), partitions: None },
+        false => Limits { runs: None, partitions: Some(rng.usize(1..=3)) },
+    };
+    let results = run(sample(4).filter(never_overflows), Shape { events: 700, ramps: 0.01, ..STRETCHES }, limits);
+    assert!(results.iter().any(|(case, summary)| case.can_be_scanned && summary.refused_partitions > 0));
 }
 
 #[test]

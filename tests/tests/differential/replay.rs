@@ -1,4 +1,4 @@
-//! Repeats checked calls on the other stores, through `push_all` and with restarts, which must all give exactly the same.
+//! Repeats checked calls on the other stores, through `push_all` and `push_columns`, and with restarts, which must all give exactly the same.
 
 use crate::script::Call;
 use crate::subject::{STORES, Setup, Subject};
@@ -58,7 +58,10 @@ impl Transcript {
             let longest = [3, 40, 2_000, 2_000][rng.usize(..4)];
             let batch = &events[..rng.usize(..=longest).min(events.len())];
             let mut done = batch.len();
-            if let Err(error) = subject.push_all(batch, &mut |row| self.rows.push(row)) {
+            let emit = &mut |row| self.rows.push(row);
+            if let Err(error) =
+                if rng.bool() { subject.push_all(batch, emit) } else { subject.push_columns(batch, emit) }
+            {
                 done = error.consumed() + usize::from(!consumes_its_event(&error));
                 self.record_error(subject, Some(&batch[done - 1]), &error);
             }
@@ -95,7 +98,7 @@ impl Transcript {
                 }
                 batched.record_in_batches(&mut *subject, &events, rng);
             }
-            self.equals(&batched).map_err(|fault| format!("push_all on {store:?} {fault}"))?;
+            self.equals(&batched).map_err(|fault| format!("a batch on {store:?} {fault}"))?;
         }
         // Runs are counted against a limit only once they have been merged, and a restart changes when that is.
         if setup.limits.runs.is_none() { self.replay_with_restarts(build, setup, calls, rng) } else { Ok(()) }

@@ -48,6 +48,8 @@ pub struct Shape {
     pub events: i64,
     /// How many keys are in use at a time.
     pub keys: i64,
+    /// How many events in a row have one key, on average.
+    pub stretch: u32,
     /// The chance, at each event, that the oldest key gives way to a new one.
     pub turnover: f64,
     /// How many events share a millisecond or so.
@@ -62,7 +64,7 @@ pub struct Shape {
 
 pub fn script(shape: Shape, spec: &Spec, rng: &mut Rng) -> Vec<Call> {
     let now = [0, -300, 1_700_000_000_000, (1 << 32) - 200][rng.usize(..4)];
-    let mut writer = Writer { shape, spec, rng, now, oldest_key: 0, count: 0, calls: Vec::new() };
+    let mut writer = Writer { shape, spec, rng, now, oldest_key: 0, last_key: 0, count: 0, calls: Vec::new() };
     while writer.count < shape.events {
         if writer.rng.f64() < shape.ramps {
             writer.ramp();
@@ -87,13 +89,17 @@ struct Writer<'a> {
     rng: &'a mut Rng,
     now: i64,
     oldest_key: i64,
+    last_key: i64,
     count: i64,
     calls: Vec<Call>,
 }
 
 impl Writer<'_> {
     fn key(&mut self) -> i64 {
-        self.oldest_key + self.rng.i64(0..self.shape.keys)
+        if self.shape.stretch == 1 || self.rng.u32(..self.shape.stretch) == 0 {
+            self.last_key = self.oldest_key + self.rng.i64(0..self.shape.keys);
+        }
+        self.last_key
     }
 
     fn noise(&mut self) -> Event {
@@ -101,7 +107,7 @@ impl Writer<'_> {
         let (key, v) = (self.key(), self.rng.i64(0..10));
         let mut event = self.event(key, kind, v);
         event.tag = ["on", "on", "off", "off", "", "überlang and more"][self.rng.usize(..6)].to_owned();
-        event.pid = event.pid.filter(|_| self.rng.f64() > 0.15);
+        event.pid = event.pid.filter(|_| self.rng.f64() > 0.15 / f64::from(self.shape.stretch));
         event.maybe = event.maybe.filter(|_| self.rng.f64() > 0.25);
         if self.rng.f64() < 0.06 {
             event.x = [f64::NAN, f64::NAN, f64::NAN, f64::INFINITY, f64::NEG_INFINITY, -0.0][self.rng.usize(..6)];

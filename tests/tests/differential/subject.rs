@@ -13,6 +13,7 @@ pub struct Case {
     pub text: &'static str,
     pub explain: fn() -> Explanation,
     pub build: fn(Setup) -> Box<dyn Matcher>,
+    pub can_be_scanned: bool,
 }
 
 impl Case {
@@ -41,6 +42,10 @@ pub type Emit<'a> = &'a mut dyn FnMut(Row);
 pub trait Subject {
     fn push(&mut self, event: &Event, emit: Emit) -> Result<(), Error>;
     fn push_all(&mut self, events: &[Event], emit: Emit) -> Result<(), Error>;
+    /// The same through `push_columns`, where that has been compiled.
+    fn push_columns(&mut self, events: &[Event], emit: Emit) -> Result<(), Error> {
+        self.push_all(events, emit)
+    }
     /// Does nothing if the matcher has no time.
     fn advance_to(&mut self, time: i64, emit: Emit) -> Result<(), Error>;
     fn punctuate(&mut self, emit: Emit) -> Result<(), Error>;
@@ -112,7 +117,7 @@ macro_rules! operate {
 
 /// Defines `new` and `CASE` for the matcher `M` in scope.
 macro_rules! case {
-    ($name:ident, $text:literal, $new:expr, $timing:ident, |$event:ident| $key:expr) => {
+    ($name:ident, $text:literal, $new:expr, $timing:ident, |$event:ident| $key:expr $(, columns: $($column:ident)*)?) => {
         pub fn new(setup: Setup) -> M {
             let mut matcher = case!($timing, $new).__with_store(setup.store);
             if let Some(limit) = setup.limits.runs {
@@ -129,6 +134,7 @@ macro_rules! case {
             text: $text,
             explain: M::explain,
             build: |setup| Box::new(Wrapped(new(setup))),
+            can_be_scanned: <M as matchregex::__private::Scanned>::SCAN.is_some(),
         };
 
         impl Subject for Wrapped<M> {
@@ -137,6 +143,11 @@ macro_rules! case {
             fn clear_partition(&mut self, $event: &Event) {
                 self.0.clear_partition($key);
             }
+
+            $(fn push_columns(&mut self, events: &[Event], emit: Emit) -> Result<(), Error> {
+                $(let $column: Vec<_> = events.iter().map(|event| event.$column.clone()).collect();)*
+                self.0.push_columns(($(&$column,)*), as_rows(emit))
+            })?
         }
 
         impl Matcher for Wrapped<M> {
