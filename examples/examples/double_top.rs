@@ -13,20 +13,9 @@ use anyhow::{Context, Result};
 use matchregex::prelude::*;
 use matchregex_examples::dates::Moment;
 use matchregex_examples::plot::{self, Row};
-use matchregex_examples::prices::{self, Quote};
+use matchregex_examples::prices::{self, Quote, double_top};
 use matchregex_examples::{program, table};
 use std::process::ExitCode;
-
-fragment! {
-    double_top(price) {
-        pattern: . rise+ drop+ rise+ drop* deep;
-        predicates: {
-            rise = price > First(price) && price >= Last(price),
-            drop = price >= First(price) && price < Last(price),
-            deep = price < First(price) && price < Last(price),
-        };
-    }
-}
 
 matchregex! {
     /// An output for each match.

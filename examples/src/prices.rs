@@ -14,6 +14,18 @@ pub struct Quote {
     pub price: f64,
 }
 
+matchregex::fragment! {
+    /// Two peaks, then a fall below the starting price.
+    pub double_top(price) {
+        pattern: . rise+ drop+ rise+ drop* deep;
+        predicates: {
+            rise = price > First(price) && price >= Last(price),
+            drop = price >= First(price) && price < Last(price),
+            deep = price < First(price) && price < Last(price),
+        };
+    }
+}
+
 /// The file's quotes by date, then by symbol. A row that only repeats another counts once.
 pub fn read(csv: &str, notes: &mut Vec<String>) -> Result<Vec<Quote>> {
     let [dates, prices, symbols] = series::read(csv, [&["Date"], &["Close"], &["Stock", "Symbol", "Ticker"]], notes)?;

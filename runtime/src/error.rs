@@ -93,6 +93,30 @@ pub enum ColumnFault {
         /// The length of that.
         expected: usize,
     },
+    /// The record batch has none of that name.
+    Missing {
+        /// The names that it has.
+        present: Vec<String>,
+    },
+    /// The record batch has several of that name.
+    Repeated,
+    /// Its values are of another type.
+    Type {
+        /// That type, as Arrow spells it.
+        found: String,
+        /// What the attribute takes.
+        expected: &'static str,
+    },
+    /// It has a null, and the attribute is not an `Option`.
+    Null {
+        /// The first, counted from 0 in the batch.
+        row: usize,
+    },
+    /// It has a time that the attribute's type cannot hold.
+    OutOfRange {
+        /// The first, counted from 0 in the batch.
+        row: usize,
+    },
 }
 
 impl ColumnFault {
@@ -106,6 +130,11 @@ impl fmt::Display for ColumnFault {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Length { rows, first, expected } => write!(f, "has {rows} rows, but `{first}` has {expected}"),
+            Self::Missing { present } => write!(f, "is missing; the batch has {present:?}"),
+            Self::Repeated => write!(f, "is in the batch more than once"),
+            Self::Type { found, expected } => write!(f, "holds {found}, but its attribute takes {expected}"),
+            Self::Null { row } => write!(f, "is null in row {row}; declare its attribute as an `Option` to take nulls"),
+            Self::OutOfRange { row } => write!(f, "has a value in row {row} that does not fit its attribute's type"),
         }
     }
 }

@@ -82,7 +82,8 @@
 //! A matcher is an [`Operator`]. It takes events by [`push`](Operator::push) or [`push_all`](Operator::push_all), time
 //! by [`advance_to`](Operator::advance_to) and the end of input by [`finish`](Operator::finish), and stays usable after
 //! any [`Error`]. It also has `new`, `with_max_runs`, `with_max_bytes`, `with_max_partitions`, `with_max_jump`, `with_capacity`,
-//! `clear_partition`, [`stats`](Stats), [`live_runs`](LiveRun) and [`explain`](Explanation).
+//! `clear_partition`, [`stats`](Stats), [`live_runs`](LiveRun) and [`explain`](Explanation). `push_columns` takes a slice
+//! for each attribute, and is the fastest way through history that is sorted by key.
 //!
 //! Any operator runs over an iterator with [`matches`](adapt::IteratorMatches::matches), admits disorder with
 //! [`reorder`](Operator::reorder), and feeds another with [`then`](Operator::then). [`temporal`] and [`groups`] hold
@@ -98,6 +99,7 @@
 //! | `tokio` | That, and a timer, so that an absence is reported while no event comes |
 //! | `serde` | `Snapshot`, to save and load any operator; and `Serialize` and `Deserialize` for the events of [`temporal`] and [`groups`] |
 //! | `timely` | That, and the module `dataflow`: matchers spread over threads and hosts |
+//! | `arrow` | The module `arrow`: record batches as input and output |
 //! | `chrono`, `jiff`, `time` | That crate's timestamps and dates as event time |
 //! | `rust_decimal` | `Sum`, `Average` and `Delta` of a `Decimal` |
 //! | `tracing` | A trace of every run's start, steps and end |
@@ -107,6 +109,8 @@
 
 pub mod adapt;
 mod aggregate;
+#[cfg(feature = "arrow")]
+pub mod arrow;
 mod bits;
 pub mod chain;
 #[cfg(feature = "timely")]

@@ -255,6 +255,21 @@ macro_rules! __snapshot_api {
     ($($unused:tt)*) => {};
 }
 
+/// Items that exist only with the feature `arrow`.
+#[cfg(feature = "arrow")]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __with_arrow {
+    ($($items:tt)*) => { $($items)* };
+}
+
+#[cfg(not(feature = "arrow"))]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __with_arrow {
+    ($($unused:tt)*) => {};
+}
+
 /// Methods of `Operator` that call the driver's, and take `self` by `mut` or by `ref`.
 #[doc(hidden)]
 #[macro_export]

@@ -7,7 +7,7 @@ use proc_macro2::TokenStream;
 use quote::quote;
 
 /// `(first, (second, ()))`
-fn pairs(parts: impl DoubleEndedIterator<Item = TokenStream>) -> TokenStream {
+pub(super) fn pairs(parts: impl DoubleEndedIterator<Item = TokenStream>) -> TokenStream {
     parts.rev().fold(quote!(()), |rest, part| quote!((#part, #rest)))
 }
 

@@ -4,6 +4,7 @@
 //! Locals have the front macro's hygiene, and items a prefix, so that neither captures a user's name.
 
 mod api;
+mod arrow;
 mod automaton;
 mod bytes;
 mod choices;
@@ -109,6 +110,7 @@ pub fn matcher(
         generator.checked_types(),
         generator.event_struct(),
         generator.column_items(),
+        generator.arrow_items(),
         generator.row_items(),
         generator.memory_items(),
         generator.windows_struct(),

@@ -1,6 +1,8 @@
 //! What the language promises, one test for each promise, written as a user would.
 
 mod aggregators;
+#[cfg(feature = "arrow")]
+mod arrow;
 mod bobocep;
 mod columns;
 mod crowds;
