@@ -60,6 +60,10 @@ struct Operators;
 #[doc = include_str!("../../docs/snapshots.md")]
 struct Snapshots;
 
+#[cfg(all(doctest, feature = "arrow"))]
+#[doc = include_str!("../../docs/columns.md")]
+struct Columns;
+
 #[cfg(all(doctest, feature = "timely"))]
 #[doc = include_str!("../../docs/scaling.md")]
 struct Scaling;
