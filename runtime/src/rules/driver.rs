@@ -136,7 +136,7 @@ impl<R: Rules<Name: Clone>> Core<R> {
         &mut self,
         params: &R::Params,
         input: &R::Input<'_>,
-        timing: TimingOf<'_, '_, R>,
+        timing: &TimingOf<'_, '_, R>,
         sink: &mut dyn Sink<Emitted<R>>,
     ) -> Result<(), Error> {
         let taken = R::with_event(params, input, |event| {
@@ -168,12 +168,17 @@ impl<R: Rules<Name: Clone>> Core<R> {
     fn admit(
         &mut self,
         params: &R::Params,
-        timing: TimingOf<'_, '_, R>,
+        timing: &TimingOf<'_, '_, R>,
         tick: TickOf<R>,
         sink: &mut dyn Sink<Emitted<R>>,
     ) -> Result<bool, Error> {
         let (before, was_disputed) = (self.clock.tick(), self.clock.state.is_disputed());
-        timing.admit(|next| time_of(&self.rules, params, next), &mut self.clock.state, &self.clock.limit, tick)?;
+        timing.copied().admit(
+            |next| time_of(&self.rules, params, next),
+            &mut self.clock.state,
+            &self.clock.limit,
+            tick,
+        )?;
         let went_back = self.clock.tick() < before;
         if went_back && !was_disputed {
             self.signal_all(Signal::AdvanceTo(before.into()), sink);
@@ -259,12 +264,12 @@ fn time_of<R: Rules>(rules: &R, params: &R::Params, input: &R::Input<'_>) -> Opt
 }
 
 impl<R: Rules<Name: Clone>> Driver<R> {
-    /// The one copy of an event's path, whatever the caller's sink.
+    /// The one copy of an event's path, whatever the caller's sink. A copy of `timing`, just written, would stall it.
     #[inline(never)]
     fn take(
         &mut self,
         event: &R::Input<'_>,
-        timing: TimingOf<'_, '_, R>,
+        timing: &TimingOf<'_, '_, R>,
         sink: &mut dyn Sink<Emitted<R>>,
     ) -> Result<(), Error> {
         self.core.take(&self.params, event, timing, sink)
@@ -279,7 +284,7 @@ impl<R: Rules<Name: Clone>> Operator for Driver<R> {
     const TAKES_ANY_ORDER: bool = true;
 
     fn push_to(&mut self, event: &R::Input<'_>, sink: &mut impl Sink<Emitted<R>>) -> Result<(), Error> {
-        self.take(event, Timing::Alone, sink)
+        self.take(event, &Timing::Alone, sink)
     }
 
     fn push_before<'a>(
@@ -288,7 +293,7 @@ impl<R: Rules<Name: Clone>> Operator for Driver<R> {
         following: &[&R::Input<'a>],
         sink: &mut impl Sink<Emitted<R>>,
     ) -> Result<(), Error> {
-        self.take(event, Timing::Before(following), sink)
+        self.take(event, &Timing::Before(following), sink)
     }
 
     fn push_at(
@@ -297,7 +302,7 @@ impl<R: Rules<Name: Clone>> Operator for Driver<R> {
         tick: TickOf<R>,
         sink: &mut impl Sink<Emitted<R>>,
     ) -> Result<(), Error> {
-        self.take(event, Timing::At(tick), sink)
+        self.take(event, &Timing::At(tick), sink)
     }
 
     fn advance_clock_to(&mut self, time: R::Time, sink: &mut impl Sink<Emitted<R>>) -> Result<(), Error> {

@@ -15,7 +15,7 @@ const STRIDED_GRAMS: usize = 400;
 /// Enough to keep false hits rare, in a table that stays in the nearest cache.
 const HASH_BITS: u32 = 15;
 /// So many neighbouring hashes share a list of entries.
-const BUCKET: usize = 4;
+const BUCKET: usize = 16;
 /// So many places are looked at with no branch between them.
 const BLOCK: usize = 8;
 /// So many bytes of a literal are compared at once.
@@ -117,7 +117,7 @@ impl Grams {
     }
 
     /// Marks the literals that the text has. Returns whether it is ASCII, which the same pass tells.
-    pub fn mark(&self, text: &[u8], marks: Marks<'_>) -> bool {
+    pub fn mark(&self, text: &[u8], marks: &Marks<'_>) -> bool {
         match self.stride {
             1 => self.pass::<1>(text, marks),
             2 => self.pass::<2>(text, marks),
@@ -140,7 +140,7 @@ impl Grams {
         Some(hits)
     }
 
-    fn pass<const STRIDE: usize>(&self, text: &[u8], marks: Marks<'_>) -> bool {
+    fn pass<const STRIDE: usize>(&self, text: &[u8], marks: &Marks<'_>) -> bool {
         let Some(last_block) = text.len().checked_sub((BLOCK - 1) * STRIDE + GRAM) else {
             let places = (0..(text.len() + 1).saturating_sub(GRAM)).step_by(STRIDE);
             places.filter(|&at| self.is_used[hash(gram_at(text, at))]).for_each(|at| self.compare(text, at, marks));
@@ -169,17 +169,18 @@ impl Grams {
     }
 
     #[inline(always)]
-    fn compare(&self, text: &[u8], at: usize, marks: Marks<'_>) {
+    fn compare(&self, text: &[u8], at: usize, marks: &Marks<'_>) {
         let bucket = hash(gram_at(text, at)) / BUCKET;
         for Entry { head: [head, mask], offset, literal } in
             &self.entries[self.starts[bucket] as usize..self.starts[bucket + 1] as usize]
         {
             let (start, wanted) = (at.saturating_sub(*offset), literal.text.as_bytes());
-            let is_equal = |found: &[u8]| {
-                wanted.len() <= HEAD
-                    || if literal.ignores_case { found.eq_ignore_ascii_case(wanted) } else { found == wanted }
-            };
-            if head_at(text, start) & mask == *head && text.get(start..start + wanted.len()).is_some_and(is_equal) {
+            if head_at(text, start) & mask == *head
+                && let Some(found) = text.get(start..start + wanted.len())
+                && (wanted.len() <= HEAD
+                    || found == wanted
+                    || literal.ignores_case && found.eq_ignore_ascii_case(wanted))
+            {
                 marks.found(literal.search, literal.is_whole_search);
             }
         }

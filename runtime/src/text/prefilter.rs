@@ -48,8 +48,8 @@ impl Prefilter {
         &self.unfiltered
     }
 
-    pub fn mark(&self, text: &str, marks: Marks<'_>) {
-        marks.possible.iter().zip(&self.unfiltered).for_each(|(word, &unfiltered)| word.set(unfiltered));
+    /// Adds to the unfiltered searches those that the text does not rule out.
+    pub fn mark(&self, text: &str, marks: &Marks<'_>) {
         let Some(grams) = &self.grams else {
             let found = self.few.iter().filter(|literal| text.contains(literal.text));
             return found.for_each(|literal| marks.found(literal.search, literal.is_whole_search));

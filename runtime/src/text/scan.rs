@@ -26,7 +26,9 @@ impl<const WORDS: usize> Scan<WORDS> {
     fn marks(&self, text: &str) -> Marks<'_> {
         let marks = Marks { possible: &self.possible, certain: &self.certain };
         if !self.is_filtered.replace(true) {
-            self.searches.prepared().prefilter.mark(text, marks);
+            let prefilter = &self.searches.prepared().prefilter;
+            (0..WORDS).for_each(|word| self.possible[word].set(prefilter.unfiltered()[word]));
+            prefilter.mark(text, &marks);
         }
         marks
     }
