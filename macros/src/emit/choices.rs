@@ -3,7 +3,7 @@
 use super::conditions::no_row;
 use super::{Generator, inline_always, number, numbered};
 use crate::check::Cost;
-use crate::machine::NO_LABEL;
+use crate::machine::{NO_LABEL, TestId};
 use proc_macro2::TokenStream;
 use quote::quote;
 
@@ -13,9 +13,9 @@ impl Generator<'_> {
         if self.machine.shares_choices { self.machine.states.len() - 3 } else { 0 }
     }
 
-    /// Whether the event takes the runs that wait at the step further. Only a harmless test is tried without a run.
-    fn is_chosen(&self, step: usize) -> TokenStream {
-        let Some(test) = self.machine.reaction(step).questions[0].test else { return quote!(true) };
+    /// A test of the runs that wait at the step. Only a harmless one is tried without a run.
+    fn test_at(&self, step: usize, test: Option<TestId>) -> TokenStream {
+        let Some(test) = test else { return quote!(true) };
         let holds = self.call_test(test, &TokenStream::new());
         if self.machine.cost_of(test) == Cost::Harmless {
             return holds;
@@ -53,16 +53,26 @@ impl Generator<'_> {
 
     pub(super) fn step_with_choices(&self) -> TokenStream {
         let (logs, start, report) = (self.choice_logs(), self.start_run(), self.report_choices());
+        let is_chosen = |step| self.test_at(step, self.machine.reaction(step).questions[0].test);
         let (names, tests): (Vec<_>, Vec<_>) =
-            (1..=logs + 1).map(|step| (numbered("__is_chosen", step), self.is_chosen(step))).unzip();
+            (1..=logs + 1).map(|step| (numbered("__is_chosen", step), is_chosen(step))).unzip();
+        let halts = self.machine.tests.halt().map(|halt| self.test_at(1, Some(halt))).into_iter();
+        let is_used_up = self.machine.states[logs + 1].lasting == 0;
         let (last, logged, row) = (&names[logs], &names[..logs], no_row());
         let (indexes, steps): (Vec<_>, Vec<_>) = (0..logs).map(|index| (index, number(index + 1))).unzip();
         // Every test comes before any output, which `Recent()` would see; and the event is no choice for its own match.
         quote! {
             #row
+            #(if #halts {
+                __mr::trace::end_all::<Self>(&__runs.list, "halt or require");
+                __runs.list.clear();
+            })*
             #(let #names = #tests;)*
             #start
-            if #last { #report }
+            if #last {
+                #report
+                if #is_used_up { __memory.choices.end_last_forks::<Self>(__runs) }
+            }
             #(if #logged {
                 __mr::trace::step::<Self>(#steps, &<Self as __mr::Kernel>::STEPS[#steps].takes[0]);
                 __memory.choices.logs[#indexes].push(__MatchregexRecord::of(__values));

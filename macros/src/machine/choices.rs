@@ -9,14 +9,15 @@ use crate::syntax::{Arrow, Start};
 /// Every event is tried on each step.
 const MAX_STEPS: usize = 16;
 
-/// True for a line of three or more steps with `~>` between them, where every later event that fits a step follows every
-/// run that waits for it, and nothing but `within` ends a run.
+/// True for a line of three or more steps with `~>` between them, or `->` before the last, where an event that fits a step
+/// follows every run that waits for it.
 pub fn can_share(matcher: &Matcher<'_>, machine: &Machine) -> bool {
     let (syntax, automaton, last) = (matcher.syntax, &matcher.automaton, machine.states.len() - 1);
     let leads_on = |step: usize| match &machine.states[step].takes[..] {
         [take] if take.edge.to == step + 1 && automaton.steps[step].edges.len() == 1 => {
+            let arrow = automaton.arrow(&take.edge);
             let is_free = automaton.passages[take.edge.passage].unless.is_empty();
-            step == ORIGIN || automaton.arrow(&take.edge) == Arrow::Any && is_free
+            step == ORIGIN || is_free && (arrow == Arrow::Any || arrow == Arrow::Next && step + 1 == last)
         }
         _ => false,
     };
@@ -29,7 +30,6 @@ pub fn can_share(matcher: &Matcher<'_>, machine: &Machine) -> bool {
         && (ORIGIN..last).all(leads_on)
         && automaton.is_final(last)
         && (0..machine.tests.list.len()).all(ignores_runs)
-        && matcher.halt.is_none()
         && machine.spans.max_gap.is_none()
         && syntax.start != Start::WhenIdle
         && !holds_rows_back(matcher)

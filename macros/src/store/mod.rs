@@ -13,7 +13,7 @@ pub use lanes::Lanes;
 pub use moves::{Input, LaneFunction, Part, parts_of};
 
 use crate::check::{Kind, Matcher, Value};
-use crate::machine::{ColumnId, Cover, Keeps, Machine, Triggers, holds_rows_back, kind_of};
+use crate::machine::{ColumnId, Cover, Discard, Growth, Keeps, Machine, Triggers, holds_rows_back, kind_of};
 
 pub enum Store {
     Automaton(Automaton),
@@ -48,9 +48,15 @@ pub fn choose(matcher: &Matcher<'_>, machine: &Machine) -> Layout {
     let tested: Vec<_> = (0..machine.tests.list.len()).flat_map(|test| machine.columns_of(test)).collect();
     let index = index::choose(matcher, machine);
     let is_join = index.as_ref().is_ok_and(|triggers| index::is_join(matcher, machine, triggers));
-    let (store, reason) = match is_join && matcher.key.is_empty() {
-        true => (Store::List, "one partition joins all events, so its runs are likely to be many".to_owned()),
-        false => pick(matcher, machine, &tested),
+    let (store, reason) = match pick(matcher, machine, &tested) {
+        // The runtime steps a join without a key in place only where no other store wraps its list.
+        _ if is_join && matcher.key.is_empty() => {
+            (Store::List, "one partition joins all events, so its runs are likely to be many".to_owned())
+        }
+        (Store::Lanes(_), _) if matcher.key.is_empty() && piles_up(matcher, machine) => {
+            (Store::List, "all runs are in one partition, and only its own match ends each".to_owned())
+        }
+        picked => picked,
     };
     let (storage, has_lanes) = (&machine.storage, matches!(store, Store::Lanes(_)));
     let is_vector =
@@ -82,6 +88,16 @@ fn pick(matcher: &Matcher<'_>, machine: &Machine, tested: &[ColumnId]) -> (Store
         Err(no_lanes) if no_lanes == no_automaton => (Store::List, no_lanes.to_owned()),
         Err(no_lanes) => (Store::List, format!("{no_automaton}, and {no_lanes}")),
     }
+}
+
+/// Whether every start waits until it has matched, however many do. Lanes gain little there, since each is output.
+fn piles_up(matcher: &Matcher<'_>, machine: &Machine) -> bool {
+    let can_end = machine.spans.within.is_some()
+        || machine.has_silence()
+        || machine.has_adjacent_steps()
+        || matcher.halt.is_some()
+        || matcher.automaton.passages.iter().any(|passage| !passage.unless.is_empty());
+    matches!(machine.discard, Discard::Nothing | Discard::OwnStart) && machine.growth != Growth::Constant && !can_end
 }
 
 /// Whether a column is a plain number, of which lanes can hold and update several at once.

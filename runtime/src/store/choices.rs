@@ -129,6 +129,15 @@ impl<C, const LOGS: usize> Choices<C, LOGS> {
         }
     }
 
+    /// Ends the runs that wait for the last step.
+    #[inline]
+    pub fn end_last_forks<K: Choosing<Choice = C>>(&mut self, runs: &mut RunsOf<K>) {
+        self.logs[LOGS - 1].clear();
+        if std::mem::take(&mut self.loaded[LOGS - 1]) != 0 {
+            runs.list.retain(|run| usize::from(run.step) <= LOGS);
+        }
+    }
+
     #[inline(always)]
     fn len(&self) -> usize {
         self.logs.iter().map(Vec::len).sum()

@@ -59,6 +59,7 @@ fn waiting_runs_wake_for_a_predicate_that_calls_a_function() {
             assert_eq!(results.into_iter().filter(|is_match| *is_match).count(), 800);
         }};
     }
-    check!(Lanes,);
+    check!(Lanes, halt: symbol == '!';);
+    check!(List,);
     check!(List, forward_partial: true;);
 }

@@ -155,12 +155,12 @@ fn a_chain_changes_no_stage_unless_all_load() {
 #[test]
 fn forks_can_come_to_be_shared_but_not_the_reverse() {
     let apart = matcher! {
-        pattern: a ~> b ~> c ~> d; time: at in ms; within: 25 ms; after_match: no_skip;
+        pattern: a ~> b ~> c -> d; time: at in ms; within: 25 ms; after_match: no_skip;
         predicates: { a = kind == 'a', b = kind == 'b' && id > a.id, c = kind == 'c', d = kind == 'a' };
         output: [u32; 4] = [a.id, b.id, c.id, id];
     };
     let shared = matcher! {
-        pattern: a ~> b ~> c ~> d; time: at in ms; within: 25 ms; after_match: no_skip;
+        pattern: a ~> b ~> c -> d; time: at in ms; within: 25 ms; after_match: no_skip;
         predicates: { a = kind == 'a', b = kind == 'b', c = kind == 'c', d = kind.to_string() == "a" };
         output: [u32; 4] = [a.id, b.id, c.id, id];
     };

@@ -117,7 +117,7 @@ impl<R: Default, const LINKS: usize> Slab<R, LINKS> {
 
     fn buckets_for(runs: usize) -> usize {
         let links = runs * LINKS;
-        (32 * links).min(CACHED_BUCKETS).max(8 * links).next_power_of_two().min(BUCKET as usize)
+        (32 * links).min(CACHED_BUCKETS).max(4 * links).next_power_of_two().min(BUCKET as usize)
     }
 
     /// Whether it has too few buckets for its runs, or far more room than they need.
