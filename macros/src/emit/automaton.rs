@@ -43,6 +43,17 @@ impl Generator<'_> {
         }
     }
 
+    /// With no key, each event waits for the state of the last. A shift gives it sooner than a look-up.
+    fn next_state(&self, automaton: &Automaton, class_bits: usize) -> TokenStream {
+        if automaton.states.len() > 16 || !self.matcher.key.is_empty() {
+            return quote!(__transition.next);
+        }
+        let next = |state: usize, class: usize| u64::from(automaton.transitions[8 * (state << class_bits | class)]);
+        let rows = (0..1 << class_bits)
+            .map(|class| (0..automaton.states.len()).map(|state| next(state, class) << (4 * state)).sum::<u64>());
+        quote!(const { &[#(#rows),*] }[__class].wrapping_shr(4 * __state as u32) as u8 % 16)
+    }
+
     pub(super) fn automaton(&self, automaton: &Automaton) -> Packing {
         let (name, inline, registers) = (self.name, inline_always(), automaton.registers);
         let Class { of_event, whole: class } = self.class(automaton);
@@ -73,6 +84,7 @@ impl Generator<'_> {
         let oldest = Literal::byte_string(&oldest);
         let oldest = quote!(__mr::Taken::first_row(&__head.rests[usize::from(#oldest[usize::from(__head.state)]) % #registers].taken));
         let release = self.release_log(&quote!(__head.state != 0), &oldest);
+        let next = self.next_state(automaton, class_bits);
         let items = quote! {
             #[doc(hidden)]
             impl __mr::Determinised<#registers> for #name {
@@ -92,7 +104,8 @@ impl Generator<'_> {
                     let __may_start = __matchregex_may_start(__cx, __memory, __now);
                     let (__scope, __values) = (&__cx.scope(__memory), #values);
                     let (__state, __row) = (usize::from(__head.state), &__head.rows[0]);
-                    let __transition = __mr::Transition::<#registers>::at(#table, __state << #class_bits | #class);
+                    let __class = #class;
+                    let __transition = __mr::Transition::<#registers>::at(#table, __state << #class_bits | __class);
                     #log
                     if __transition.matched != __mr::NONE {
                         let __register = usize::from(__transition.matched);
@@ -109,7 +122,7 @@ impl Generator<'_> {
                     } #unmatched
                     #updates
                     #note
-                    __head.state = __transition.next;
+                    __head.state = #next;
                     #release
                     true
                 }

@@ -5,19 +5,23 @@ use super::picks::{BLOCK, Pick, Picks};
 use super::step::Turn;
 use super::upkeep::REVIEW_EVERY;
 use super::{Clocked, Core};
-use crate::Sink;
 use crate::kernel::{Batch, Item, Settings, TickOf};
 use crate::keyed::Slot;
 use crate::processor::out_of_line;
 use crate::store::Store;
 use crate::time::{Tick, Timing};
+use crate::{Plan, Sink};
 
 /// Fewer events than this are fastest one at a time.
 const SHORT: usize = 16;
+const FEW_MISSES: usize = 4;
 /// How many events ahead of its use something is loaded.
 const LEAD: usize = 12;
 
 impl<K: Clocked> Core<K> {
+    /// While the hints of a small table seldom fail, a step as short as an automaton's is fastest right after its look-up.
+    const MAY_FOLLOW_HINTS: bool = K::PROFILE.is_keyed && matches!(<K::Store as Store<K>>::PLAN, Plan::Automaton);
+
     /// Within a block, no partition is removed or refused.
     #[inline(always)]
     pub fn suits_blocks(&self, settings: &Settings<K>, events: usize) -> bool {
@@ -38,10 +42,13 @@ impl<K: Clocked> Core<K> {
         sink: &mut impl Sink<K::Output>,
     ) -> usize {
         let Some(last_tick) = self.pick(settings, block, picks) else { return 0 };
-        if K::PROFILE.is_keyed {
-            self.locate(settings, block, picks);
-        } else if self.state.table.is_empty() {
+        let follows_hints =
+            Self::MAY_FOLLOW_HINTS && self.has_hints() && !self.is_large() && self.upkeep.missed <= FEW_MISSES;
+        picks.are_located = !follows_hints;
+        if !K::PROFILE.is_keyed && self.state.table.is_empty() {
             return 0;
+        } else if K::PROFILE.is_keyed && picks.are_located {
+            self.locate(settings, block, picks);
         }
         let Some(stepped) = self.step_block(settings, block, picks, sink) else { return 0 };
         let taken = match stepped {
@@ -90,8 +97,10 @@ impl<K: Clocked> Core<K> {
         sink: &mut impl Sink<K::Output>,
     ) -> Result<usize, TickOf<K>> {
         let (first, is_large) = (self.state.position + 1, self.is_large());
-        // The picks share the loading of the next block evenly, however few they are.
-        let stride = block.bytes() / picks.len.max(1);
+        // The picks share the loading of the next block, up to two lines each.
+        let (stride, mut missed) = ((block.bytes() / picks.len.max(1)).min(128), 0);
+        (picks.len * stride..block.bytes()).step_by(64).for_each(|offset| block.prefetch_beyond(offset));
+        let are_located = !Self::MAY_FOLLOW_HINTS || picks.are_located;
         for pick in 0..picks.len.min(BLOCK) {
             if is_large
                 && let ahead = picks.all[(pick + LEAD) % BLOCK].slot as Slot
@@ -112,8 +121,12 @@ impl<K: Clocked> Core<K> {
                     let tick = self.working(K::tick(&event));
                     let interrupted = self.meet_until_stopped::<true>(settings, tick, sink);
                     if interrupted.is_none() {
-                        let turn = Turn { slot, position: first + index as u64, tick };
-                        self.step_inline(settings, turn, (Some(input), event), class, sink);
+                        let viewed = (Some(input), event);
+                        let slot = if are_located { slot } else { self.slot_for(settings, viewed, tick, &mut missed) };
+                        if slot < self.state.table.slots() {
+                            let turn = Turn { slot, position: first + index as u64, tick };
+                            self.step_inline(settings, turn, viewed, class, sink);
+                        }
                     }
                     interrupted
                 },
@@ -123,6 +136,9 @@ impl<K: Clocked> Core<K> {
             } else if self.errors.is_some() || sink.wants_stop() {
                 return Ok(index + 1);
             }
+        }
+        if !are_located {
+            self.upkeep.missed = missed;
         }
         Ok(block.len())
     }

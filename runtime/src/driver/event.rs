@@ -171,6 +171,27 @@ impl<K: Clocked> Core<K> {
         aside::<K, _>(&settings.params, viewed, locate).unwrap_or(NO_SLOT)
     }
 
+    /// The slot of the event's partition, or else one past the last. It counts the hints that fail.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn slot_for(
+        &mut self,
+        settings: &Settings<K>,
+        viewed: Viewed<'_, K, impl Item<K>>,
+        tick: TickOf<K>,
+        missed: &mut usize,
+    ) -> Slot {
+        let own = &K::own_digests(&viewed.1);
+        if !K::PROFILE.is_keyed {
+            return if self.state.table.is_empty() { self.look_up(settings, viewed, own, tick) } else { 0 };
+        }
+        let hinted = if self.has_hints() { self.hinted(&viewed.1, own) } else { NO_SLOT };
+        if self.is_at(hinted, &viewed.1, own) {
+            return hinted;
+        }
+        *missed += 1;
+        self.look_up(settings, viewed, own, tick)
+    }
+
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn deliver(
         &mut self,
@@ -179,15 +200,7 @@ impl<K: Clocked> Core<K> {
         tick: TickOf<K>,
         sink: &mut dyn Sink<K::Output>,
     ) {
-        let own = &K::own_digests(&viewed.1);
-        let slot = if K::PROFILE.is_keyed {
-            let hinted = if self.has_hints() { self.hinted(&viewed.1, own) } else { NO_SLOT };
-            if self.is_at(hinted, &viewed.1, own) { hinted } else { self.look_up(settings, viewed, own, tick) }
-        } else if self.state.table.is_empty() && self.look_up(settings, viewed, own, tick) == NO_SLOT {
-            return;
-        } else {
-            0
-        };
+        let slot = self.slot_for(settings, viewed, tick, &mut 0);
         if slot >= self.state.table.slots() {
             return;
         }

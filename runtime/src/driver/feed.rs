@@ -1,8 +1,8 @@
 //! Feeds a batch to a matcher, be it a slice of inputs or columns, each part in the fastest way that suits it.
 
 use super::event::time_of;
-use super::picks::{BLOCK, Picks};
-use super::stretch::{Attempt, Buffers};
+use super::picks::BLOCK;
+use super::stretch::Attempt;
 use super::{Clocked, Core, Driver};
 use crate::kernel::{Batch, Columns, Item, ReadsColumns, Sliced};
 use crate::sink::Callback;
@@ -30,10 +30,9 @@ impl<K: Clocked> Driver<K> {
         sink: &mut impl Sink<K::Output>,
     ) -> Result<usize, Error> {
         let (mut done, mut singly_until, mut next_stretch) = (0, 0, 0);
-        let mut buffers = Buffers { picks: None, scratch: None };
         while done < events.len() {
             if const { Core::<K>::seeks_stretches::<B>() } && done >= next_stretch {
-                match self.core.take_stretch(&self.settings, events, done, &mut buffers, sink) {
+                match self.core.take_stretch(&self.settings, events, done, &mut self.buffers, sink) {
                     Attempt::Took(rows) => {
                         done += rows;
                         self.core.errors.result(done)?;
@@ -45,7 +44,7 @@ impl<K: Clocked> Driver<K> {
             }
             let block = events.part(done..events.len().min(done + BLOCK));
             if done >= singly_until && self.core.suits_blocks(&self.settings, block.len()) {
-                let picks = buffers.picks.get_or_insert_with(Picks::default);
+                let picks = self.buffers.picks.get_or_insert_default();
                 let taken = self.core.take_block(&self.settings, block, picks, sink);
                 // The first two events set the clock. Later, a time in doubt may lie anywhere in the block.
                 singly_until = done

@@ -44,6 +44,17 @@ pub struct Driver<K: Clocked> {
     /// Apart from the rest, since each event borrows the params while that changes.
     settings: Settings<K>,
     core: Core<K>,
+    buffers: Buffers<K>,
+}
+
+/// What batches work in, each made when it is first needed. A short batch could not pay for that every time.
+struct Buffers<K: Clocked> {
+    picks: Option<Box<picks::Picks<K>>>,
+    scratch: Option<Box<scan::Scratch<K>>>,
+}
+
+impl<K: Clocked> Buffers<K> {
+    const NONE: Self = Self { picks: None, scratch: None };
 }
 
 struct Core<K: Clocked> {
@@ -103,7 +114,7 @@ impl<K: Clocked> Driver<K> {
             revision: 0,
         };
         let core = Core::new(JumpLimit::new(K::PROFILE.unit, longest_span(&settings).unwrap_or(Tick::ZERO)));
-        Self { settings, core }
+        Self { settings, core, buffers: Buffers::NONE }
     }
 
     pub fn set_max_runs(&mut self, limit: usize) {
@@ -203,6 +214,7 @@ impl<K: Clocked<Params: Clone>> Clone for Driver<K> {
         let (deadlines, upkeep, errors) = (deadlines.clone(), upkeep.clone(), errors.clone());
         Self {
             settings: self.settings.clone(),
+            buffers: Buffers::NONE,
             core: Core { state, jump_limit: *jump_limit, deadlines, upkeep, census: census.clone(), errors },
         }
     }

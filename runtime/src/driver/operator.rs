@@ -46,7 +46,7 @@ impl<K: Clocked> Operator for Driver<K> {
 
     #[inline]
     fn advance_clock_to(&mut self, time: K::Time, sink: &mut impl Sink<K::Output>) -> Result<(), Error> {
-        let Self { settings, core } = self;
+        let Self { settings, core, .. } = self;
         let (tick, quiet_after) = (time.to_tick(), core.quiet_after(settings));
         let now = core.state.clock.try_admit(tick).unwrap_or_else(|| core.state.clock.advance(tick, &core.jump_limit));
         if K::PROFILE.has_deadlines {
@@ -123,7 +123,7 @@ impl<K: Clocked> Driver<K> {
 
     /// Reports what the partitions held back, in order of their oldest starts, and forgets them.
     fn finish_all(&mut self, sink: &mut dyn Sink<K::Output>) -> Result<(), Error> {
-        let Self { settings, core } = self;
+        let Self { settings, core, .. } = self;
         if K::PROFILE.has_final_outputs || trace::is_on::<K>() {
             let now = core.state.clock.working_now();
             let start = |slot| Some((core.oldest_start(settings, slot, core.own_tick(slot, now))?, slot));

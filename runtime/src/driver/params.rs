@@ -22,7 +22,7 @@ pub(super) fn retimed<K: Kernel>(spans: &K::Spans, mut runs: Vec<RunOf<K>>, now:
 impl<K: Clocked> Driver<K> {
     #[track_caller]
     pub fn set_params(&mut self, params: K::Params) {
-        let Self { settings, core } = self;
+        let Self { settings, core, .. } = self;
         let spans = K::spans(&params);
         settings.revision += 1;
         if spans.as_ref() == settings.spans.as_ref() {

@@ -27,6 +27,8 @@ pub(super) struct Pick {
 pub(super) struct Picks<K: Events> {
     pub len: usize,
     pub all: [Pick; BLOCK],
+    /// Whether they have their slots.
+    pub are_located: bool,
     digests: [K::Digests; BLOCK],
     hashes: [KeyHash; BLOCK],
     /// The picks whose slots were guessed wrong.
@@ -37,7 +39,7 @@ impl<K: Events> Default for Picks<K> {
     #[inline]
     fn default() -> Self {
         let (all, digests) = ([Pick::default(); BLOCK], [Default::default(); BLOCK]);
-        Self { len: 0, all, digests, hashes: [0; BLOCK], misses: [0; BLOCK] }
+        Self { len: 0, all, are_located: true, digests, hashes: [0; BLOCK], misses: [0; BLOCK] }
     }
 }
 
@@ -122,7 +124,7 @@ impl<K: Clocked> Core<K> {
                 },
             );
         }
-        picks.len = len.min(BLOCK);
+        (picks.len, picks.are_located) = (len.min(BLOCK), true);
         (K::PROFILE.unit.is_none() || is_sorted && self.state.clock.admits_run(last, last)).then_some(last)
     }
 
@@ -132,6 +134,7 @@ impl<K: Clocked> Core<K> {
         self.evict_owed(settings, self.state.clock.working_now());
         self.guess(&settings.params, block, picks);
         let missed = self.confirm(&settings.params, block, picks);
+        self.upkeep.missed = missed;
         if missed != 0 {
             self.search(settings, block, picks, missed);
         }

@@ -29,14 +29,15 @@ impl<K: Clocked> Core<K> {
         match (settings.vectors, viewed.0.filter(|_| K::PROFILE.can_peek)) {
             _ if !Self::USES_VECTORS => self.step_latest(settings, slot, viewed, tick, sink),
             // Reading the event afresh costs less than passing its attributes.
-            (Some(vectors), Some(input)) => vectors.run(
+            (Some(vectors), Some(input)) => vectors.call(
+                (self, settings, slot, input, tick, sink),
                 #[inline(always)]
-                move || {
+                |(core, settings, slot, input, tick, sink)| {
                     input.with_event(
                         &settings.params,
                         None,
                         #[inline(always)]
-                        |event| self.step_latest(settings, slot, (Some(input), event), tick, sink),
+                        |event| core.step_latest(settings, slot, (Some(input), event), tick, sink),
                     );
                 },
             ),

@@ -3,7 +3,7 @@
 use super::picks::{BLOCK, Picks};
 use super::scan::Scratch;
 use super::upkeep::REVIEW_EVERY;
-use super::{Clocked, Core};
+use super::{Buffers, Clocked, Core};
 use crate::Sink;
 use crate::kernel::{Batch, Item, MAX_ROWS, Scan, Settings, TickOf, trace};
 use crate::keyed::Slot;
@@ -21,12 +21,6 @@ pub(super) enum Attempt {
     TooSoon,
     /// So many rows are for the usual ways.
     Declined(usize),
-}
-
-/// The buffers of one call, each made when it is first needed.
-pub(super) struct Buffers<K: Clocked> {
-    pub picks: Option<Picks<K>>,
-    pub scratch: Option<Scratch<K>>,
 }
 
 impl<K: Clocked> Core<K> {
@@ -81,7 +75,7 @@ impl<K: Clocked> Core<K> {
             return Attempt::Declined(shortest);
         }
         if const { Self::CAN_SCAN } && may_scan && has_history {
-            let scratch = buffers.scratch.get_or_insert_with(Scratch::new);
+            let scratch = buffers.scratch.get_or_insert_with(|| Box::new(Scratch::new()));
             let stretch = (events.part(at - history..at + rows.max(64)), rows);
             if let Some(taken) = self.scan(settings, slot, stretch, vectors, scratch, sink) {
                 self.pass_stretch(settings, slot, ahead, taken);
@@ -90,7 +84,7 @@ impl<K: Clocked> Core<K> {
         }
         // A block's times go by the shared clock.
         if const { Self::CAN_STEP } && clock.to_working(Tick::ZERO) == self.state.clock.to_working(Tick::ZERO) {
-            let picks = buffers.picks.get_or_insert_with(Picks::default);
+            let picks = buffers.picks.get_or_insert_default();
             return Attempt::Took(self.step_stretch(settings, slot, ahead.part(0..rows), picks, sink));
         }
         Attempt::Declined(rows)

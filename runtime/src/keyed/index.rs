@@ -5,6 +5,7 @@
 
 use super::hash::KeyHash;
 use crate::processor::prefetch;
+use std::hint::select_unpredictable;
 
 /// An entry's place in its table. It stays the same until the table is compacted.
 pub type Slot = usize;
@@ -20,24 +21,26 @@ const EMPTY: u32 = u32::MAX;
 const SPARSE_UP_TO: usize = 1 << 13;
 
 impl Bucket {
-    /// The first place that has this cell, or else 4. It takes no branch.
-    #[inline(always)]
-    fn place_of(&self, cell: u32) -> usize {
-        (0..4).fold(1 << 4, |places, place| places | u32::from(self.0[place] == cell) << place).trailing_zeros()
-            as usize
-    }
-
     #[inline(always)]
     fn is_full(&self) -> bool {
         self.0[3] != EMPTY
     }
 
-    /// Empties a place that has a cell.
+    /// Adds a cell where there is room.
     #[inline(always)]
-    fn vacate(&mut self, place: usize) {
-        let last = self.place_of(EMPTY).wrapping_sub(1) % 4;
-        self.0[place] = self.0[last];
-        self.0[last] = EMPTY;
+    fn add(&mut self, cell: u32) {
+        self.0 = [cell, self.0[0], self.0[1], self.0[2]];
+    }
+
+    /// Takes a cell out, if it is there.
+    #[inline(always)]
+    fn remove(&mut self, cell: u32) -> bool {
+        let (old, mut is_passed) = (self.0, false);
+        for place in 0..4 {
+            is_passed |= old[place] == cell;
+            self.0[place] = select_unpredictable(is_passed, old.get(place + 1).copied().unwrap_or(EMPTY), old[place]);
+        }
+        is_passed
     }
 }
 
@@ -115,8 +118,7 @@ impl Index {
         while self.buckets[at].is_full() {
             at = self.next(at);
         }
-        let bucket = &mut self.buckets[at];
-        bucket.0[bucket.place_of(EMPTY) % 4] = cell;
+        self.buckets[at].add(cell);
     }
 
     /// Removes a slot that is in the index. `hashes` has the hash of each.
@@ -124,9 +126,8 @@ impl Index {
     pub fn remove(&mut self, slot: Slot, hashes: &[KeyHash]) {
         let (mut at, cell) = (self.home(hashes[slot]), self.tag(hashes[slot]) | slot as u32);
         loop {
-            let bucket = &mut self.buckets[at];
-            if let (place @ ..4, was_full) = (bucket.place_of(cell), bucket.is_full()) {
-                bucket.vacate(place);
+            let was_full = self.buckets[at].is_full();
+            if self.buckets[at].remove(cell) {
                 if was_full {
                     self.close_gap(at, hashes);
                 }
@@ -137,6 +138,7 @@ impl Index {
     }
 
     /// A search stops at a bucket with room, so a cell that had to pass this one moves into it.
+    #[inline(never)]
     fn close_gap(&mut self, mut gap: usize, hashes: &[KeyHash]) {
         let (mask, mut at) = (self.buckets.len() - 1, gap);
         loop {
@@ -144,11 +146,11 @@ impl Index {
             let bucket = self.buckets[at];
             let distance = |from: usize| at.wrapping_sub(from) & mask;
             let home = |cell: u32| self.home(hashes[cell as usize & (self.capacity() - 1)]);
-            if let Some(place) =
-                bucket.0.iter().position(|&cell| cell != EMPTY && distance(home(cell)) >= distance(gap))
+            if let Some(cell) =
+                bucket.0.into_iter().find(|&cell| cell != EMPTY && distance(home(cell)) >= distance(gap))
             {
-                self.buckets[gap].0[3] = bucket.0[place];
-                self.buckets[at].vacate(place);
+                self.buckets[gap].add(cell);
+                self.buckets[at].remove(cell);
                 gap = at;
             }
             if !bucket.is_full() {

@@ -43,19 +43,39 @@ impl Vectors {
 
     /// Calls `work`. What is inlined into it is compiled for those instructions.
     #[inline(always)]
-    #[allow(unsafe_code)]
     pub fn run<R>(self, work: impl FnOnce() -> R) -> R {
-        #[cfg(target_arch = "x86_64")]
-        {
-            #[target_feature(enable = "avx2,bmi1,bmi2,lzcnt,popcnt")]
-            fn with_avx2<R>(work: impl FnOnce() -> R) -> R {
-                work()
-            }
-            // SAFETY: the function's only requirement is these features, of which `self` is proof.
-            unsafe { with_avx2(work) }
+        self.call(
+            ((), (), (), (), (), ()),
+            #[inline(always)]
+            |_| work(),
+        )
+    }
+
+    /// The same with arguments, which go in registers. What a closure captures goes through memory, and stalls a short call.
+    #[inline(always)]
+    #[allow(unsafe_code)]
+    pub fn call<A, B, C, D, E, F, R>(
+        self,
+        (a, b, c, d, e, f): (A, B, C, D, E, F),
+        work: impl FnOnce((A, B, C, D, E, F)) -> R,
+    ) -> R {
+        #[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2,bmi1,bmi2,lzcnt,popcnt"))]
+        fn with_vectors<A, B, C, D, E, F, R>(
+            a: A,
+            b: B,
+            c: C,
+            d: D,
+            e: E,
+            f: F,
+            work: impl FnOnce((A, B, C, D, E, F)) -> R,
+        ) -> R {
+            work((a, b, c, d, e, f))
         }
-        #[cfg(not(target_arch = "x86_64"))]
-        work()
+        // SAFETY: the function's only requirement is those features, of which `self` is proof.
+        #[allow(unused_unsafe)]
+        unsafe {
+            with_vectors(a, b, c, d, e, f, work)
+        }
     }
 
     /// The table's byte at each index. An index past the table gives any byte.

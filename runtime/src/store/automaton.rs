@@ -60,7 +60,8 @@ impl<const N: usize> Transition<N> {
 #[derive(Clone)]
 pub struct Registers<Row, Rest, const N: usize> {
     pub state: u8,
-    is_listed: bool,
+    /// As in [`LaneStates`](super::LaneStates).
+    _niche: bool,
     pub rows: [Row; N],
     pub rests: [Rest; N],
 }
@@ -69,7 +70,7 @@ impl<Row: Default, Rest: Default, const N: usize> Default for Registers<Row, Res
     #[inline]
     fn default() -> Self {
         let (rows, rests) = (std::array::from_fn(|_| Row::default()), std::array::from_fn(|_| Rest::default()));
-        Self { state: 0, is_listed: false, rows, rests }
+        Self { state: 0, _niche: false, rows, rests }
     }
 }
 
@@ -98,14 +99,9 @@ impl<K: Determinised<N>, const N: usize> Packing<K> for Automaton<K::Row, K::Res
 
     const PLAN: Plan = Plan::Automaton;
 
-    #[inline(always)]
-    fn is_listed(head: &Self::Head) -> bool {
-        head.is_listed
-    }
-
     #[inline]
-    fn clear(head: &mut Self::Head, is_listed: bool) {
-        (head.state, head.is_listed) = (0, is_listed);
+    fn clear(head: &mut Self::Head) {
+        head.state = 0;
     }
 
     #[inline]
@@ -141,7 +137,7 @@ impl<K: Determinised<N>, const N: usize> Packing<K> for Automaton<K::Row, K::Res
         (head.state != 0).then_some(Tick::MAX)
     }
 
-    fn pack(&mut self, _: Slot, head: &mut Self::Head, runs: &mut Vec<RunOf<K>>, _: usize) -> bool {
+    fn pack(&mut self, _: Slot, runs: &mut Vec<RunOf<K>>, _: usize) -> Option<Self::Head> {
         let fenced = |run: &RunOf<K>| {
             runs.iter().filter(|other| K::fence(run).is_some_and(|fence| K::start(&other.rest) < Some(fence))).count()
         };
@@ -149,12 +145,12 @@ impl<K: Determinised<N>, const N: usize> Packing<K> for Automaton<K::Row, K::Res
             (place.step, place.open) == (run.step, run.open) && usize::from(place.fenced) == fenced(run)
         };
         let has_runs = |places: &&[Place]| places.len() == runs.len() && places.iter().zip(runs.iter()).all(is_at);
-        let Some(state) = K::STATES.iter().position(has_runs) else { return false };
-        (head.state, head.is_listed) = (state as u8, false);
+        let state = K::STATES.iter().position(has_runs)?;
+        let mut head = Registers { state: state as u8, ..Registers::default() };
         for (place, run) in K::STATES[state].iter().zip(runs.drain(..)) {
             (head.rows[usize::from(place.register)], head.rests[usize::from(place.register)]) = (run.row, run.rest);
         }
-        true
+        Some(head)
     }
 
     fn relocate(&mut self, _: Slot, _: Slot) {}

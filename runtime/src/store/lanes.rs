@@ -8,7 +8,7 @@ use super::packed::Packing;
 use super::ring::{LaneStates, MAX_WIDTH, Ring};
 use super::vector::Chunk;
 use crate::inspect::Plan;
-use crate::kernel::{Arrival, Context, Kernel, Open, RunOf, StepId, TickOf};
+use crate::kernel::{ANY_LANE, Arrival, Context, Kernel, Open, RunOf, StepId, TickOf};
 use crate::keyed::Slot;
 use crate::processor::{Vectors, prefetch};
 use std::hint::select_unpredictable;
@@ -126,6 +126,7 @@ impl<C: Chunk, Rest: Default + Clone> Lanes<C, Rest> {
         self.rests.resize_with(1 + slots * self.width, Rest::default);
     }
 
+    #[cold]
     fn set_room(&mut self, slots: usize) {
         let (chunks, rests) = (slots * self.chunks_each(), 1 + slots * self.width);
         self.chunks.shrink_to(chunks);
@@ -148,6 +149,7 @@ impl<C: Chunk, Rest: Default + Clone> Lanes<C, Rest> {
     }
 
     /// The new lanes come after the old, which keeps the order of every ring. Fresh memory is slow, so it works in place.
+    #[cold]
     fn widen(&mut self, slots: usize) {
         let (width, each) = (self.width, self.chunks_each());
         self.width *= 2;
@@ -167,14 +169,9 @@ impl<K: Laned> Packing<K> for Lanes<K::Chunk, K::Rest> {
 
     const PLAN: Plan = Plan::Lanes;
 
-    #[inline(always)]
-    fn is_listed(head: &LaneStates) -> bool {
-        head.is_listed
-    }
-
     #[inline]
-    fn clear(head: &mut LaneStates, is_listed: bool) {
-        *head = LaneStates { is_listed, ..LaneStates::default() };
+    fn clear(head: &mut LaneStates) {
+        *head = LaneStates::default();
     }
 
     #[inline]
@@ -205,8 +202,12 @@ impl<K: Laned> Packing<K> for Lanes<K::Chunk, K::Rest> {
 
     #[inline(always)]
     fn expire(&mut self, cx: &mut Context<'_, K>, lanes: u16, memory: &mut K::Memory, head: &mut LaneStates) {
-        head.moved &= head.live() as u16;
-        K::expire_lanes(cx, (lanes | head.moved).into(), memory, head, self.block(cx.slot));
+        let mut lanes = u32::from(lanes);
+        if head.moved != 0 || lanes == ANY_LANE.into() {
+            head.moved &= head.live() as u16;
+            lanes = (lanes | u32::from(head.moved)) & head.live();
+        }
+        K::expire_lanes(cx, lanes & ((1 << self.width) - 1), memory, head, self.block(cx.slot));
     }
 
     #[inline]
@@ -228,13 +229,13 @@ impl<K: Laned> Packing<K> for Lanes<K::Chunk, K::Rest> {
         (head.live() != 0).then_some(K::run_end(spans, self.rest(slot, youngest)))
     }
 
-    fn pack(&mut self, slot: Slot, head: &mut LaneStates, runs: &mut Vec<RunOf<K>>, lists: usize) -> bool {
+    fn pack(&mut self, slot: Slot, runs: &mut Vec<RunOf<K>>, lists: usize) -> Option<LaneStates> {
         let most = MAX_WIDTH.min(2 * K::Chunk::LANES);
         if runs.len() >= self.width && runs.len() <= most && self.width < most {
             self.count_misfit(lists);
         }
         if runs.len() > self.width {
-            return false;
+            return None;
         }
         let mut packed = LaneStates { next: (runs.len() % self.width) as u8, moved: u16::MAX, ..LaneStates::default() };
         let mut block = self.block(slot);
@@ -242,21 +243,22 @@ impl<K: Laned> Packing<K> for Lanes<K::Chunk, K::Rest> {
             let state = K::STATES.iter().position(|&state| state == (run.step, run.open));
             let chunk = block.chunks.get_mut(lane / K::Chunk::LANES);
             let load = chunk.map_or(Some(0), |chunk| K::set_row(chunk, lane % K::Chunk::LANES, &run.row));
-            let Some((state, load)) = state.zip(load) else { return false };
+            let (state, load) = state.zip(load)?;
             packed.states[lane] = state as u8 + 1;
             packed.load = packed.load.max(load);
         }
         runs.drain(..).enumerate().for_each(|(lane, run)| *block.rest(lane) = run.rest);
-        *head = packed;
-        true
+        Some(packed)
     }
 
+    #[cold]
     fn relocate(&mut self, from: Slot, to: Slot) {
         let (width, each) = (self.width, self.chunks_each());
         self.chunks.copy_within(from * each..(from + 1) * each, to * each);
         (1..=width).for_each(|lane| self.rests.swap(from * width + lane, to * width + lane));
     }
 
+    #[cold]
     fn resize(&mut self, slots: usize, reserved: usize) {
         if slots == 0 {
             *self = Self::default();

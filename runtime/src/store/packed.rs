@@ -6,8 +6,6 @@ use crate::inspect::Plan;
 use crate::kernel::{ANY_LANE, Arrival, Context, Kernel, Open, Run, RunOf, Settings, StepId, TickOf, trace};
 use crate::keyed::Slot;
 use crate::processor::seldom;
-use foldhash::fast::RandomState;
-use hashbrown::HashMap;
 
 /// A form of a few runs that steps without a branch. A default head has no runs.
 pub trait Packing<K: Kernel>: Default + Clone {
@@ -15,11 +13,8 @@ pub trait Packing<K: Kernel>: Default + Clone {
 
     const PLAN: Plan;
 
-    /// Whether the partition's runs are in a list instead.
-    fn is_listed(head: &Self::Head) -> bool;
-
     /// Drops the head's runs.
-    fn clear(head: &mut Self::Head, is_listed: bool);
+    fn clear(head: &mut Self::Head);
 
     /// Makes room for a slot.
     fn open(&mut self, slot: Slot);
@@ -42,8 +37,8 @@ pub trait Packing<K: Kernel>: Default + Clone {
 
     fn end(&self, spans: &K::Spans, slot: Slot, head: &Self::Head) -> Option<TickOf<K>>;
 
-    /// Takes the runs out of the vector, if they fit. `lists` is how many partitions have a list.
-    fn pack(&mut self, slot: Slot, head: &mut Self::Head, runs: &mut Vec<RunOf<K>>, lists: usize) -> bool;
+    /// Takes the runs out of the vector, if they fit. `lists` is about how many partitions have a list.
+    fn pack(&mut self, slot: Slot, runs: &mut Vec<RunOf<K>>, lists: usize) -> Option<Self::Head>;
 
     fn relocate(&mut self, from: Slot, to: Slot);
 
@@ -57,37 +52,46 @@ pub trait Packing<K: Kernel>: Default + Clone {
     fn review(&mut self);
 }
 
+/// Where a partition's runs are.
+#[derive(Clone)]
+pub enum Head<P, H> {
+    Packed(P),
+    Listed(Box<H>),
+}
+
+impl<P: Default, H> Default for Head<P, H> {
+    #[inline]
+    fn default() -> Self {
+        Self::Packed(P::default())
+    }
+}
+
 /// `L` is the store of the lists, and `H` its head.
 #[derive(Clone)]
 pub struct Packed<P, L, H> {
     packing: P,
-    lists: HashMap<Slot, H, RandomState>,
     list: L,
+    /// How many partitions have been given a list since the table was last compacted, and still have it.
+    lists: usize,
     /// An empty list, kept for its buffer.
-    spare: H,
+    spare: Option<Box<H>>,
 }
 
-impl<P: Default, L: Default, H: Default> Default for Packed<P, L, H> {
+impl<P: Default, L: Default, H> Default for Packed<P, L, H> {
     fn default() -> Self {
-        Self { packing: P::default(), lists: HashMap::default(), list: L::default(), spare: H::default() }
+        Self { packing: P::default(), list: L::default(), lists: 0, spare: None }
     }
 }
 
 impl<P, L, H> Packed<P, L, H> {
-    fn unpack<K>(packing: &P, slot: Slot, head: &P::Head, runs: &mut Vec<RunOf<K>>)
+    fn unpack<K>(&self, slot: Slot, head: &P::Head, runs: &mut Vec<RunOf<K>>)
     where
         K: Kernel,
         P: Packing<K>,
     {
-        packing.visit(slot, head, |step, open, rest, lane| {
-            runs.push(Run {
-                step,
-                open,
-                mark: 0,
-                ending: Default::default(),
-                row: packing.row(slot, head, lane),
-                rest: rest.clone(),
-            });
+        self.packing.visit(slot, head, |step, open, rest, lane| {
+            let row = self.packing.row(slot, head, lane);
+            runs.push(Run { step, open, mark: 0, ending: Default::default(), row, rest: rest.clone() });
         });
     }
 
@@ -97,7 +101,7 @@ impl<P, L, H> Packed<P, L, H> {
         &mut self,
         mut cx: Context<'_, K>,
         memory: &mut K::Memory,
-        head: &mut P::Head,
+        head: &mut Head<P::Head, H>,
         now: Option<Arrival<'_, K>>,
     ) where
         K: Kernel,
@@ -105,50 +109,50 @@ impl<P, L, H> Packed<P, L, H> {
         L: Store<K, Head = H>,
         H: Listed<RunOf<K>>,
     {
-        let (slot, was_listed, lists) = (cx.slot, P::is_listed(head), self.lists.len());
-        let runs = if was_listed {
-            self.lists.entry(slot).or_default()
-        } else {
-            let spare = self.spare.plain().expect("only a plain list is packed");
-            Self::unpack::<K>(&self.packing, slot, head, &mut spare.list);
-            (spare.asks, spare.tidy_at) = (u64::MAX, 0);
-            P::clear(head, true);
-            &mut self.spare
-        };
+        if let Head::Packed(packed) = head {
+            let mut runs = self.spare.take().unwrap_or_default();
+            let plain = runs.plain().expect("only a plain list is packed");
+            self.unpack::<K>(cx.slot, packed, &mut plain.list);
+            (plain.asks, plain.tidy_at) = (u64::MAX, 0);
+            (*head, self.lists) = (Head::Listed(runs), self.lists + 1);
+        }
+        let Head::Listed(runs) = head else { return };
         match now {
             Some(now) => self.list.step(&mut cx, memory, runs, &now),
             None => self.list.expire(&mut cx, ANY_LANE, memory, runs),
         }
-        let is_packed = !cx.settings.is_list_only
-            && runs.plain().is_some_and(|runs| self.packing.pack(slot, head, &mut runs.list, lists));
-        if is_packed && was_listed {
-            self.spare = self.lists.remove(&slot).unwrap_or_default();
-        } else if !is_packed && !was_listed {
-            self.lists.insert(slot, std::mem::take(&mut self.spare));
+        if !cx.settings.is_list_only
+            && let Some(packed) = runs.plain().and_then(|runs| self.packing.pack(cx.slot, &mut runs.list, self.lists))
+            && let Head::Listed(runs) = std::mem::replace(head, Head::Packed(packed))
+        {
+            (self.spare, self.lists) = (Some(runs), self.lists.saturating_sub(1));
         }
     }
 
-    #[inline]
-    fn listed<K>(&self, slot: Slot, head: &P::Head) -> Option<&H>
+    /// Gives a partition an empty list, or else an empty packed form.
+    #[cold]
+    #[inline(never)]
+    fn replace<T: Default>(&mut self, head: &mut Head<T, H>, is_listed: bool)
     where
-        K: Kernel,
-        P: Packing<K>,
+        H: Default,
     {
-        if P::is_listed(head) { self.lists.get(&slot) } else { None }
+        let was_listed = matches!(head, Head::Listed(_));
+        self.lists = (self.lists + usize::from(is_listed)).saturating_sub(was_listed.into());
+        *head = if is_listed { Head::Listed(Box::default()) } else { Head::default() };
     }
 }
 
 impl<K: Kernel, P: Packing<K>, L: Store<K, Head = H>, H: Listed<RunOf<K>>> Store<K> for Packed<P, L, H> {
-    type Head = P::Head;
+    type Head = Head<P::Head, H>;
 
     const PLAN: Plan = P::PLAN;
 
     #[inline]
-    fn open(&mut self, settings: &Settings<K>, slot: Slot, head: &mut P::Head) {
-        if P::is_listed(head) {
-            self.lists.remove(&slot);
+    fn open(&mut self, settings: &Settings<K>, slot: Slot, head: &mut Self::Head) {
+        match head {
+            Head::Packed(packed) if !settings.is_list_only => P::clear(packed),
+            _ => self.replace(head, settings.is_list_only),
         }
-        P::clear(head, settings.is_list_only);
         self.packing.open(slot);
     }
 
@@ -157,98 +161,102 @@ impl<K: Kernel, P: Packing<K>, L: Store<K, Head = H>, H: Listed<RunOf<K>>> Store
         &mut self,
         cx: &mut Context<'_, K>,
         memory: &mut K::Memory,
-        head: &mut P::Head,
+        head: &mut Self::Head,
         now: &Arrival<'_, K>,
     ) -> bool {
-        !P::is_listed(head) && !trace::is_on::<K>() && self.packing.step(cx, memory, head, now)
+        let Head::Packed(head) = head else { return false };
+        !trace::is_on::<K>() && self.packing.step(cx, memory, head, now)
     }
 
     #[inline(always)]
-    fn step(&mut self, cx: &mut Context<'_, K>, memory: &mut K::Memory, head: &mut P::Head, now: &Arrival<'_, K>) {
+    fn step(&mut self, cx: &mut Context<'_, K>, memory: &mut K::Memory, head: &mut Self::Head, now: &Arrival<'_, K>) {
         self.as_list(cx.reborrow(), memory, head, Some(now.copied()));
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn expire(&mut self, cx: &mut Context<'_, K>, lanes: u16, memory: &mut K::Memory, head: &mut P::Head) {
-        if P::is_listed(head) || trace::is_on::<K>() {
-            seldom();
-            return self.as_list(cx.reborrow(), memory, head, None);
-        }
-        self.packing.expire(cx, lanes, memory, head);
-    }
-
-    #[inline]
-    fn visit(&self, slot: Slot, head: &P::Head, mut visit: impl FnMut(StepId, Open, &K::Rest)) {
-        match self.listed::<K>(slot, head) {
-            Some(runs) => Store::<K>::visit(&self.list, slot, runs, visit),
-            None => self.packing.visit(slot, head, |step, open, rest, _| visit(step, open, rest)),
+    fn expire(&mut self, cx: &mut Context<'_, K>, lanes: u16, memory: &mut K::Memory, head: &mut Self::Head) {
+        match head {
+            Head::Packed(head) if !trace::is_on::<K>() => self.packing.expire(cx, lanes, memory, head),
+            _ => {
+                seldom();
+                self.as_list(cx.reborrow(), memory, head, None);
+            }
         }
     }
 
     #[inline]
-    fn oldest<T>(&self, slot: Slot, head: &P::Head, answer: impl Fn(&K::Rest) -> Option<T>) -> Option<T> {
-        if let Some(runs) = self.listed::<K>(slot, head) {
-            return Store::<K>::oldest(&self.list, slot, runs, answer);
+    fn visit(&self, slot: Slot, head: &Self::Head, mut visit: impl FnMut(StepId, Open, &K::Rest)) {
+        match head {
+            Head::Listed(runs) => self.list.visit(slot, runs, visit),
+            Head::Packed(head) => self.packing.visit(slot, head, |step, open, rest, _| visit(step, open, rest)),
         }
+    }
+
+    #[inline]
+    fn oldest<T>(&self, slot: Slot, head: &Self::Head, answer: impl Fn(&K::Rest) -> Option<T>) -> Option<T> {
         let mut first = None;
-        self.packing.visit(slot, head, |_, _, rest, _| first = first.take().or_else(|| answer(rest)));
+        match head {
+            Head::Listed(runs) => return self.list.oldest(slot, runs, answer),
+            Head::Packed(head) => {
+                self.packing.visit(slot, head, |_, _, rest, _| first = first.take().or_else(|| answer(rest)))
+            }
+        }
         first
     }
 
-    fn first_deadline(&self, spans: &K::Spans, slot: Slot, head: &P::Head, now: TickOf<K>) -> TickOf<K> {
-        match self.listed::<K>(slot, head) {
-            Some(runs) => self.list.first_deadline(spans, slot, runs, now),
-            None => super::first_deadline_by_visit(self, spans, slot, head, now),
+    fn first_deadline(&self, spans: &K::Spans, slot: Slot, head: &Self::Head, now: TickOf<K>) -> TickOf<K> {
+        match head {
+            Head::Listed(runs) => self.list.first_deadline(spans, slot, runs, now),
+            Head::Packed(_) => super::first_deadline_by_visit(self, spans, slot, head, now),
         }
     }
 
     #[inline]
-    fn end(&self, spans: &K::Spans, slot: Slot, head: &P::Head) -> Option<TickOf<K>> {
-        match self.listed::<K>(slot, head) {
-            Some(runs) => Store::<K>::end(&self.list, spans, slot, runs),
-            None => self.packing.end(spans, slot, head),
+    fn end(&self, spans: &K::Spans, slot: Slot, head: &Self::Head) -> Option<TickOf<K>> {
+        match head {
+            Head::Listed(runs) => self.list.end(spans, slot, runs),
+            Head::Packed(head) => self.packing.end(spans, slot, head),
         }
     }
 
-    fn len(&self, slot: Slot, head: &P::Head) -> usize {
-        let mut runs = self.listed::<K>(slot, head).map_or(0, |runs| self.list.len(slot, runs));
-        self.packing.visit(slot, head, |_, _, _, _| runs += 1);
-        runs
-    }
-
-    fn export(&self, slot: Slot, head: &P::Head) -> Vec<RunOf<K>> {
-        let mut runs =
-            self.listed::<K>(slot, head).map_or_else(Vec::new, |runs| Store::<K>::export(&self.list, slot, runs));
-        Self::unpack::<K>(&self.packing, slot, head, &mut runs);
-        runs
-    }
-
-    fn import(&mut self, settings: &Settings<K>, slot: Slot, head: &mut P::Head, mut runs: Vec<RunOf<K>>) {
-        if settings.is_list_only || !self.packing.pack(slot, head, &mut runs, self.lists.len()) {
-            P::clear(head, true);
-            self.lists.insert(slot, runs.into());
+    fn len(&self, slot: Slot, head: &Self::Head) -> usize {
+        let mut len = 0;
+        match head {
+            Head::Listed(runs) => return self.list.len(slot, runs),
+            Head::Packed(head) => self.packing.visit(slot, head, |_, _, _, _| len += 1),
         }
+        len
+    }
+
+    fn export(&self, slot: Slot, head: &Self::Head) -> Vec<RunOf<K>> {
+        let mut runs = Vec::new();
+        match head {
+            Head::Listed(runs) => return self.list.export(slot, runs),
+            Head::Packed(head) => self.unpack::<K>(slot, head, &mut runs),
+        }
+        runs
+    }
+
+    fn import(&mut self, settings: &Settings<K>, slot: Slot, head: &mut Self::Head, mut runs: Vec<RunOf<K>>) {
+        let packed = if settings.is_list_only { None } else { self.packing.pack(slot, &mut runs, self.lists) };
+        self.lists += usize::from(packed.is_none() && matches!(head, Head::Packed(_)));
+        *head = packed.map_or_else(|| Head::Listed(Box::new(runs.into())), Head::Packed);
     }
 
     fn relocate(&mut self, from: Slot, to: Slot) {
-        if !self.lists.is_empty() {
-            let moved = self.lists.remove(&from);
-            self.lists.remove(&to);
-            self.lists.extend(moved.map(|runs| (to, runs)));
-        }
         self.packing.relocate(from, to);
     }
 
     fn resize(&mut self, slots: usize, reserved: usize) {
-        self.lists.retain(|&slot, _| slot < slots);
-        self.lists.shrink_to_fit();
-        (self.list, self.spare) = Default::default();
+        (self.list, self.lists, self.spare) = Default::default();
         self.packing.resize(slots, reserved);
     }
 
     #[inline(always)]
-    fn prefetch(&self, slot: Slot, head: &P::Head) {
-        self.packing.prefetch(slot, head);
+    fn prefetch(&self, slot: Slot, head: &Self::Head) {
+        if let Head::Packed(head) = head {
+            self.packing.prefetch(slot, head);
+        }
     }
 
     #[inline(always)]
@@ -256,20 +264,16 @@ impl<K: Kernel, P: Packing<K>, L: Store<K, Head = H>, H: Listed<RunOf<K>>> Store
         self.packing.prefetch_lanes(slot, lanes);
     }
 
-    #[inline(always)]
     fn has_gained(&mut self, bytes: usize) -> bool {
         self.list.has_gained(bytes)
     }
 
-    fn shed(&mut self, cx: &mut Context<'_, K>, memory: &mut K::Memory, _: &mut P::Head, kept: usize) -> Shed {
-        self.lists.get_mut(&cx.slot).map(|runs| self.list.shed(cx, memory, runs, kept)).unwrap_or_default()
+    fn shed(&mut self, cx: &mut Context<'_, K>, memory: &mut K::Memory, head: &mut Self::Head, kept: usize) -> Shed {
+        if let Head::Listed(runs) = head { self.list.shed(cx, memory, runs, kept) } else { Shed::default() }
     }
 
     fn review(&mut self) {
-        if self.lists.capacity() > 1024 + 8 * self.lists.len() {
-            self.lists.shrink_to_fit();
-        }
-        Store::<K>::review(&mut self.list);
+        self.list.review();
         self.packing.review();
     }
 }

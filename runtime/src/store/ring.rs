@@ -16,7 +16,8 @@ pub struct LaneStates {
     pub states: [u8; MAX_WIDTH],
     /// The lane that follows the youngest.
     pub next: u8,
-    pub(super) is_listed: bool,
+    /// Its spare values tell a head that has a list, at no cost in size.
+    pub(super) _niche: bool,
     /// At least the lanes whose runs were elsewhere when their deadlines were armed.
     pub(super) moved: u16,
     /// A bound on the magnitude of every sum, which lanes keep narrow. See [`LaneSum`](super::LaneSum).

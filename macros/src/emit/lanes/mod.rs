@@ -241,17 +241,20 @@ impl Generator<'_> {
         };
         Some(quote! {
             let (__spans, __ring) = (&__cx.settings.spans, __mr::Ring { next: __head.next.into(), width: __block.width });
-            let (__states, mut __gone) = (__mr::Bytes::new(__head.states), 0);
-            for __lane in __ring.oldest_first(__lanes & (0 #(| __states.are(#states).signs())*)) {
+            let mut __gone = 0;
+            for __lane in __ring.oldest_first(__lanes) {
                 let (__row, __rest) = (&#row, &*__block.rest(__lane));
                 let __is_due = false #(| (__head.states[__lane % 16] == #states) & (__mr::Tick::plus(#stepped, #spans) == __cx.tick))*;
-                if __is_due & (__gone >> __lane & 1 == 0) & !#is_lapsed {
+                if !__is_due { continue }
+                if (__gone >> __lane & 1 == 0) & !#is_lapsed {
                     __matchregex_emit(__cx, __memory, __mr::None, __row, __rest, __mr::Ending::Matched);
                     #discard
                 }
-                __gone |= u32::from(__is_due) << __lane;
+                __gone |= 1 << __lane;
             }
-            __head.states = __states.without(__mr::Bytes::of_bits(__gone)).to_array();
+            if __gone != 0 {
+                __head.states = __mr::Bytes::new(__head.states).without(__mr::Bytes::of_bits(__gone)).to_array();
+            }
         })
     }
 
