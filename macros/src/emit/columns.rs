@@ -1,7 +1,7 @@
 //! How a matcher reads its attributes from columns. All of it is generic, so it costs nothing until it is called.
 
 use super::{Generator, number, numbered, with_lifetime};
-use crate::check::{AttributeId, Value};
+use crate::check::{AttributeId, Role, Value};
 use crate::syntax::{Field, Input};
 use proc_macro2::TokenStream;
 use quote::quote;
@@ -19,6 +19,18 @@ impl Generator<'_> {
             || names.windows.iter().any(|window| window.summary.value == Value::Event);
         let fields = input.fields().into_iter().filter(|_| !reads_event && !matches!(input, Input::Enum(..)));
         fields.map(|field| (names.attribute(&field.name, Some(0)).unwrap_or_default(), field)).collect()
+    }
+
+    /// A bit for each listed attribute that is wanted.
+    pub(super) fn listed_attributes(&self, is_wanted: impl Fn(AttributeId) -> bool) -> u64 {
+        let listed = self.column_attributes().into_iter().take(64).enumerate();
+        listed.filter(|&(_, (id, _))| is_wanted(id)).map(|(bit, _)| 1 << bit).sum()
+    }
+
+    /// Whether the attribute, or its content, is read by the output; or else, by anything but that.
+    pub(super) fn is_read_by(&self, id: AttributeId, is_output: bool) -> bool {
+        let mut readings = self.matcher.readings.iter().filter(|reading| (reading.role == Role::Output) == is_output);
+        readings.any(|it| matches!(it.read.value(), Value::Attribute(read) if self.matcher.names.whole(read) == id))
     }
 
     /// What follows once the listed attributes are in their locals, for rows and for columns; and the item that both
@@ -54,12 +66,18 @@ impl Generator<'_> {
         let cells: Vec<_> = (0..attributes.len()).map(|index| numbered("__cell", index)).collect();
         let locals = attributes.iter().map(|&(id, _)| numbered("__attribute", id));
         let copies = attributes.iter().map(|&(id, _)| self.is_primitive(Value::Attribute(id)).then(|| quote!(*)));
+        let key = self.listed_attributes(|id| self.matcher.key.contains(&id));
+        let key = if key.count_ones() as usize == self.matcher.key.len() { key } else { 0 };
+        let untested = self.listed_attributes(|id| self.matcher.time != Some(id) && !self.is_read_by(id, false));
         let (list, pattern) = (pairs(columns.iter().map(|it| quote!(#it))), pairs(cells.iter().map(|it| quote!(#it))));
         quote! {
             #[doc(hidden)]
             #[automatically_derived]
             #[allow(unused_lifetimes, single_use_lifetimes, clippy::extra_unused_lifetimes, clippy::type_complexity)]
             impl<'__a, #(#columns: __mr::Column<#types>),*> __mr::ReadsColumns<#list> for #name {
+                const KEY_COLUMNS: u64 = #key;
+                const UNTESTED_COLUMNS: u64 = #untested;
+
                 #[inline(always)]
                 fn with_row<__R>(
                     __params: &Self::Params,

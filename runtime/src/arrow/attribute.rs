@@ -134,7 +134,7 @@ impl Column<bool> for Bits<'_> {
 
     #[inline(always)]
     fn cell(&self, row: usize) -> bool {
-        self.bytes[(self.first + row) / 8] >> ((self.first + row) % 8) & 1 != 0
+        self.bytes.get((self.first + row) / 8).is_some_and(|byte| byte >> ((self.first + row) % 8) & 1 != 0)
     }
 
     #[inline(always)]
@@ -167,6 +167,11 @@ impl<C: Sliced> Sliced for Nullable<'_, C> {
     #[inline(always)]
     fn prefetch<const ROWS: usize>(&self, from: usize, columns: u64) {
         self.values.prefetch::<ROWS>(from, columns);
+    }
+
+    #[inline(always)]
+    fn without(&self, columns: u64) -> Self {
+        Self { values: self.values.without(columns), ..*self }
     }
 }
 

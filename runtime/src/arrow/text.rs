@@ -6,7 +6,9 @@ use crate::ColumnFault;
 use crate::kernel::{Column, Sliced};
 use arrow_array::cast::AsArray;
 use arrow_array::types::Int32Type;
-use arrow_array::{Array, ArrayRef, LargeStringArray, StringArray, StringViewArray};
+use arrow_array::{
+    Array, ArrayRef, GenericStringArray, LargeStringArray, OffsetSizeTrait, StringArray, StringViewArray,
+};
 use arrow_schema::ArrowError;
 use foldhash::fast::RandomState;
 use hashbrown::HashMap;
@@ -18,6 +20,7 @@ enum Strings<'c> {
     Plain(&'c StringArray),
     Large(&'c LargeStringArray),
     Views(&'c StringViewArray),
+    Unread,
 }
 
 impl<'c> Strings<'c> {
@@ -27,7 +30,22 @@ impl<'c> Strings<'c> {
     }
 }
 
-/// Text that is read where it lies. A dictionary may have one value twice, so its codes never stand for the text.
+#[inline(always)]
+fn are_equal<T: PartialEq>(values: &[T]) -> bool {
+    values.is_empty() || values[1..] == values[..values.len() - 1]
+}
+
+/// Whether the rows, which are not none, have one text: they are of one length, and their bytes repeat with it.
+#[inline(always)]
+fn repeats<O: OffsetSizeTrait>(strings: &GenericStringArray<O>, rows: Range<usize>) -> bool {
+    let offsets = &strings.value_offsets()[rows.start..=rows.end];
+    let (length, bytes) = (offsets[1] - offsets[0], offsets[0].as_usize()..offsets[rows.len()].as_usize());
+    let bytes = &strings.value_data()[bytes];
+    offsets.windows(2).fold(true, |are_alike, ends| are_alike & (ends[1] - ends[0] == length))
+        && bytes[length.as_usize()..] == bytes[..bytes.len() - length.as_usize()]
+}
+
+/// Text that is read where it lies. A dictionary may have one value twice, so two codes may stand for one text.
 #[derive(Clone, Copy)]
 pub struct Text<'c> {
     strings: Strings<'c>,
@@ -61,6 +79,7 @@ impl<'c> Text<'c> {
             Strings::Plain(strings) => strings.value(index),
             Strings::Large(strings) => strings.value(index),
             Strings::Views(strings) => strings.value(index),
+            Strings::Unread => "",
         }
     }
 }
@@ -69,6 +88,23 @@ impl Sliced for Text<'_> {
     #[inline(always)]
     fn part(&self, range: Range<usize>) -> Self {
         Self { first: self.first + range.start, ..*self }
+    }
+
+    #[inline(always)]
+    fn is_constant(&self, rows: usize, _: u64) -> bool {
+        let rows = self.first..self.first + rows;
+        match (self.codes, self.strings) {
+            (Some(codes), _) => are_equal(&codes[rows]),
+            (None, Strings::Plain(strings)) => repeats(strings, rows),
+            (None, Strings::Large(strings)) => repeats(strings, rows),
+            (None, Strings::Views(strings)) => are_equal(&strings.views()[rows]),
+            (None, Strings::Unread) => false,
+        }
+    }
+
+    #[inline(always)]
+    fn without(&self, _: u64) -> Self {
+        Self { strings: Strings::Unread, codes: None, first: 0 }
     }
 
     #[inline(always)]
@@ -134,6 +170,11 @@ impl Sliced for Copied<'_> {
     }
 
     #[inline(always)]
+    fn is_constant(&self, rows: usize, _: u64) -> bool {
+        are_equal(&self.codes[..rows])
+    }
+
+    #[inline(always)]
     fn prefetch<const ROWS: usize>(&self, _: usize, _: u64) {}
 }
 
@@ -142,7 +183,8 @@ impl<'c> Column<String> for Copied<'c> {
 
     #[inline(always)]
     fn cell(&self, row: usize) -> &'c String {
-        &self.distinct[self.codes[row]]
+        static EMPTY: String = String::new();
+        self.codes.get(row).and_then(|&code| self.distinct.get(code)).unwrap_or(&EMPTY)
     }
 
     #[inline(always)]

@@ -104,7 +104,7 @@ impl<K: Scanned> Scratch<K> {
         open.clear();
         scan.vectors.run(
             #[inline(always)]
-            || K::mark(scan, &mut masks[..profile::<K>().masks]),
+            || K::mark(&scan.for_tests(), &mut masks[..profile::<K>().masks]),
         );
         for age in 0..carried.len() {
             let (run, fate) = follow_slowly(scan, (masks, carried), age, Extent::Fate, &mut work);
@@ -116,7 +116,8 @@ impl<K: Scanned> Scratch<K> {
         let followed = scan.vectors.run(
             #[inline(always)]
             move || {
-                let (scan, masks, mut found, mut work) = (&scan.trimmed(), &masks[..profile::<K>().masks], found, work);
+                let (scan, masks, mut found, mut work) =
+                    (&scan.trimmed().for_tests(), &masks[..profile::<K>().masks], found, work);
                 for word in 0..scan.words() {
                     // The next scan's rows load while this one has no use for memory.
                     scan.events.prefetch_rows::<64>(scan.rows + 64 * word, profile::<K>().dense);

@@ -53,8 +53,7 @@ impl<K: Clocked> Core<K> {
         let may_scan =
             Self::CAN_SCAN && left >= 64 && self.state.position >= self.upkeep.scan_from && !trace::is_on::<K>();
         let shortest = if may_scan || K::HAS_OWN_CLOCKS { SHORT } else { SHORT_FOR_STEPS };
-        if !(may_scan || Self::CAN_STEP) || left < shortest || !self.hash_alike(settings, events, at, at + shortest - 1)
-        {
+        if !(may_scan || Self::CAN_STEP) || left < shortest || !self.hash_alike(settings, events, at, shortest) {
             return Attempt::Declined(shortest);
         }
         let Some(slot) = self.slot_of_row(settings, events.item(at)) else { return Attempt::TooSoon };
@@ -66,7 +65,8 @@ impl<K: Clocked> Core<K> {
             return Attempt::TooSoon;
         }
 
-        let ahead = events.part(at..events.len().min(at + MAX_ROWS));
+        // What lies past a stop was scanned for nothing.
+        let ahead = events.part(at..events.len().min(at + if sink.may_stop() { BLOCK } else { MAX_ROWS }));
         let rows = vectors.run(
             #[inline(always)]
             || self.stretch_length(settings, slot, ahead, clock.latest(), stride),
@@ -90,14 +90,14 @@ impl<K: Clocked> Core<K> {
         Attempt::Declined(rows)
     }
 
-    /// False if the two rows are sure to be of no one partition.
+    /// False if a few of so many rows show that they are not all of one partition.
     #[inline(always)]
-    fn hash_alike(&self, settings: &Settings<K>, events: impl Batch<K>, one: usize, other: usize) -> bool {
+    fn hash_alike(&self, settings: &Settings<K>, events: impl Batch<K>, from: usize, rows: usize) -> bool {
         let hash = |row| {
             let hash = |event: K::Event<'_>| K::has_key_value(&event).then(|| self.hash(&event));
             events.item(row).with_event(&settings.params, None, hash).flatten()
         };
-        hash(one).is_some_and(|first| hash(other) == Some(first))
+        hash(from).is_some_and(|first| [rows - 1, rows / 2, 1].into_iter().all(|row| hash(from + row) == Some(first)))
     }
 
     /// The row's partition. One with a clock of its own is made only by an event, which sets that clock.
@@ -140,37 +140,37 @@ impl<K: Clocked> Core<K> {
         stride: TickOf<K>,
     ) -> usize {
         let (params, entry) = (&settings.params, &self.state.table[slot]);
-        // Whether a row has another key, and its time.
-        let look = |events: &B, row| {
-            let seen = events.item(row).with_event(
-                params,
-                None,
-                #[inline(always)]
-                |event| {
-                    (!K::has_key(&event, &K::own_digests(&event), &entry.key, &entry.value.digests), K::tick(&event))
-                },
-            );
-            seen.unwrap_or((true, Tick::ZERO))
+        let differs = |events: &B, row| {
+            let has_key =
+                |event: K::Event<'_>| K::has_key(&event, &K::own_digests(&event), &entry.key, &entry.value.digests);
+            events.item(row).with_event(params, None, has_key) != Some(true)
+        };
+        let tick = |events: &B, row| {
+            events.for_tests().item(row).with_event(params, None, |event| K::tick(&event)).unwrap_or(Tick::ZERO)
         };
         let (mut rows, mut earlier) = (0, latest);
-        let (differs, first) = look(&events, 0);
-        // No gap is longer than the union of their bits, which takes no comparisons to find.
-        while events.len() > 64 && rows < events.len() && !differs && first.wrapping_minus(latest) <= stride {
+        let has_words = events.len() > 64 && !differs(&events, 0) && tick(&events, 0).wrapping_minus(latest) <= stride;
+        while has_words && rows < events.len() {
+            // The first of these rows is known to belong.
             let from = rows.saturating_sub(1).min(events.len() - 65);
-            let (word, mut differs, mut low, mut high) = (events.part(from..from + 65), 0, 0, 0);
+            let (word, mut low, mut high) = (events.part(from..from + 65), 0, 0);
+            // No gap is longer than the union of their bits, which takes no comparisons to find.
             for row in 0..64 {
-                let (before, now) = (look(&word, row).1, look(&word, row + 1));
-                let gap: u128 = now.1.wrapping_minus(before).into();
-                (differs, low, high) = (differs | u32::from(now.0), low | gap as u64, high | (gap >> 64) as u64);
+                let gap: u128 = tick(&word, row + 1).wrapping_minus(tick(&word, row)).into();
+                (low, high) = (low | gap as u64, high | (gap >> 64) as u64);
             }
-            if differs != 0 || u128::from(high) << 64 | u128::from(low) > stride.into() {
+            let mut others = 0;
+            for row in 0..if word.has_one_key() { 0 } else { 64 } {
+                others |= u32::from(differs(&word, row + 1));
+            }
+            if others != 0 || u128::from(high) << 64 | u128::from(low) > stride.into() {
                 break;
             }
-            (rows, earlier) = (from + 65, look(&word, 64).1);
+            (rows, earlier) = (from + 65, tick(&word, 64));
         }
         for row in rows..events.len() {
-            let (differs, tick) = look(&events, row);
-            if differs || tick.wrapping_minus(std::mem::replace(&mut earlier, tick)) > stride {
+            let now = tick(&events, row);
+            if differs(&events, row) || now.wrapping_minus(std::mem::replace(&mut earlier, now)) > stride {
                 return row;
             }
         }

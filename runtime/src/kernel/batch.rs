@@ -31,6 +31,18 @@ pub trait Batch<K: Events>: Copy {
 
     fn part(&self, range: Range<usize>) -> Self;
 
+    /// The same events, but what only the key and the output read may have any values.
+    #[inline(always)]
+    fn for_tests(&self) -> Self {
+        *self
+    }
+
+    /// True only if all its events have one key, and that can be told without reading each.
+    #[inline(always)]
+    fn has_one_key(&self) -> bool {
+        false
+    }
+
     /// How many bytes it takes, if they lie in one piece; or else none.
     fn bytes(&self) -> usize;
 

@@ -10,6 +10,20 @@ use std::ops::Range;
 pub trait Sliced: Copy {
     fn part(&self, range: Range<usize>) -> Self;
 
+    /// True only if each of these columns has one value in so many rows, and that can be told without reading each. One
+    /// column does not look at the bits.
+    #[inline(always)]
+    fn is_constant(&self, _rows: usize, columns: u64) -> bool {
+        columns == 0
+    }
+
+    /// The same, but these columns may give any values. That spares reads which the optimiser cannot see are needless.
+    /// One column does not look at the bits.
+    #[inline(always)]
+    fn without(&self, _columns: u64) -> Self {
+        *self
+    }
+
     /// As [`Batch::prefetch_rows`]. One column does not look at the bits.
     fn prefetch<const ROWS: usize>(&self, from: usize, columns: u64);
 }
@@ -19,6 +33,7 @@ pub trait Column<T: ?Sized>: Sliced {
     /// A reference, or a value that was put together for the occasion.
     type Cell;
 
+    /// The row is always there. A check of that which could panic has the column read even where it is not needed.
     fn cell(&self, row: usize) -> Self::Cell;
 
     fn value(cell: &Self::Cell) -> &T;
@@ -26,6 +41,11 @@ pub trait Column<T: ?Sized>: Sliced {
 
 /// A matcher that can read an event from one row of the columns `C`.
 pub trait ReadsColumns<C>: Events {
+    /// A bit for each column that is part of the key; or none, if those are not all of it.
+    const KEY_COLUMNS: u64;
+    /// A bit for each that only the key and the output read.
+    const UNTESTED_COLUMNS: u64;
+
     /// As [`Events::with_event`].
     fn with_row<R>(
         params: &Self::Params,
@@ -48,6 +68,16 @@ impl<First: Sliced, Rest: Sliced> Sliced for (First, Rest) {
     #[inline(always)]
     fn part(&self, range: Range<usize>) -> Self {
         (self.0.part(range.clone()), self.1.part(range))
+    }
+
+    #[inline(always)]
+    fn without(&self, columns: u64) -> Self {
+        (if columns & 1 == 0 { self.0 } else { self.0.without(1) }, self.1.without(columns >> 1))
+    }
+
+    #[inline(always)]
+    fn is_constant(&self, rows: usize, columns: u64) -> bool {
+        (columns & 1 == 0 || self.0.is_constant(rows, 1)) && self.1.is_constant(rows, columns >> 1)
     }
 
     #[inline(always)]
@@ -156,6 +186,16 @@ impl<K: ReadsColumns<C>, C: Sliced> Batch<K> for Columns<C> {
     #[inline(always)]
     fn part(&self, range: Range<usize>) -> Self {
         Self { rows: range.end - range.start, columns: self.columns.part(range) }
+    }
+
+    #[inline(always)]
+    fn for_tests(&self) -> Self {
+        Self { columns: self.columns.without(K::UNTESTED_COLUMNS), ..*self }
+    }
+
+    #[inline(always)]
+    fn has_one_key(&self) -> bool {
+        K::KEY_COLUMNS != 0 && self.columns.is_constant(self.rows, K::KEY_COLUMNS)
     }
 
     #[inline(always)]

@@ -113,6 +113,12 @@ impl<K: Scanned, B: Batch<K>> Scan<'_, K, B> {
         Self { ..*self }
     }
 
+    /// The same, for what decides a run's fate.
+    #[inline(always)]
+    pub(crate) fn for_tests(&self) -> Self {
+        Self { events: self.events.for_tests(), ..*self }
+    }
+
     /// The same without the events past its rows, so that the optimiser has one bound for both.
     #[inline(always)]
     pub(crate) fn trimmed(&self) -> Self {

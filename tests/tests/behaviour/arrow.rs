@@ -34,7 +34,7 @@ matchregex! {
         time: at in ms;
         clock: per_key;
         pattern: high -> not closed -> low;
-        predicates: { high = is_open && level > 0.7, closed = !is_open, low = level < 0.2 };
+        predicates: { high = is_open && level > 0.7, closed = !is_open, low = level < 0.2 && key != "b" };
         within: 9 ms;
         after_match: skip_to_next;
         output: #[derive(Debug, PartialEq)] struct Dip {
@@ -91,6 +91,27 @@ fn every_kind_of_string_gives_the_same_text_whole_sliced_or_empty() {
         assert_eq!(texts(&rows.slice(3, 0)), Ok(Vec::new()));
         let error = texts(&batch([("maybe", &full), ("owned", &holed), ("key", &full)])).unwrap_err();
         assert!(error.to_string().starts_with("the column `owned` is null in row 0;"), "{error}");
+    }
+}
+
+#[test]
+fn a_stretch_ends_at_any_other_text() {
+    // Here and there two rows have the bytes of the usual two, or one row has another text of the usual length.
+    let key =
+        |row: usize| [("a", 200), ("bab", 201), ("ba", 411)].iter().find(|it| it.1 == row).map_or("ab", |it| it.0);
+    let keys: Vec<_> = (0..600).map(key).collect();
+    let mut expected = Vec::new();
+    let mut single = Texts::new();
+    keys.iter().for_each(|&key| single.push(&(key, key.to_owned(), Some(key)), |text| expected.push(text)).unwrap());
+    for column in [
+        array(StringArray::from(keys.clone())),
+        array(LargeStringArray::from(keys.clone())),
+        array(StringViewArray::from(keys.clone())),
+        array(keys.iter().copied().collect::<DictionaryArray<Int8Type>>()),
+    ] {
+        let rows = batch([("key", &column), ("owned", &column), ("maybe", &column)]);
+        assert_eq!(texts(&rows).unwrap(), expected, "{}", column.data_type());
+        assert_eq!(texts(&rows.slice(10, 590)).unwrap(), expected[5..]);
     }
 }
 

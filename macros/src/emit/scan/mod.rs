@@ -4,7 +4,6 @@ mod follow;
 mod mark;
 
 use super::Generator;
-use crate::check::{AttributeId, Role, Value};
 use crate::machine::{Cover, Discard, TestId};
 use crate::store::reads_label;
 use crate::store::scan::{Move, Scan, ScanState, plan};
@@ -49,18 +48,6 @@ impl Masks {
 }
 
 impl Generator<'_> {
-    /// A bit for each listed attribute that is wanted.
-    fn listed_attributes(&self, is_wanted: impl Fn(AttributeId) -> bool) -> u64 {
-        let listed = self.column_attributes().into_iter().take(64).enumerate();
-        listed.filter(|&(_, (id, _))| is_wanted(id)).map(|(bit, _)| 1 << bit).sum()
-    }
-
-    /// Whether the attribute, or its content, is read by the output; or else, by anything but that.
-    fn is_read_by(&self, id: AttributeId, is_output: bool) -> bool {
-        let mut readings = self.matcher.readings.iter().filter(|reading| (reading.role == Role::Output) == is_output);
-        readings.any(|it| matches!(it.read.value(), Value::Attribute(read) if self.matcher.names.whole(read) == id))
-    }
-
     fn scan_profile(&self, scan: &Scan, masks: &Masks) -> TokenStream {
         let (storage, count) = (&self.machine.storage, 1 + masks.tests.len() + masks.asked.len());
         let history = storage.history.values().copied().max().unwrap_or(0);
