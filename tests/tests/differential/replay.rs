@@ -55,7 +55,7 @@ impl Transcript {
 
     fn record_in_batches(&mut self, subject: &mut dyn Subject, mut events: &[Event], rng: &mut Rng) {
         while !events.is_empty() {
-            let longest = [3, 40, 2_000, 2_000][rng.usize(..4)];
+            let longest = [3, 40, 2_000, 8_000][rng.usize(..4)];
             let batch = &events[..rng.usize(..=longest).min(events.len())];
             let mut done = batch.len();
             let emit = &mut |row| self.rows.push(row);
