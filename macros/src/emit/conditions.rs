@@ -1,7 +1,7 @@
 //! Atoms, the tests made of them, and what the event alone tells of each.
 
 use super::{Generator, inline_always, number, numbered, ours_at};
-use crate::check::{AtomId, Condition, Cost, Read, Role, placeholder};
+use crate::check::{AtomId, AttributeId, Condition, Cost, Read, Role, Value, placeholder};
 use crate::machine::{Test, TestId};
 use proc_macro2::{TokenStream, TokenTree};
 use quote::quote;
@@ -59,14 +59,14 @@ impl Generator<'_> {
                 && !own.contains(&attribute.name.to_string())
         });
         let locals = in_reach.map(|(id, attribute)| {
-            let (local, value) = (&attribute.name, self.field(crate::check::Value::Attribute(id), atom.role));
+            let (local, value) = (&attribute.name, self.field(Value::Attribute(id), atom.role));
             quote!(#[allow(unused_variables, non_snake_case)] let #local = #value;)
         });
         let holds = quote::quote_spanned!(ours_at(atom.at)=> { #(#locals)* let __holds: bool = #value; __holds });
         // rustc makes branches of a `matches!` with several cases.
         let among = self.machine.logic.small_values(id).filter(|(_, values)| values.count_ones() > 1);
         let holds = among.map_or(holds.clone(), |(attribute, values)| {
-            let field = self.field(crate::check::Value::Attribute(attribute), atom.role);
+            let field = self.field(Value::Attribute(attribute), atom.role);
             quote!({ let _ = || #holds; #[allow(clippy::all, clippy::pedantic, trivial_numeric_casts)] let __value = #field as u64; __mr::is_among(__value, #values) })
         });
         let variant = atom.variant.map(number).into_iter();
@@ -223,6 +223,15 @@ impl Generator<'_> {
         }
     }
 
+    /// The entry for the attribute's value. The last is that of all greater values too.
+    fn look_up(&self, attribute: AttributeId, table: [u16; 64]) -> TokenStream {
+        // A table for every byte needs no check.
+        let last: usize = if self.matcher.declared(attribute).bytes == 1 { 255 } else { 63 };
+        let (field, table) =
+            (self.field(Value::Attribute(attribute), Role::Guard), (0..=last).map(|value| table[value.min(63)]));
+        quote!(const { &[#(#table),*] }[(#field as u64).min(#last as u64) as usize])
+    }
+
     /// Bits that pick a few small values of one attribute come from one table.
     pub(super) fn class_of<'c>(&self, bits: impl Iterator<Item = ClassBit<'c>>) -> Class {
         let (mut tables, mut of_event, mut others, mut mask) =
@@ -243,10 +252,7 @@ impl Generator<'_> {
                 of_event.push(quote!(u16::from(true #(& #holds)*) << #bit));
             }
         }
-        of_event.extend(tables.into_iter().map(|(attribute, table)| {
-            let field = self.field(crate::check::Value::Attribute(attribute), Role::Guard);
-            quote!(const { &[#(#table),*] }[(#field as u64).min(63) as usize])
-        }));
+        of_event.extend(tables.into_iter().map(|(attribute, table)| self.look_up(attribute, table)));
         Class { of_event: quote!(0 #(| #of_event)*), whole: quote!((usize::from(__now.class & #mask) #(| #others)*)) }
     }
 

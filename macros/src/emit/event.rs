@@ -323,6 +323,7 @@ impl Generator<'_> {
             }
         }
         let (text_count, digest) = (texts.len(), |text| quote!(__mr::digest(str::as_bytes(&#text))));
+        let address = texts.first().map_or(quote!(0), |(_, part)| quote!(str::as_ptr(#part).addr()));
         let (digests, own_digests): (Vec<_>, Vec<_>) =
             texts.into_iter().map(|(stored, part)| (digest(stored), digest(part))).unzip();
         let shown = stored.iter().map(|part| quote!((&__mr::Shown(&#part)).show()));
@@ -351,6 +352,11 @@ impl Generator<'_> {
             #[inline(always)]
             fn digests(__key: &Self::Key) -> Self::Digests {
                 [#(#digests),*]
+            }
+
+            #[inline(always)]
+            fn text_address(__event: &Self::Event<'_>) -> usize {
+                #address
             }
 
             #[inline(always)]

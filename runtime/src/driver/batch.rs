@@ -2,6 +2,7 @@
 
 use super::event::TimingOf;
 use super::picks::{BLOCK, Pick, Picks};
+use super::preload::{Preload, next_texts};
 use super::step::Turn;
 use super::upkeep::REVIEW_EVERY;
 use super::{Clocked, Core};
@@ -50,6 +51,9 @@ impl<K: Clocked> Core<K> {
         } else if K::PROFILE.is_keyed && picks.are_located {
             self.locate(settings, block, picks);
         }
+        if const { K::PROFILE.has_deadlines && K::PROFILE.is_keyed && Self::USES_VECTORS } {
+            self.drop_needless_deadlines(settings, self.working(last_tick));
+        }
         let Some(stepped) = self.step_block(settings, block, picks, sink) else { return 0 };
         let taken = match stepped {
             Ok(taken) => taken,
@@ -89,17 +93,17 @@ impl<K: Clocked> Core<K> {
 
     /// Returns how many of the block's events were taken, or the instant of a deadline that interrupted it.
     #[inline(always)]
-    fn step_picks(
+    fn step_picks<B: Batch<K>>(
         &mut self,
         settings: &Settings<K>,
-        block: impl Batch<K>,
+        block: B,
         picks: &Picks<K>,
         sink: &mut impl Sink<K::Output>,
     ) -> Result<usize, TickOf<K>> {
         let (first, is_large) = (self.state.position + 1, self.is_large());
-        // The picks share the loading of the next block, up to two lines each.
-        let (stride, mut missed) = ((block.bytes() / picks.len.max(1)).min(128), 0);
-        (picks.len * stride..block.bytes()).step_by(64).for_each(|offset| block.prefetch_beyond(offset));
+        let (has_text, mut missed) = (size_of::<K::Digests>() != 0, 0);
+        let mut next_events = Preload::new(block.beyond(), picks.len);
+        let mut next_texts = has_text.then(|| Preload::new(next_texts(&settings.params, block), picks.len));
         let are_located = !Self::MAY_FOLLOW_HINTS || picks.are_located;
         for pick in 0..picks.len.min(BLOCK) {
             if is_large
@@ -111,8 +115,10 @@ impl<K: Clocked> Core<K> {
             let Pick { slot, class, index } = picks.all[pick];
             let (index, slot) = (usize::from(index), if K::PROFILE.is_keyed { slot as Slot } else { 0 });
             let input = block.item(index);
-            block.prefetch_beyond(pick * stride);
-            block.prefetch_beyond(pick * stride + 64);
+            if !B::IS_COLUMNS {
+                next_events.step();
+            }
+            next_texts.iter_mut().for_each(Preload::step);
             let interrupted = input.with_event(
                 &settings.params,
                 None,

@@ -2,7 +2,7 @@
 //!
 //! That order depends on the runs alone, so the queue may hold needless entries, and can be rebuilt at will.
 
-use super::{Clocked, Core, Parts};
+use super::{Clocked, Core, Parts, State};
 use crate::Sink;
 use crate::kernel::{Due, Settings, TickOf};
 use crate::keyed::Slot;
@@ -94,6 +94,17 @@ impl<K: Clocked> Core<K> {
     pub fn expire_at(&mut self, settings: &Settings<K>, due: Due, tick: TickOf<K>, sink: &mut dyn Sink<K::Output>) {
         let Parts { mut cx, store, partition } = self.parts(settings, due.slot(), tick, sink);
         store.expire(&mut cx, due.lanes, &mut partition.memory, &mut partition.head);
+    }
+
+    /// Drops most deadlines before `now` that no run has any more. That takes no branch, as meeting them would.
+    #[inline(never)]
+    pub fn drop_needless_deadlines(&mut self, settings: &Settings<K>, now: TickOf<K>) {
+        let State { table, store, .. } = &self.state;
+        self.deadlines.retain_before(
+            now,
+            #[inline(always)]
+            |instant, due| store.may_be_due(&settings.spans, due, &table[due.slot()].value.head, instant),
+        );
     }
 
     /// The first deadline that some run still has, or one a little earlier if many in a row are needless.

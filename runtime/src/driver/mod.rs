@@ -14,6 +14,7 @@ mod own_clock;
 mod params;
 mod partitions;
 mod picks;
+mod preload;
 mod scan;
 #[cfg(feature = "serde")]
 mod snapshot;

@@ -2,11 +2,11 @@
 //!
 //! Each pass is short. A processor holds only so many instructions that wait for a load, so one long pass is slower.
 
+use super::preload::load;
 use super::{Clocked, Core};
 use crate::kernel::{Batch, Class, Events, Item, Settings, TickOf};
 use crate::keyed::{KeyHash, Slot};
 use crate::processor::prefetch;
-use std::hash::Hasher;
 use std::hint::select_unpredictable;
 
 pub(super) const BLOCK: usize = 256;
@@ -89,23 +89,6 @@ impl<K: Events> Picks<K> {
     }
 }
 
-/// Is given a key, and starts to load its text.
-struct TextLoader;
-
-impl Hasher for TextLoader {
-    #[inline(always)]
-    fn write(&mut self, text: &[u8]) {
-        prefetch(text.as_ptr());
-    }
-
-    #[inline(always)]
-    fn write_u8(&mut self, _: u8) {}
-
-    fn finish(&self) -> u64 {
-        0
-    }
-}
-
 impl<K: Clocked> Core<K> {
     /// Fills `picks`. Returns the last time, if all are in order and in no doubt.
     #[inline(never)]
@@ -153,7 +136,7 @@ impl<K: Clocked> Core<K> {
                 params,
                 block,
                 #[inline(always)]
-                |_, _, event| K::hash_key(&event, &mut TextLoader),
+                |_, _, event| load(K::text_address(&event)),
             );
             picks.each(
                 params,

@@ -43,11 +43,8 @@ pub trait Batch<K: Events>: Copy {
         false
     }
 
-    /// How many bytes it takes, if they lie in one piece; or else none.
-    fn bytes(&self) -> usize;
-
-    /// Starts to load what lies so many bytes past that piece.
-    fn prefetch_beyond(&self, offset: usize);
+    /// The addresses of as many events after these, if they lie in one piece; or else none.
+    fn beyond(&self) -> Range<usize>;
 
     /// Starts to load some attributes, a bit for each, of `ROWS` rows. Those may lie past its end.
     fn prefetch_rows<const ROWS: usize>(&self, from: usize, attributes: u64);
@@ -100,13 +97,9 @@ impl<'s, 'a, K: Events> Batch<K> for Inputs<'s, 'a, K> {
     }
 
     #[inline(always)]
-    fn bytes(&self) -> usize {
-        size_of_val(self.0)
-    }
-
-    #[inline(always)]
-    fn prefetch_beyond(&self, offset: usize) {
-        prefetch(self.0.as_ptr_range().end.cast::<u8>().wrapping_add(offset));
+    fn beyond(&self) -> Range<usize> {
+        let end = self.0.as_ptr_range().end.addr();
+        end..end.saturating_add(size_of_val(self.0))
     }
 
     #[inline(always)]

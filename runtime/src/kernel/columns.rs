@@ -199,12 +199,9 @@ impl<K: ReadsColumns<C>, C: Sliced> Batch<K> for Columns<C> {
     }
 
     #[inline(always)]
-    fn bytes(&self) -> usize {
-        0
+    fn beyond(&self) -> Range<usize> {
+        0..0
     }
-
-    #[inline(always)]
-    fn prefetch_beyond(&self, _: usize) {}
 
     #[inline(always)]
     fn prefetch_rows<const ROWS: usize>(&self, from: usize, attributes: u64) {

@@ -46,6 +46,9 @@ pub trait Events: Sized {
 
     fn digests(key: &Self::Key) -> Self::Digests;
 
+    /// Where the first text of the event's key lies, if it has one.
+    fn text_address(event: &Self::Event<'_>) -> usize;
+
     /// Those of the event's key.
     fn own_digests(event: &Self::Event<'_>) -> Self::Digests;
 

@@ -7,6 +7,7 @@ use std::collections::{BTreeMap, VecDeque};
 
 const QUEUES: usize = 4;
 const LOOKED_AT: usize = 8;
+const SIFTED: usize = 256;
 
 /// An item goes into the first queue that it keeps sorted. So of two with one time, the later is never in an earlier queue.
 #[derive(Clone)]
@@ -113,6 +114,32 @@ impl<T: Tick, V> Deadlines<T, V> {
         if self.first < now { self.pop() } else { None }
     }
 
+    /// Drops items before `now` that are not wanted, with no branch on that. It may leave some.
+    #[inline(always)]
+    pub fn retain_before(&mut self, now: T, is_wanted: impl Fn(T, V) -> bool)
+    where
+        V: Copy,
+    {
+        let queue = &mut self.queues[0];
+        if self.others != 0 {
+            return;
+        }
+        let items = queue.as_mut_slices().0;
+        let due = items.iter().take(SIFTED).take_while(|item| item.0 < now).count();
+        // Were the items moved at once, each look would have to wait for the one before.
+        let mut are_wanted = [false; SIFTED];
+        for (wanted, &(time, item)) in are_wanted.iter_mut().zip(&items[..due]) {
+            *wanted = is_wanted(time, item);
+        }
+        let mut dropped = due;
+        for place in (0..due).rev() {
+            items[dropped - 1] = items[place];
+            dropped -= usize::from(are_wanted[place]);
+        }
+        queue.drain(..dropped);
+        self.first = queue.front().map_or(T::MAX, |next| next.0);
+    }
+
     /// The earliest time of an item that `counts`. It looks at only a few, so it may give that of one that does not.
     pub fn first_where(&self, counts: impl Fn(T, &V) -> bool) -> T {
         let first = |items: &mut dyn Iterator<Item = (T, &V)>| {
@@ -163,6 +190,15 @@ impl<T: Tick, V> Deadlines<T, V> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_unwanted_items_before_a_time_are_dropped() {
+        let mut deadlines = Deadlines::<u64, u64>::default();
+        (0..10).for_each(|due| deadlines.push(due, due));
+        deadlines.retain_before(7, |_, item| item % 3 == 2);
+        assert_eq!(deadlines.first(), 2);
+        assert!(std::iter::from_fn(|| deadlines.pop()).map(|(_, item)| item).eq([2, 5, 7, 8, 9]));
+    }
 
     #[test]
     fn items_come_by_time_and_then_by_arrival() {

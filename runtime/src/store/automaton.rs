@@ -2,7 +2,7 @@
 
 use super::packed::Packing;
 use crate::inspect::Plan;
-use crate::kernel::{Arrival, Context, Kernel, Label, Open, RunOf, StepId, TickOf};
+use crate::kernel::{Arrival, Context, Due, Kernel, Label, Open, RunOf, StepId, TickOf};
 use crate::keyed::Slot;
 use crate::time::Tick;
 use std::hint::select_unpredictable;
@@ -121,6 +121,10 @@ impl<K: Determinised<N>, const N: usize> Packing<K> for Automaton<K::Row, K::Res
     /// Its runs have no spans.
     #[inline]
     fn expire(&mut self, _: &mut Context<'_, K>, _: u16, _: &mut K::Memory, _: &mut Self::Head) {}
+
+    fn may_be_due(&self, _: &K::Spans, _: Due, _: &Self::Head, _: TickOf<K>) -> bool {
+        false
+    }
 
     fn visit(&self, _: Slot, head: &Self::Head, mut visit: impl FnMut(StepId, Open, &K::Rest, usize)) {
         for place in K::STATES[usize::from(head.state)] {

@@ -8,7 +8,7 @@ use super::packed::Packing;
 use super::ring::{LaneStates, MAX_WIDTH, Ring};
 use super::vector::Chunk;
 use crate::inspect::Plan;
-use crate::kernel::{ANY_LANE, Arrival, Context, Kernel, Open, RunOf, StepId, TickOf};
+use crate::kernel::{ANY_LANE, Arrival, Context, Due, Kernel, Open, RunOf, StepId, TickOf};
 use crate::keyed::Slot;
 use crate::processor::{Vectors, prefetch};
 use std::hint::select_unpredictable;
@@ -39,6 +39,9 @@ pub trait Laned: Kernel {
         vectors: Vectors,
         now: &Arrival<'_, Self>,
     ) -> bool;
+
+    /// Whether a lane's silence ends at this instant.
+    fn is_due(spans: &Self::Spans, state: u8, rest: &Self::Rest, instant: TickOf<Self>) -> bool;
 
     /// Only the `lanes` can be due.
     fn expire_lanes(
@@ -208,6 +211,13 @@ impl<K: Laned> Packing<K> for Lanes<K::Chunk, K::Rest> {
             lanes = (lanes | u32::from(head.moved)) & head.live();
         }
         K::expire_lanes(cx, lanes & ((1 << self.width) - 1), memory, head, self.block(cx.slot));
+    }
+
+    #[inline(always)]
+    fn may_be_due(&self, spans: &K::Spans, due: Due, head: &LaneStates, instant: TickOf<K>) -> bool {
+        let lane = due.lanes.trailing_zeros() as usize & (self.width - 1);
+        let is_due = K::is_due(spans, head.states[lane % MAX_WIDTH], self.rest(due.slot(), lane), instant);
+        is_due | ((due.lanes & due.lanes.wrapping_sub(1)) | head.moved != 0)
     }
 
     #[inline]

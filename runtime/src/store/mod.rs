@@ -26,7 +26,7 @@ pub use vector::{Chunk, LaneCount, LaneSum, add_to_lanes, each_chunk, lanes_wher
 pub use wrapping::Wraps;
 
 use crate::inspect::Plan;
-use crate::kernel::{Arrival, Class, Context, Kernel, Open, RunOf, Settings, StepId, TickOf};
+use crate::kernel::{Arrival, Class, Context, Due, Kernel, Open, RunOf, Settings, StepId, TickOf};
 use crate::keyed::Slot;
 use crate::time::Tick;
 
@@ -73,6 +73,12 @@ pub trait Store<K: Kernel>: Default + Clone {
 
     /// `lanes` is the hint with which the deadline was armed.
     fn expire(&mut self, cx: &mut Context<'_, K>, lanes: u16, memory: &mut K::Memory, head: &mut Self::Head);
+
+    /// False only if the deadline is needless. It may be true whenever that is not quickly told.
+    #[inline(always)]
+    fn may_be_due(&self, _spans: &K::Spans, _due: Due, _head: &Self::Head, _instant: TickOf<K>) -> bool {
+        true
+    }
 
     /// Visits the runs in order, those past their [end](Kernel::run_end) included.
     fn visit(&self, slot: Slot, head: &Self::Head, visit: impl FnMut(StepId, Open, &K::Rest));

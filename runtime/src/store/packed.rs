@@ -3,7 +3,7 @@
 use super::list::Listed;
 use super::{Shed, Store};
 use crate::inspect::Plan;
-use crate::kernel::{ANY_LANE, Arrival, Context, Kernel, Open, Run, RunOf, Settings, StepId, TickOf, trace};
+use crate::kernel::{ANY_LANE, Arrival, Context, Due, Kernel, Open, Run, RunOf, Settings, StepId, TickOf, trace};
 use crate::keyed::Slot;
 use crate::processor::seldom;
 
@@ -29,6 +29,8 @@ pub trait Packing<K: Kernel>: Default + Clone {
     ) -> bool;
 
     fn expire(&mut self, cx: &mut Context<'_, K>, lanes: u16, memory: &mut K::Memory, head: &mut Self::Head);
+
+    fn may_be_due(&self, spans: &K::Spans, due: Due, head: &Self::Head, instant: TickOf<K>) -> bool;
 
     /// Visits the runs in order, each with its lane.
     fn visit(&self, slot: Slot, head: &Self::Head, visit: impl FnMut(StepId, Open, &K::Rest, usize));
@@ -182,6 +184,12 @@ impl<K: Kernel, P: Packing<K>, L: Store<K, Head = H>, H: Listed<RunOf<K>>> Store
                 self.as_list(cx.reborrow(), memory, head, None);
             }
         }
+    }
+
+    #[inline(always)]
+    fn may_be_due(&self, spans: &K::Spans, due: Due, head: &Self::Head, instant: TickOf<K>) -> bool {
+        let Head::Packed(head) = head else { return true };
+        self.packing.may_be_due(spans, due, head, instant)
     }
 
     #[inline]

@@ -227,10 +227,16 @@ impl Generator<'_> {
         }
     }
 
+    fn is_due(&self, lanes: &Lanes) -> TokenStream {
+        let ends = self.silent_states(lanes).filter_map(|(state, span)| {
+            let (stepped, span) = (self.book(self.machine.bookkeeping.stepped)?, self.span(span));
+            Some(quote!((__state == #state) & (__mr::Tick::plus(#stepped, #span) == __instant)))
+        });
+        quote!(false #(| #ends)*)
+    }
+
     fn expire_lanes(&self, lanes: &Lanes) -> Option<TokenStream> {
-        let stepped = self.book(self.machine.bookkeeping.stepped)?;
-        let (states, spans): (Vec<_>, Vec<_>) =
-            self.silent_states(lanes).map(|(state, span)| (state, self.span(span))).unzip();
+        self.silent_states(lanes).next()?;
         let (is_lapsed, row, resume) = (self.is_lapsed(&quote!(__cx.tick)), self.lane_row(), self.resume_position());
         let discard = match self.machine.discard {
             Discard::Nothing | Discard::OwnStart => None,
@@ -244,8 +250,7 @@ impl Generator<'_> {
             let mut __gone = 0;
             for __lane in __ring.oldest_first(__lanes) {
                 let (__row, __rest) = (&#row, &*__block.rest(__lane));
-                let __is_due = false #(| (__head.states[__lane % 16] == #states) & (__mr::Tick::plus(#stepped, #spans) == __cx.tick))*;
-                if !__is_due { continue }
+                if !<Self as __mr::Laned>::is_due(__spans, __head.states[__lane % 16], __rest, __cx.tick) { continue }
                 if (__gone >> __lane & 1 == 0) & !#is_lapsed {
                     __matchregex_emit(__cx, __memory, __mr::None, __row, __rest, __mr::Ending::Matched);
                     #discard
@@ -269,6 +274,7 @@ impl Generator<'_> {
             mut __block: __mr::Block<'_, Self::Chunk, Self::Rest>
         };
         let lints = quote!(#[allow(unused_mut, unused_assignments, unused_parens, unused_braces, clippy::all, clippy::pedantic)]);
+        let (is_due, tick) = (self.is_due(lanes), self.tick_type());
         let items = quote! {
             #chunk
 
@@ -279,6 +285,9 @@ impl Generator<'_> {
 
                 #inline #lints
                 fn step_lanes(__cx: &mut __mr::Context<'_, Self>, #parameters, __vectors: __mr::Vectors, __now: &__mr::Arrival<'_, Self>) -> bool { #step }
+
+                #inline #lints
+                fn is_due(__spans: &Self::Spans, __state: u8, __rest: &Self::Rest, __instant: #tick) -> bool { #is_due }
 
                 #inline #lints
                 fn expire_lanes(__cx: &mut __mr::Context<'_, Self>, __lanes: u32, #parameters) { #expire }
