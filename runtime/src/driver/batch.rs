@@ -29,7 +29,8 @@ impl<K: Clocked> Core<K> {
         let is_clear = self.upkeep.ends.is_none()
             && self.census.is_none()
             && self.state.table.len() + events < settings.max_partitions;
-        K::PROFILE.can_peek && !K::HAS_OWN_CLOCKS && events >= SHORT && is_clear
+        let can_step = !Self::USES_VECTORS || settings.vectors.is_some();
+        K::PROFILE.can_peek && !K::HAS_OWN_CLOCKS && events >= SHORT && is_clear && can_step
     }
 
     /// Takes up to [`BLOCK`] events, and returns how many. It stops after one that leaves an error or makes the sink
