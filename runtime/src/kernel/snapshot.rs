@@ -95,8 +95,8 @@ pub enum Slot<'s, K: Saved> {
     /// The same, where the records lie in the partition's log.
     Logged(&'s mut dyn Taken, &'s mut Log<K::Record>),
     Waiting(&'s mut Log<K::Record>),
-    /// The events that fitted one step, which the runs before it share.
-    Choices(&'s mut Vec<K::Record>),
+    /// The events that fitted one step, which the runs before it share; and whether one has all that the step guarantees.
+    Choices(&'s mut Vec<K::Record>, fn(&K::Record) -> bool),
 }
 
 #[cold]

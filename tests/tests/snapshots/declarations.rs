@@ -168,3 +168,32 @@ fn forks_can_come_to_be_shared_but_not_the_reverse() {
     let error = apart.clone().load(&saved(&shared)[..]).unwrap_err();
     assert!(matches!(&error, SnapshotError::Differs(text) if text.contains("`~>`")), "{error}");
 }
+
+#[test]
+fn a_shared_fork_must_have_the_attributes_of_its_steps_variant() {
+    enum Reading {
+        Warm { level: u8 },
+        Idle {},
+    }
+    macro_rules! chain {
+        ($middle:tt) => {{
+            matchregex! {
+                struct M {
+                    input: Reading { Warm { level: u8 }, Idle {} };
+                    pattern: a ~> b ~> c;
+                    predicates: { a = Warm, b = $middle, c = Warm };
+                    after_match: no_skip;
+                    output: Option<u8> = Option::from(Last(b.level));
+                }
+            }
+            M::new()
+        }};
+    }
+    let mut old = chain!(true);
+    old.push_all(&[Reading::Warm { level: 1 }, Reading::Idle {}], drop).unwrap();
+    let mut outputs = Vec::new();
+    restarted(&old, chain!(true)).push(&Reading::Warm { level: 2 }, |output| outputs.push(output)).unwrap();
+    assert_eq!(outputs, [None]);
+    let error = chain!(Warm).load(&saved(&old)[..]).unwrap_err();
+    assert!(error.to_string().contains("lacks an attribute"), "{error}");
+}

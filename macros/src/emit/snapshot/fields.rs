@@ -79,11 +79,18 @@ impl Generator<'_> {
             let (slot, bound) = (quote!(Window(&mut __windows.#field)), quote!(#state: __mr::snapshot::Window));
             self.typed(self.window_name(index), window.summary.value, slot, bound)
         });
-        let choices = (0..self.choice_logs()).map(|index| Field {
-            need: Need::Nothing,
-            ..Field::new(format!("@choices({})", index + 2), quote!(Choices(&mut __memory.choices.logs[#index])))
-        });
+        let choices = (0..self.choice_logs()).map(|index| self.choices_field(index));
         own.into_iter().flatten().chain(earlier).chain(windows).chain(choices).collect()
+    }
+
+    /// The log of the step after the one at `index + 1`.
+    fn choices_field(&self, index: usize) -> Field {
+        let (matcher, label) = (self.matcher, self.machine.states[index + 1].takes[0].edge.label());
+        let is_guaranteed = |value| matches!(value, Value::Attribute(id) if matcher.names.attributes[id].is_in(label.and_then(|it| matcher.variants[it])));
+        let needed =
+            self.values().into_iter().filter(|it| self.is_optional(it.0) && is_guaranteed(it.0)).map(|it| it.1);
+        let slot = quote!(Choices(&mut __memory.choices.logs[#index], |__record: &__MatchregexRecord| true #(&& __record.#needed.is_some())*));
+        Field { need: Need::Nothing, ..Field::new(format!("@choices({})", index + 2), slot) }
     }
 
     fn history_bound(&self, value: Value) -> TokenStream {

@@ -5,7 +5,7 @@ use crate::aggregate::Trail;
 use crate::driver::{Clocked, Core, Partition};
 use crate::kernel::snapshot::{Field, Need, Plain, Presence, Record, Saved, Slot};
 use crate::kernel::{Label, Log, Run, RunOf, Settings, Taken, TickOf};
-use crate::snapshot::{Reader, Result, Shard, Snapshot, check};
+use crate::snapshot::{Reader, Result, Shard, Snapshot, SnapshotError, check};
 use crate::store::Store;
 use crate::time::{ClockState, Tick};
 use std::hash::Hash;
@@ -179,7 +179,12 @@ impl<'b, K: Saved> Values<'b, K> {
             Slot::Taken(rows) => *rows = self.records(reader)?,
             Slot::Logged(rows, log) => share(self.records(reader)?, rows, log)?,
             Slot::Waiting(log) => self.records(reader)?.into_iter().for_each(|(record, _)| log.push(record)),
-            Slot::Choices(log) => log.extend(self.records(reader)?.into_iter().map(|(record, _)| record)),
+            Slot::Choices(log, is_whole) => {
+                log.extend(self.records(reader)?.into_iter().map(|(record, _)| record));
+                if !log.iter().all(is_whole) {
+                    return Err(SnapshotError::Differs("an event lacks an attribute that its step now needs".into()));
+                }
+            }
         }
         Ok(())
     }

@@ -97,7 +97,7 @@ impl<K: Saved> Saver<'_, K> {
             Slot::Logged(rows, log) => {
                 self.records((0..rows.count()).map(|index| (log.get(rows.row(index)), Some(rows.label(index)))))?;
             }
-            Slot::Choices(log) => self.records(log.iter().map(|record| (record, None)))?,
+            Slot::Choices(log, _) => self.records(log.iter().map(|record| (record, None)))?,
             Slot::Waiting(log) => {
                 self.records((0..log.len()).map(|index| (log.get(log.head() + index as u64), None)))?
             }
