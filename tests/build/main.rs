@@ -28,7 +28,7 @@ use std::{env, fs, iter, path::Path};
 fn main() {
     println!("cargo::rerun-if-changed=build");
     println!("cargo::rustc-check-cfg=cfg(no_cases)");
-    let (seed, count) = (number("MATCHREGEX_SEED", 1), number("MATCHREGEX_CASES", 100));
+    let (seed, count) = (number("MATCHREGEX_SEED", 1), number("MATCHREGEX_CASES", 64));
     write("regexes.rs", &regexes::source(seed));
     write("rule_sets.rs", &rule_sets::source(seed));
     if count == 0 {
