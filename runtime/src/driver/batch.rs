@@ -20,9 +20,6 @@ const FEW_MISSES: usize = 4;
 const LEAD: usize = 12;
 
 impl<K: Clocked> Core<K> {
-    /// While the hints of a small table seldom fail, a step as short as an automaton's is fastest right after its look-up.
-    const MAY_FOLLOW_HINTS: bool = K::PROFILE.is_keyed && matches!(<K::Store as Store<K>>::PLAN, Plan::Automaton);
-
     /// Within a block, no partition is removed or refused.
     #[inline(always)]
     pub fn suits_blocks(&self, settings: &Settings<K>, events: usize) -> bool {
@@ -31,6 +28,13 @@ impl<K: Clocked> Core<K> {
             && self.state.table.len() + events < settings.max_partitions;
         let can_step = !Self::USES_VECTORS || settings.vectors.is_some();
         K::PROFILE.can_peek && !K::HAS_OWN_CLOCKS && events >= SHORT && is_clear && can_step
+    }
+
+    /// Whether the passes over the last block saved nothing: a short step, on keys at hand, with no event to skip.
+    #[inline(always)]
+    pub fn were_passes_needless(&self, picks: &Picks<K>) -> bool {
+        let is_at_hand = self.has_hints() && !self.is_large() && picks.missed <= FEW_MISSES;
+        matches!(<K::Store as Store<K>>::PLAN, Plan::Automaton) && is_at_hand && picks.len == BLOCK
     }
 
     /// Takes up to [`BLOCK`] events, and returns how many. It stops after one that leaves an error or makes the sink
@@ -44,13 +48,10 @@ impl<K: Clocked> Core<K> {
         sink: &mut impl Sink<K::Output>,
     ) -> usize {
         let Some(last_tick) = self.pick(settings, block, picks) else { return 0 };
-        let follows_hints =
-            Self::MAY_FOLLOW_HINTS && self.has_hints() && !self.is_large() && self.upkeep.missed <= FEW_MISSES;
-        picks.are_located = !follows_hints;
-        if !K::PROFILE.is_keyed && self.state.table.is_empty() {
-            return 0;
-        } else if K::PROFILE.is_keyed && picks.are_located {
+        if K::PROFILE.is_keyed {
             self.locate(settings, block, picks);
+        } else if self.state.table.is_empty() {
+            return 0;
         }
         if const { K::PROFILE.has_deadlines && K::PROFILE.is_keyed && Self::USES_VECTORS } {
             self.drop_needless_deadlines(settings, self.working(last_tick));
@@ -102,10 +103,9 @@ impl<K: Clocked> Core<K> {
         sink: &mut impl Sink<K::Output>,
     ) -> Result<usize, TickOf<K>> {
         let (first, is_large) = (self.state.position + 1, self.is_large());
-        let (has_text, mut missed) = (size_of::<K::Digests>() != 0, 0);
+        let has_text = size_of::<K::Digests>() != 0;
         let mut next_events = Preload::new(block.beyond(), picks.len);
         let mut next_texts = has_text.then(|| Preload::new(next_texts(&settings.params, block), picks.len));
-        let are_located = !Self::MAY_FOLLOW_HINTS || picks.are_located;
         for pick in 0..picks.len.min(BLOCK) {
             if is_large
                 && let ahead = picks.all[(pick + LEAD) % BLOCK].slot as Slot
@@ -128,12 +128,8 @@ impl<K: Clocked> Core<K> {
                     let tick = self.working(K::tick(&event));
                     let interrupted = self.meet_until_stopped::<true>(settings, tick, sink);
                     if interrupted.is_none() {
-                        let viewed = (Some(input), event);
-                        let slot = if are_located { slot } else { self.slot_for(settings, viewed, tick, &mut missed) };
-                        if slot < self.state.table.slots() {
-                            let turn = Turn { slot, position: first + index as u64, tick };
-                            self.step_inline(settings, turn, viewed, class, sink);
-                        }
+                        let turn = Turn { slot, position: first + index as u64, tick };
+                        self.step_inline(settings, turn, (Some(input), event), class, sink);
                     }
                     interrupted
                 },
@@ -143,9 +139,6 @@ impl<K: Clocked> Core<K> {
             } else if self.errors.is_some() || sink.wants_stop() {
                 return Ok(index + 1);
             }
-        }
-        if !are_located {
-            self.upkeep.missed = missed;
         }
         Ok(block.len())
     }
@@ -187,7 +180,7 @@ impl<K: Clocked> Core<K> {
         };
         let index = (0..block.len()).find(is_later).expect("an event of the block has passed the instant");
         self.pass(settings, index, Self::last_tick(settings, block.part(0..index)));
-        self.take_slowly(settings, block.item(index), Timing::Alone, sink);
+        self.take_singly(settings, block.part(index..index + 1), Timing::Alone, sink);
         index + 1
     }
 
@@ -208,15 +201,21 @@ impl<K: Clocked> Core<K> {
         }
     }
 
-    /// [`take`](Core::take), compiled once for all callers that are in no hurry.
+    /// Takes the events one at a time, up to one that leaves an error. Returns how many came before that.
     #[inline(never)]
-    pub fn take_slowly(
+    pub fn take_singly(
         &mut self,
         settings: &Settings<K>,
-        input: impl Item<K>,
+        events: impl Batch<K>,
         timing: TimingOf<'_, '_, K>,
         sink: &mut dyn Sink<K::Output>,
-    ) {
-        self.take(settings, input, timing, sink);
+    ) -> usize {
+        for index in 0..events.len() {
+            self.take(settings, events.item(index), timing.copied(), sink);
+            if self.errors.is_some() {
+                return index;
+            }
+        }
+        events.len()
     }
 }

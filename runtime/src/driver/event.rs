@@ -171,15 +171,9 @@ impl<K: Clocked> Core<K> {
         aside::<K, _>(&settings.params, viewed, locate).unwrap_or(NO_SLOT)
     }
 
-    /// The slot of the event's partition, or else one past the last. It counts the hints that fail.
+    /// The slot of the event's partition, or else one past the last.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn slot_for(
-        &mut self,
-        settings: &Settings<K>,
-        viewed: Viewed<'_, K, impl Item<K>>,
-        tick: TickOf<K>,
-        missed: &mut usize,
-    ) -> Slot {
+    fn slot_for(&mut self, settings: &Settings<K>, viewed: Viewed<'_, K, impl Item<K>>, tick: TickOf<K>) -> Slot {
         let own = &K::own_digests(&viewed.1);
         if !K::PROFILE.is_keyed {
             return if self.state.table.is_empty() { self.look_up(settings, viewed, own, tick) } else { 0 };
@@ -188,7 +182,6 @@ impl<K: Clocked> Core<K> {
         if self.is_at(hinted, &viewed.1, own) {
             return hinted;
         }
-        *missed += 1;
         self.look_up(settings, viewed, own, tick)
     }
 
@@ -200,7 +193,7 @@ impl<K: Clocked> Core<K> {
         tick: TickOf<K>,
         sink: &mut dyn Sink<K::Output>,
     ) {
-        let slot = self.slot_for(settings, viewed, tick, &mut 0);
+        let slot = self.slot_for(settings, viewed, tick);
         if slot >= self.state.table.slots() {
             return;
         }

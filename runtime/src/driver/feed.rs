@@ -8,6 +8,10 @@ use crate::kernel::{Batch, Columns, Item, ReadsColumns, Sliced};
 use crate::sink::Callback;
 use crate::time::{LOOK_AHEAD, Time, Timing};
 use crate::{Error, Sink};
+use std::ops::Range;
+
+/// After a block whose passes were needless, so many events go without.
+const UNPICKED: usize = 32 * BLOCK;
 
 impl<K: Clocked> Driver<K> {
     /// `lengths` has the name and length of each column.
@@ -47,28 +51,39 @@ impl<K: Clocked> Driver<K> {
                 let picks = self.buffers.picks.get_or_insert_default();
                 let taken = self.core.take_block(&self.settings, block, picks, sink);
                 // The first two events set the clock. Later, a time in doubt may lie anywhere in the block.
-                singly_until = done
-                    + if taken != 0 {
-                        0
-                    } else if self.core.state.position < 2 {
-                        2
-                    } else {
-                        block.len()
-                    };
+                singly_until = match taken {
+                    0 if self.core.state.position < 2 => done + 2,
+                    0 => done + block.len(),
+                    _ => 0,
+                };
                 done += taken;
                 self.core.errors.result(done)?;
-            } else {
-                self.core.take_slowly(&self.settings, block.item(0), Timing::BeforeTicks(&[]), sink);
-                if let Err(error) = self.core.errors.result(1) {
-                    self.push_again(error, events.part(done..events.len()), sink).map_err(|error| error.after(done))?;
+                if taken == BLOCK && self.core.were_passes_needless(picks) && !sink.may_stop() && !sink.wants_stop() {
+                    done = self.push_singly(events, done..events.len().min(done + UNPICKED), sink)?;
                 }
-                done += 1;
+            } else {
+                done = self.push_singly(events, done..done + 1, sink)?;
             }
             if sink.wants_stop() {
                 break;
             }
         }
         Ok(done)
+    }
+
+    /// Takes some of these events, and returns how many of all have been taken.
+    #[inline(always)]
+    fn push_singly(
+        &mut self,
+        events: impl Batch<K>,
+        some: Range<usize>,
+        sink: &mut dyn Sink<K::Output>,
+    ) -> Result<usize, Error> {
+        let done =
+            some.start + self.core.take_singly(&self.settings, events.part(some), Timing::BeforeTicks(&[]), sink);
+        let Err(error) = self.core.errors.result(1) else { return Ok(done) };
+        self.push_again(error, events.part(done..events.len()), sink).map_err(|error| error.after(done))?;
+        Ok(done + 1)
     }
 
     /// Gives the first event, which was refused, a second try if those that follow may bear out its time.
@@ -91,7 +106,7 @@ impl<K: Clocked> Driver<K> {
             }
         }
         let timing = if ticks.is_empty() { Timing::Alone } else { Timing::BeforeTicks(&ticks) };
-        self.core.take_slowly(&self.settings, event, timing, sink);
+        self.core.take_singly(&self.settings, events.part(0..1), timing, sink);
         self.core.errors.result(1)
     }
 }

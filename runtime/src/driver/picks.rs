@@ -27,19 +27,18 @@ pub(super) struct Pick {
 pub(super) struct Picks<K: Events> {
     pub len: usize,
     pub all: [Pick; BLOCK],
-    /// Whether they have their slots.
-    pub are_located: bool,
     digests: [K::Digests; BLOCK],
     hashes: [KeyHash; BLOCK],
     /// The picks whose slots were guessed wrong.
     misses: [u8; BLOCK],
+    pub missed: usize,
 }
 
 impl<K: Events> Default for Picks<K> {
     #[inline]
     fn default() -> Self {
         let (all, digests) = ([Pick::default(); BLOCK], [Default::default(); BLOCK]);
-        Self { len: 0, all, are_located: true, digests, hashes: [0; BLOCK], misses: [0; BLOCK] }
+        Self { len: 0, all, digests, hashes: [0; BLOCK], misses: [0; BLOCK], missed: 0 }
     }
 }
 
@@ -107,7 +106,7 @@ impl<K: Clocked> Core<K> {
                 },
             );
         }
-        (picks.len, picks.are_located) = (len.min(BLOCK), true);
+        picks.len = len.min(BLOCK);
         (K::PROFILE.unit.is_none() || is_sorted && self.state.clock.admits_run(last, last)).then_some(last)
     }
 
@@ -117,7 +116,7 @@ impl<K: Clocked> Core<K> {
         self.evict_owed(settings, self.state.clock.working_now());
         self.guess(&settings.params, block, picks);
         let missed = self.confirm(&settings.params, block, picks);
-        self.upkeep.missed = missed;
+        picks.missed = missed;
         if missed != 0 {
             self.search(settings, block, picks, missed);
         }

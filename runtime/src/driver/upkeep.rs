@@ -17,8 +17,6 @@ pub(super) struct Upkeep<T: Tick> {
     pub hand: Hand,
     /// While the limit on partitions is near: when each falls idle.
     pub ends: Option<Box<Deadlines<T, u32>>>,
-    /// How many keys of the last block were not where they were first sought.
-    pub missed: usize,
     /// A buffer for the partitions that are due at one instant.
     pub due: Vec<(u64, Slot)>,
     /// How many deadlines the runs had when the queue was last rebuilt.
