@@ -1,6 +1,9 @@
 //! The impl of the runtime's `Joined`: the parts of a list's step, for one run at a time.
 
-use super::{Generator, inline_always};
+use super::conditions::ClassBit;
+use super::{Generator, inline_always, option};
+use crate::automaton::ORIGIN;
+use crate::check::Condition;
 use crate::machine::{Discard, Triggers};
 use proc_macro2::TokenStream;
 use quote::quote;
@@ -10,8 +13,42 @@ use std::collections::BTreeSet;
 const MAX_COPIED_WAITS: usize = 8;
 
 impl Generator<'_> {
+    /// For each step, its passage if it has only one.
+    fn only_passages(&self) -> Vec<TokenStream> {
+        let mut passages = vec![0_u32; self.machine.states.len()];
+        for take in self.machine.states.iter().flat_map(|state| state.takes.iter().chain(&state.silences)) {
+            passages[take.edge.to] |= take.open;
+        }
+        passages.into_iter().map(|open| option(open.is_power_of_two().then_some(open))).collect()
+    }
+
+    fn stage_members(&self, Triggers { list, of_reaction, .. }: &Triggers) -> TokenStream {
+        let (machine, stages, inline) = (self.machine, &self.layout.stages, inline_always());
+        let conditions_at = |step: usize| -> Vec<&[Condition]> {
+            let of_test = |test: usize| machine.tests.list[test].condition.conjuncts();
+            match step {
+                ORIGIN => machine.reaction(step).questions.iter().map(|it| it.test.map_or(&[][..], of_test)).collect(),
+                _ => of_reaction[machine.states[step].reaction].iter().map(|&id| &list[id].guard[..]).collect(),
+            }
+        };
+        let bits = stages.iter().flat_map(|&bit| {
+            conditions_at(bit).into_iter().map(move |parts| ClassBit {
+                bit,
+                parts: parts.iter().filter(|part| self.is_guard(part)).collect(),
+                holds: quote!(),
+            })
+        });
+        let (class, all) = (self.class_of(bits).of_event, stages.iter().map(|step| 1_u8 << step).sum::<u8>());
+        quote! {
+            const STAGES: u8 = #all;
+
+            #inline
+            fn stages_of(__params: &Self::Params, __event: &Self::Event<'_>) -> u8 { let __class: u16 = #class; __class as u8 }
+        }
+    }
+
     /// The type of the index, and the impl.
-    pub(super) fn joined(&self, Triggers { list, of_reaction, .. }: &Triggers) -> (TokenStream, TokenStream) {
+    pub(super) fn joined(&self, all @ Triggers { list, of_reaction, .. }: &Triggers) -> (TokenStream, TokenStream) {
         let (name, inline, arm, mut waits) = (self.name, inline_always(), self.arm(), BTreeSet::new());
         let mut links = 1;
         for (step, state) in self.machine.states.iter().enumerate().skip(1) {
@@ -37,13 +74,17 @@ impl Generator<'_> {
             let (mut __arms, mut __asks, mut __has_ended, mut __is_idle) = (0_u64, 0_u64, false, true);
         };
         let (cx, now) = (quote!(__cx: &mut __mr::Context<'_, Self>), quote!(__now: &__mr::Arrival<'_, Self>));
+        let (only_passages, stage_members) = (self.only_passages(), self.stage_members(all));
         let item = quote! {
             #[doc(hidden)]
             #[automatically_derived]
-            #[allow(unused_mut, unused_assignments, unused_parens, clippy::all, clippy::pedantic)]
+            #[allow(unused_mut, unused_assignments, unused_parens, trivial_numeric_casts, clippy::all, clippy::pedantic)]
             impl __mr::Joined for #name {
                 const PROBES_FREELY: bool = #probes_freely;
                 const DISCARDS_ALL: bool = #discards_all;
+                const ONLY_PASSAGES: &'static [__mr::Option<u32>] = &[#(#only_passages),*];
+
+                #stage_members
 
                 #inline
                 fn each_trigger(mut __visit: impl __mr::FnMut(usize)) { #(__visit(#triggers);)* }

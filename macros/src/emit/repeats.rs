@@ -151,10 +151,10 @@ impl Generator<'_> {
                 const MATCH_ENDS_ALL: bool = #ends_all;
 
                 #inline
-                fn foresee(__scope: &__mr::Scope<'_, Self>, __now: &__mr::Arrival<'_, Self>, __step: u16, __run: &__mr::RunOf<Self>) -> __mr::Option<__mr::Reaction<u128>> {
+                fn foresee(__scope: &__mr::Scope<'_, Self>, __now: &__mr::Arrival<'_, Self>, (__step, __open): (u16, u32), __row: &Self::Row) -> __mr::Result<__mr::Reaction<u128>, __mr::Overflow> {
                     let __step = &<Self as __mr::Kernel>::STEPS[usize::from(__step)];
-                    let __it = __matchregex_react(__scope, __now, __step.reaction, __run.open, &__run.row).ok()?;
-                    __mr::Some(__mr::Reaction { fits: __it.fits.into(), open: __it.open, halts: __it.halts, is_forbidden: __it.is_forbidden })
+                    let __it = __matchregex_react(__scope, __now, __step.reaction, __open, __row)?;
+                    __mr::Ok(__mr::Reaction { fits: __it.fits.into(), open: __it.open, halts: __it.halts, is_forbidden: __it.is_forbidden })
                 }
 
                 #members

@@ -1,8 +1,8 @@
 //! Whether a long list of runs is indexed.
 
-use crate::automaton::ORIGIN;
+use crate::automaton::{ORIGIN, StepId};
 use crate::check::Matcher;
-use crate::machine::{Discard, Forks, Growth, Machine, Triggers, holds_rows_back};
+use crate::machine::{Discard, Forks, Growth, Machine, Triggers, can_overflow, holds_rows_back};
 use crate::syntax::Start;
 
 /// The runtime indexes no shorter list.
@@ -10,6 +10,8 @@ const MANY_RUNS: usize = 32;
 /// Each trigger of a join has its own copy of the steps' reactions.
 const MAX_JOIN_SIZE: usize = 128;
 const MAX_JOIN_TRIGGERS: usize = 16;
+/// Each has a bit in a byte.
+const MAX_STAGES: usize = 8;
 
 /// The triggers, or why there is no index.
 pub fn choose(matcher: &Matcher<'_>, machine: &Machine) -> Result<Triggers, &'static str> {
@@ -49,4 +51,24 @@ pub fn is_join(matcher: &Matcher<'_>, machine: &Machine, triggers: &Triggers) ->
         && machine.spans.max_gap.is_none()
         && syntax.forward_partial.or(syntax.forward_unmatched).is_none()
         && machine.states[ORIGIN].takes.iter().all(|take| take.open != 0)
+}
+
+/// A join's first step and those at which its runs wait, if a block can be taken a step at a time; or else none.
+///
+/// That runs ahead of the outputs, so nothing may go wrong, no run may affect another, and only the last step may match.
+pub fn stages(matcher: &Matcher<'_>, machine: &Machine, triggers: &Triggers) -> Vec<StepId> {
+    let (states, storage) = (&machine.states, &machine.storage);
+    let waiting: Vec<_> = (ORIGIN..states.len()).filter(|&step| !matcher.automaton.is_final(step)).collect();
+    let goes_forward = |&step: &StepId| {
+        let mut takes = states[step].takes.iter();
+        takes.all(|take| if take.open == 0 { waiting.last() == Some(&step) } else { take.edge.to > step })
+    };
+    let applies = matcher.key.is_empty()
+        && waiting.iter().all(|step| *step < MAX_STAGES && goes_forward(step))
+        && machine.discard != Discard::All
+        && !machine.has_deadlines()
+        && !machine.has_adjacent_steps()
+        && triggers.list.iter().all(|trigger| !trigger.can_panic)
+        && !storage.accesses.iter().any(|access| can_overflow(access, matcher, storage));
+    if applies { waiting } else { Vec::new() }
 }

@@ -12,6 +12,7 @@ pub use costs::Costs;
 pub use lanes::Lanes;
 pub use moves::{Input, LaneFunction, Part, parts_of};
 
+use crate::automaton::StepId;
 use crate::check::{Kind, Matcher, Value};
 use crate::machine::{ColumnId, Cover, Discard, Growth, Keeps, Machine, Triggers, holds_rows_back, kind_of};
 
@@ -37,6 +38,8 @@ pub struct Layout {
     pub index: Option<Triggers>,
     /// Whether that index is the one for joins.
     pub is_join: bool,
+    /// The steps of a join that takes a block of events a step at a time.
+    pub stages: Vec<StepId>,
     pub costs: Costs,
     /// Completes "because …".
     pub reason: String,
@@ -68,8 +71,10 @@ pub fn choose(matcher: &Matcher<'_>, machine: &Machine) -> Layout {
         false if is_read(id) || is_vector(id) => Group::Row,
         false => Group::Rest,
     };
+    let join = index.as_ref().ok().filter(|_| is_join);
+    let stages = join.map(|triggers| index::stages(matcher, machine, triggers)).unwrap_or_default();
     let (costs, index) = (Costs::new(matcher, machine, &index), index.ok());
-    Layout { groups: (0..storage.columns.len()).map(group).collect(), store, index, is_join, costs, reason }
+    Layout { groups: (0..storage.columns.len()).map(group).collect(), store, index, is_join, stages, costs, reason }
 }
 
 fn pick(matcher: &Matcher<'_>, machine: &Machine, tested: &[ColumnId]) -> (Store, String) {

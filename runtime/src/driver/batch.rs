@@ -1,12 +1,12 @@
 //! A batch of events, a block at a time. The events that are picked from it are stepped as single ones are.
 
 use super::event::TimingOf;
-use super::picks::{BLOCK, Pick, Picks};
+use super::picks::{Pick, Picks};
 use super::preload::{Preload, next_texts};
 use super::step::Turn;
 use super::upkeep::REVIEW_EVERY;
-use super::{Clocked, Core};
-use crate::kernel::{Batch, Item, Settings, TickOf};
+use super::{Clocked, Core, Parts};
+use crate::kernel::{BLOCK, Batch, Item, Settings, TickOf};
 use crate::keyed::Slot;
 use crate::processor::out_of_line;
 use crate::store::Store;
@@ -30,11 +30,15 @@ impl<K: Clocked> Core<K> {
         K::PROFILE.can_peek && !K::HAS_OWN_CLOCKS && events >= SHORT && is_clear && can_step
     }
 
-    /// Whether the passes over the last block saved nothing: a short step, on keys at hand, with no event to skip.
+    /// Whether the passes over the last block saved nothing: there was no event to skip, and no partition to wait for.
     #[inline(always)]
     pub fn were_passes_needless(&self, picks: &Picks<K>) -> bool {
-        let is_at_hand = self.has_hints() && !self.is_large() && picks.missed <= FEW_MISSES;
-        matches!(<K::Store as Store<K>>::PLAN, Plan::Automaton) && is_at_hand && picks.len == BLOCK
+        let is_at_hand = match <K::Store as Store<K>>::PLAN {
+            Plan::Automaton => self.has_hints() && !self.is_large() && picks.missed <= FEW_MISSES,
+            Plan::List => !K::PROFILE.is_keyed && !K::Store::HAS_STAGES,
+            _ => false,
+        };
+        is_at_hand && picks.len == BLOCK
     }
 
     /// Takes up to [`BLOCK`] events, and returns how many. It stops after one that leaves an error or makes the sink
@@ -70,6 +74,27 @@ impl<K: Clocked> Core<K> {
         }
         self.pass(settings, taken, last_tick);
         taken
+    }
+
+    /// Takes a whole block in one call of the store, unless that or a time stands against it.
+    #[inline(never)]
+    pub fn take_in_stages(
+        &mut self,
+        settings: &Settings<K>,
+        block: impl Batch<K>,
+        sink: &mut impl Sink<K::Output>,
+    ) -> bool {
+        if sink.may_stop() || self.state.table.is_empty() {
+            return false;
+        }
+        let Some(last_tick) = self.survey(settings, block, |_, _| ()) else { return false };
+        let first = self.state.position + 1;
+        let Parts { mut cx, store, partition } = self.parts(settings, 0, self.working(last_tick), sink);
+        let is_taken = store.try_stages(&mut cx, &mut partition.memory, &mut partition.head, block, first);
+        if is_taken {
+            self.pass(settings, block.len(), last_tick);
+        }
+        is_taken
     }
 
     /// Steps the picks, unless the processor lacks the instructions for that.

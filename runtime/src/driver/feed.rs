@@ -1,11 +1,11 @@
 //! Feeds a batch to a matcher, be it a slice of inputs or columns, each part in the fastest way that suits it.
 
 use super::event::time_of;
-use super::picks::BLOCK;
 use super::stretch::Attempt;
 use super::{Clocked, Core, Driver};
-use crate::kernel::{Batch, Columns, Item, ReadsColumns, Sliced};
+use crate::kernel::{BLOCK, Batch, Columns, Item, ReadsColumns, Sliced};
 use crate::sink::Callback;
+use crate::store::Store;
 use crate::time::{LOOK_AHEAD, Time, Timing};
 use crate::{Error, Sink};
 use std::ops::Range;
@@ -47,7 +47,10 @@ impl<K: Clocked> Driver<K> {
                 }
             }
             let block = events.part(done..events.len().min(done + BLOCK));
-            if done >= singly_until && self.core.suits_blocks(&self.settings, block.len()) {
+            let is_whole = done >= singly_until && self.core.suits_blocks(&self.settings, block.len());
+            if const { K::Store::HAS_STAGES } && is_whole && self.core.take_in_stages(&self.settings, block, sink) {
+                done += block.len();
+            } else if is_whole {
                 let picks = self.buffers.picks.get_or_insert_default();
                 let taken = self.core.take_block(&self.settings, block, picks, sink);
                 // The first two events set the clock. Later, a time in doubt may lie anywhere in the block.

@@ -4,12 +4,11 @@
 
 use super::preload::load;
 use super::{Clocked, Core};
-use crate::kernel::{Batch, Class, Events, Item, Settings, TickOf};
+use crate::kernel::{BLOCK, Batch, Class, Events, Item, Settings, TickOf};
 use crate::keyed::{KeyHash, Slot};
 use crate::processor::prefetch;
 use std::hint::select_unpredictable;
 
-pub(super) const BLOCK: usize = 256;
 /// The slot of a pick that has no partition.
 const NOWHERE: u32 = u32::MAX;
 
@@ -89,25 +88,45 @@ impl<K: Events> Picks<K> {
 }
 
 impl<K: Clocked> Core<K> {
-    /// Fills `picks`. Returns the last time, if all are in order and in no doubt.
-    #[inline(never)]
-    pub fn pick(&self, settings: &Settings<K>, block: impl Batch<K>, picks: &mut Picks<K>) -> Option<TickOf<K>> {
-        let (mut len, mut last, mut is_sorted) = (0, self.state.clock.latest(), true);
+    /// Visits the events of a block. Returns the last time, if all are in order and in no doubt.
+    #[inline(always)]
+    pub fn survey(
+        &self,
+        settings: &Settings<K>,
+        block: impl Batch<K>,
+        mut visit: impl FnMut(usize, &K::Event<'_>),
+    ) -> Option<TickOf<K>> {
+        let (mut last, mut is_sorted) = (self.state.clock.latest(), true);
         for index in 0..block.len() {
             block.item(index).with_event(
                 &settings.params,
                 None,
                 #[inline(always)]
                 |event| {
-                    let pick = &mut picks.all[len % BLOCK];
-                    (pick.index, pick.class) = (index as u8, K::class(&settings.params, &event));
-                    len += usize::from(Self::is_relevant(settings, &event));
+                    visit(index, &event);
                     is_sorted &= K::tick(&event) >= std::mem::replace(&mut last, K::tick(&event));
                 },
             );
         }
-        picks.len = len.min(BLOCK);
         (K::PROFILE.unit.is_none() || is_sorted && self.state.clock.admits_run(last, last)).then_some(last)
+    }
+
+    /// Fills `picks`, as it [surveys](Self::survey) the block.
+    #[inline(never)]
+    pub fn pick(&self, settings: &Settings<K>, block: impl Batch<K>, picks: &mut Picks<K>) -> Option<TickOf<K>> {
+        let mut len = 0;
+        let last_tick = self.survey(
+            settings,
+            block,
+            #[inline(always)]
+            |index, event| {
+                let pick = &mut picks.all[len % BLOCK];
+                (pick.index, pick.class) = (index as u8, K::class(&settings.params, event));
+                len += usize::from(Self::is_relevant(settings, event));
+            },
+        );
+        picks.len = len.min(BLOCK);
+        last_tick
     }
 
     /// Finds the partitions of the picks, makes those that are needed, and drops the picks that have none.

@@ -1,11 +1,11 @@
 //! Neighbouring rows of one key, whose times are in order and in no doubt. Their partition is looked up once.
 
-use super::picks::{BLOCK, Picks};
+use super::picks::Picks;
 use super::scan::Scratch;
 use super::upkeep::REVIEW_EVERY;
 use super::{Buffers, Clocked, Core};
 use crate::Sink;
-use crate::kernel::{Batch, Item, MAX_ROWS, Scan, Settings, TickOf, trace};
+use crate::kernel::{BLOCK, Batch, Item, MAX_ROWS, Scan, Settings, TickOf, trace};
 use crate::keyed::Slot;
 use crate::time::{ClockState, Tick};
 

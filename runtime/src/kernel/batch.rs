@@ -4,6 +4,9 @@ use super::Events;
 use crate::processor::prefetch;
 use std::ops::Range;
 
+/// A batch is taken so many events at a time, so a byte can number them.
+pub const BLOCK: usize = 256;
+
 /// One event, where it lies.
 pub trait Item<K: Events>: Copy {
     /// As [`Events::with_event`].

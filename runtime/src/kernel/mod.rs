@@ -16,7 +16,7 @@ mod shown;
 pub mod snapshot;
 pub mod trace;
 
-pub use batch::{Batch, Inputs, Item};
+pub use batch::{BLOCK, Batch, Inputs, Item};
 pub use columns::{Column, Columns, ReadsColumns, Sliced};
 pub use context::{ANY_LANE, Arrival, Class, Context, Due, Ending, Errors, Scope, Settings};
 pub use events::{Events, TickOf};

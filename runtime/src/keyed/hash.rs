@@ -17,10 +17,16 @@ pub struct Seed(RandomState);
 impl Seed {
     #[inline(always)]
     pub fn hash(&self, write: impl FnOnce(&mut KeyHasher)) -> KeyHash {
+        self.bits(write) | 1 << 31
+    }
+
+    /// The same where zero is a hash too.
+    #[inline(always)]
+    pub fn bits(&self, write: impl FnOnce(&mut KeyHasher)) -> u32 {
         let mut hasher = KeyHasher(self.0.build_hasher());
         write(&mut hasher);
         // Under some seeds foldhash alone puts consecutive integers into few buckets.
-        (hasher.finish().wrapping_mul(GOLDEN) >> 32) as u32 | 1 << 31
+        (hasher.finish().wrapping_mul(GOLDEN) >> 32) as u32
     }
 }
 

@@ -26,7 +26,7 @@ pub use vector::{Chunk, LaneCount, LaneSum, add_to_lanes, each_chunk, lanes_wher
 pub use wrapping::Wraps;
 
 use crate::inspect::Plan;
-use crate::kernel::{Arrival, Class, Context, Due, Kernel, Open, RunOf, Settings, StepId, TickOf};
+use crate::kernel::{Arrival, Batch, Class, Context, Due, Kernel, Open, RunOf, Settings, StepId, TickOf};
 use crate::keyed::Slot;
 use crate::time::Tick;
 
@@ -55,6 +55,8 @@ pub trait Store<K: Kernel>: Default + Clone {
     type Head: Default + Clone;
 
     const PLAN: Plan;
+    /// Whether [`try_stages`](Store::try_stages) can succeed.
+    const HAS_STAGES: bool = false;
 
     /// Makes a slot ready for a partition with no runs, whether it is new or was another's.
     fn open(&mut self, settings: &Settings<K>, slot: Slot, head: &mut Self::Head);
@@ -70,6 +72,19 @@ pub trait Store<K: Kernel>: Default + Clone {
 
     /// The way that always will.
     fn step(&mut self, cx: &mut Context<'_, K>, memory: &mut K::Memory, head: &mut Self::Head, now: &Arrival<'_, K>);
+
+    /// Takes a whole block of one partition, running ahead of its outputs. `first` is the position of its first event, and
+    /// the context has the time of its last. Returns false, with the runs as they were, if it will not do.
+    fn try_stages(
+        &mut self,
+        _: &mut Context<'_, K>,
+        _: &mut K::Memory,
+        _: &mut Self::Head,
+        _block: impl Batch<K>,
+        _first: u64,
+    ) -> bool {
+        false
+    }
 
     /// `lanes` is the hint with which the deadline was armed.
     fn expire(&mut self, cx: &mut Context<'_, K>, lanes: u16, memory: &mut K::Memory, head: &mut Self::Head);

@@ -15,6 +15,7 @@ mod growth;
 mod guards;
 mod indexes;
 mod input;
+mod joins;
 mod missing;
 mod operator;
 mod rows;

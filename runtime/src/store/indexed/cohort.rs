@@ -6,6 +6,7 @@
 
 use super::Trigger;
 use super::starts::StartId;
+use crate::aggregate::Overflow;
 use crate::kernel::{Arrival, Kernel, Label, Open, Reaction, RunOf, Scope, StepId};
 use crate::keyed::Deadlines;
 
@@ -65,13 +66,13 @@ pub trait Repeating: Kernel {
     /// Adds an event to the aggregates that are not joined.
     fn replay(run: &mut RunOf<Self>, record: &Self::Record, label: Label);
 
-    /// What the event would do to the run, which is at the step, unless a test overflows.
+    /// What the event would do to a run that is at the step, with these passages open.
     fn foresee(
         scope: &Scope<'_, Self>,
         now: &Arrival<'_, Self>,
-        step: StepId,
-        run: &RunOf<Self>,
-    ) -> Option<Reaction<u128>>;
+        at: (StepId, Open),
+        row: &Self::Row,
+    ) -> Result<Reaction<u128>, Overflow>;
 }
 
 /// A copy of a member, which may have ended since. No member from that one on has a greater count.

@@ -1,7 +1,7 @@
 //! What a long list asks of its index, of which there are two kinds.
 
 use super::members::Copies;
-use crate::kernel::{Arrival, Context, Kernel, RunOf, RunsOf, TickOf};
+use crate::kernel::{Arrival, Batch, Context, Kernel, RunOf, RunsOf, TickOf};
 use crate::store::{List, Shed};
 
 /// The runs of one partition, filed under what can wake them.
@@ -10,11 +10,17 @@ pub trait Filing<K: Kernel>: Default + Clone {
     const EAGERNESS: usize;
     /// Whether [`try_step`](Self::try_step) usually succeeds.
     const STEPS_IN_PLACE: bool;
+    const HAS_STAGES: bool = false;
 
     fn runs(&self) -> usize;
 
     /// Takes the event without a list. Returns false, with the live runs as they were, if that will not do.
     fn try_step(&mut self, cx: &mut Context<'_, K>, memory: &mut K::Memory, now: &Arrival<'_, K>) -> bool;
+
+    /// As [`Store::try_stages`](crate::store::Store::try_stages).
+    fn try_stages(&mut self, _: &mut Context<'_, K>, _: &mut K::Memory, _block: impl Batch<K>, _first: u64) -> bool {
+        false
+    }
 
     /// Moves the starts that the event, or else the instant, may affect to the empty list.
     fn wake(&mut self, cx: &Context<'_, K>, memory: &K::Memory, now: Option<&Arrival<'_, K>>, runs: &mut RunsOf<K>);

@@ -32,7 +32,7 @@ pub struct Copies {
 
 /// Whether a member outlives the event, and whether it is a match that ends all others; unless a test overflows.
 fn fate<K: Triggered>(scope: &Scope<'_, K>, now: &Arrival<'_, K>, run: &RunOf<K>) -> Option<(bool, bool)> {
-    let reaction = K::foresee(scope, now, run.step, run).filter(|_| !K::REPORTS_ENDS)?;
+    let reaction = K::foresee(scope, now, (run.step, run.open), &run.row).ok().filter(|_| !K::REPORTS_ENDS)?;
     let take = K::STEPS[usize::from(run.step)].takes.iter().find(|take| reaction.fits >> take.answer & 1 != 0);
     let ends_all = K::MATCH_ENDS_ALL && take.is_some_and(|take| take.outranks && take.open == 0);
     Some((take.is_some() || reaction.open != 0, ends_all))

@@ -10,20 +10,17 @@ mod index;
 mod joins;
 mod members;
 pub mod sides;
-mod slab;
 mod starts;
-mod table;
 mod tournament;
 
 pub use cohort::{Repeat, Repeating};
 pub use index::Index;
-pub use joins::Joins;
-pub use table::Joined;
+pub use joins::{Joined, Joins};
 
 use super::list::{List, Listed};
 use super::{FEW_RUNS, Shed, Store};
 use crate::inspect::Plan;
-use crate::kernel::{Arrival, Context, Open, RunOf, Runs, RunsOf, Scope, Settings, StepId, TickOf, trace};
+use crate::kernel::{Arrival, Batch, Context, Open, RunOf, Runs, RunsOf, Scope, Settings, StepId, TickOf, trace};
 use crate::keyed::Slot;
 use crate::{Error, Progress};
 use filing::Filing;
@@ -148,6 +145,7 @@ impl<K: Triggered> Store<K> for Indexed<RunOf<K>> {
     type Head = IndexedRuns<K>;
 
     const PLAN: Plan = Plan::List;
+    const HAS_STAGES: bool = K::Index::HAS_STAGES;
 
     #[inline]
     fn open(&mut self, settings: &Settings<K>, slot: Slot, head: &mut Self::Head) {
@@ -181,6 +179,23 @@ impl<K: Triggered> Store<K> for Indexed<RunOf<K>> {
         }
         self.0.offer(cx, memory, &mut head.runs, now, if head.index.is_some() { 0 } else { FEW_RUNS });
         self.watch(cx, memory, head);
+    }
+
+    #[inline(always)]
+    fn try_stages(
+        &mut self,
+        cx: &mut Context<'_, K>,
+        memory: &mut K::Memory,
+        head: &mut Self::Head,
+        block: impl Batch<K>,
+        first: u64,
+    ) -> bool {
+        let Some(Filed { index, calm, .. }) = head.index.as_deref_mut() else { return false };
+        let is_taken = index.try_stages(cx, memory, block, first);
+        if is_taken && !calm.contains(&index.runs()) {
+            self.settle(cx.reborrow(), memory, head);
+        }
+        is_taken
     }
 
     #[inline]

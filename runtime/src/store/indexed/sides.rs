@@ -77,7 +77,7 @@ impl Way for Opaque {
 impl AsText {
     #[inline(always)]
     pub fn hash(self, value: &(impl Text + ?Sized), key: &mut impl Hasher) {
-        value.text().hash(key);
+        key.write(value.text().as_bytes());
     }
 
     #[inline(always)]

@@ -1,18 +1,24 @@
 //! The index of a matcher whose runs never fork, and wait only for equalities and for tests of the event alone.
 //!
-//! A run stays in its cell from its first event to its last. An event that changes at most one run, as most do in a
-//! join, does so there; any other goes by way of a list.
+//! A run stays in its cell from its first event to its last. Events change it there; only deadlines and traces go by way
+//! of a list.
+
+mod slab;
+mod stages;
+mod table;
+
+pub use table::Joined;
 
 use super::filing::Filing;
 use super::members::Copies;
-use super::slab::{CellId, Slab};
-use super::table::{Fate, Joined, Table};
 use super::{Triggered, has_deadline};
-use crate::kernel::{Arrival, Context, RunOf, Runs, RunsOf, TickOf, has_lapsed, trace};
+use crate::kernel::{Arrival, BLOCK, Batch, Context, RunOf, Runs, RunsOf, TickOf, has_lapsed, trace};
 use crate::keyed::{Deadlines, Seed};
 use crate::store::{List, Shed, Store};
 use crate::time::Tick;
+use slab::{CellId, Slab};
 use std::collections::VecDeque;
+use table::Table;
 
 /// A run has at most `LINKS` triggers.
 pub struct Joins<K: Triggered, const LINKS: usize> {
@@ -25,16 +31,31 @@ pub struct Joins<K: Triggered, const LINKS: usize> {
     /// The serials and cells of the runs in order, if anything asks for the oldest. Those at the ends are live.
     ages: VecDeque<(u64, CellId)>,
     has_met_a_limit: bool,
+    /// No run lapses up to this instant.
+    first_end: TickOf<K>,
     /// The first is always one that a run has.
     deadlines: Deadlines<TickOf<K>, CellId>,
     /// The cells whose runs are out in the list.
     woken: Vec<CellId>,
+    /// No block before this position is taken in stages.
+    unstaged_until: u64,
 }
 
 impl<K: Triggered, const LINKS: usize> Default for Joins<K, LINKS> {
     fn default() -> Self {
         let (slab, seed, waiting, ages, deadlines, woken) = Default::default();
-        Self { slab, seed, revision: 0, waiting, ages, has_met_a_limit: false, deadlines, woken }
+        Self {
+            slab,
+            seed,
+            revision: 0,
+            waiting,
+            ages,
+            has_met_a_limit: false,
+            first_end: Tick::ZERO,
+            deadlines,
+            woken,
+            unstaged_until: 0,
+        }
     }
 }
 
@@ -70,35 +91,38 @@ impl<K: Joined, const LINKS: usize> Joins<K, LINKS> {
     }
 
     #[inline(always)]
-    fn table(&mut self) -> Table<'_, K, LINKS> {
-        Table { links: self.slab.links(), seed: &self.seed, waiting: &mut self.waiting }
+    fn table(&mut self) -> Table<'_, '_, K, LINKS> {
+        let (keeps_ages, Self { slab, seed, waiting, deadlines, ages, woken, .. }) = (self.keeps_ages(), self);
+        Table {
+            links: slab.links(),
+            seed,
+            waiting,
+            deadlines,
+            ages: keeps_ages.then_some(ages),
+            buffer: woken,
+            backlog: None,
+            has_outdated: false,
+        }
     }
 
     #[inline(always)]
-    fn queue_deadlines(&mut self, spans: &K::Spans, now: TickOf<K>, id: CellId) {
-        let run = &self.slab[id].run;
-        K::deadlines(spans, run.open, &run.rest, |due| {
-            if due >= now && due != Tick::MAX {
-                self.deadlines.push(due, id);
-            }
-        });
+    fn add(&mut self, cx: &Context<'_, K>, memory: &K::Memory, run: RunOf<K>, seen: u64) {
+        self.slab.reserve(1);
+        self.table().add(cx, memory, run, seen);
     }
 
+    /// Files the runs afresh if the params have changed.
     #[inline(always)]
-    fn add(&mut self, cx: &Context<'_, K>, memory: &K::Memory, run: RunOf<K>) {
-        let keys = Table::<K, LINKS>::keys(&self.seed, &cx.scope(memory), &run);
-        let id = self.slab.insert(run);
-        self.table().file_under(id, keys);
-        self.queue_deadlines(&cx.settings.spans, cx.tick, id);
-        if self.keeps_ages() {
-            self.ages.push_back((self.slab[id].serial, id));
+    fn revise(&mut self, cx: &Context<'_, K>, memory: &K::Memory) {
+        if size_of::<K::Params>() != 0 && self.revision != cx.settings.revision {
+            self.rebuild(cx, memory);
         }
     }
 
     fn remove_oldest(&mut self) {
         if let Some((_, id)) = self.ages.pop_front() {
             self.table().unfile(id);
-            self.slab.remove(id);
+            self.slab.links().free(id);
         }
         while self.ages.front().is_some_and(|age| !self.is_live(age)) {
             self.ages.pop_front();
@@ -107,10 +131,17 @@ impl<K: Joined, const LINKS: usize> Joins<K, LINKS> {
 
     #[inline(always)]
     fn drop_lapsed(&mut self, cx: &Context<'_, K>) {
-        while K::IS_WINDOWED
-            && let Some(&(_, id)) = self.ages.front()
-            && has_lapsed::<K>(&cx.settings.spans, &self.slab[id].run, cx.tick)
-        {
+        if K::IS_WINDOWED && self.first_end < cx.tick {
+            self.drop_before(&cx.settings.spans, cx.tick);
+        }
+    }
+
+    #[inline(never)]
+    fn drop_before(&mut self, spans: &K::Spans, now: TickOf<K>) {
+        while let Some(&(_, id)) = self.ages.front() {
+            if !has_lapsed::<K>(spans, &self.slab[id].run, now) {
+                return self.first_end = K::run_end(spans, &self.slab[id].run.rest);
+            }
             self.remove_oldest();
         }
     }
@@ -150,7 +181,7 @@ impl<K: Joined, const LINKS: usize> Joins<K, LINKS> {
         self.deadlines.clear();
         self.deadlines.shrink(ages.len());
         if K::PROFILE.has_deadlines {
-            ages.iter().for_each(|&(_, id)| self.queue_deadlines(spans, now, id));
+            ages.iter().for_each(|&(_, id)| self.table().queue_deadlines(spans, now, id));
         }
         self.ages = ages;
     }
@@ -165,6 +196,8 @@ impl<K: Joined, const LINKS: usize> Joins<K, LINKS> {
 impl<K: Joined, const LINKS: usize> Filing<K> for Joins<K, LINKS> {
     const EAGERNESS: usize = 4;
     const STEPS_IN_PLACE: bool = true;
+    // What a partition remembers goes by the order of events. And allocating in bursts costs more than stages save.
+    const HAS_STAGES: bool = K::STAGES != 0 && size_of::<K::Memory>() + size_of::<K::Windows>() == 0 && !K::OWNS_HEAP;
 
     #[inline(always)]
     fn runs(&self) -> usize {
@@ -173,44 +206,48 @@ impl<K: Joined, const LINKS: usize> Filing<K> for Joins<K, LINKS> {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn try_step(&mut self, cx: &mut Context<'_, K>, memory: &mut K::Memory, now: &Arrival<'_, K>) -> bool {
-        if size_of::<K::Params>() != 0 && self.revision != cx.settings.revision || trace::is_on::<K>() {
+        if trace::is_on::<K>() {
             return false;
         }
+        self.revise(&cx.reborrow(), memory);
         self.drop_lapsed(cx);
-        let Some((changed, fate)) = self.table().step(cx, memory, now) else { return false };
-        match fate {
-            Fate::Waits if changed != 0 => self.queue_deadlines(&cx.settings.spans, cx.tick, changed),
-            Fate::Ends => self.slab.remove(changed),
-            _ => {}
-        }
-        // What starts a run must not see this event's match.
+        let mut table = self.table();
+        let (matches, has_outdated) = (table.step(cx, memory, now), table.has_outdated);
+        // What starts a run must not see this event's matches.
         if let Some(run) = K::begin(cx, memory, now) {
-            self.add(cx, memory, run);
+            self.add(cx, memory, run, now.position);
         }
-        if fate == Fate::Matches {
-            K::report(cx, memory, now, &self.slab[changed].run);
-            if K::DISCARDS_ALL { self.clear() } else { self.slab.remove(changed) }
+        if self.table().report(cx, memory, now, matches) {
+            self.clear();
+        } else if has_outdated || matches != 0 {
+            self.trim(cx);
         }
-        self.trim(cx);
         true
     }
 
+    #[inline(always)]
+    fn try_stages(
+        &mut self,
+        cx: &mut Context<'_, K>,
+        memory: &mut K::Memory,
+        block: impl Batch<K>,
+        first: u64,
+    ) -> bool {
+        self.take_in_stages(cx, memory, block, first)
+    }
+
     #[inline(never)]
-    fn wake(&mut self, cx: &Context<'_, K>, memory: &K::Memory, now: Option<&Arrival<'_, K>>, runs: &mut RunsOf<K>) {
-        if self.revision != cx.settings.revision {
-            self.rebuild(cx, memory);
-        }
+    fn wake(&mut self, cx: &Context<'_, K>, memory: &K::Memory, _: Option<&Arrival<'_, K>>, runs: &mut RunsOf<K>) {
+        self.revise(cx, memory);
         let mut woken = std::mem::take(&mut self.woken);
         // Only what the kernel does is traced.
         if trace::is_on::<K>() {
             woken.extend(self.slab.ids());
         } else {
             self.drop_lapsed(cx);
-            now.into_iter().for_each(|now| self.table().find(&cx.scope(memory), now, &mut |id| woken.push(id)));
         }
-        let limit = if now.is_some() { cx.tick } else { cx.tick.plus(Tick::ONE) };
         while K::PROFILE.has_deadlines
-            && let Some((due, id)) = self.deadlines.pop_before(limit)
+            && let Some((due, id)) = self.deadlines.pop_before(cx.tick.plus(Tick::ONE))
         {
             woken.extend(self.is_due(&cx.settings.spans, id, due).then_some(id));
         }
@@ -230,17 +267,17 @@ impl<K: Joined, const LINKS: usize> Filing<K> for Joins<K, LINKS> {
         }
         for run in runs.list.drain(..) {
             match run.mark {
-                0 => self.add(cx, memory, run),
+                0 => self.add(cx, memory, run, 0),
                 id => {
                     self.slab[id].run = run;
                     self.table().file(&cx.scope(memory), id);
-                    self.queue_deadlines(&cx.settings.spans, cx.tick, id);
+                    self.table().queue_deadlines(&cx.settings.spans, cx.tick, id);
                 }
             }
         }
         while let Some(id) = self.woken.pop() {
             if self.slab[id].run.open == 0 {
-                self.slab.remove(id);
+                self.slab.links().free(id);
             }
         }
         self.trim(cx);
@@ -249,8 +286,9 @@ impl<K: Joined, const LINKS: usize> Filing<K> for Joins<K, LINKS> {
 
     #[inline(never)]
     fn rebuild(&mut self, cx: &Context<'_, K>, memory: &K::Memory) {
-        self.slab.resize();
+        self.slab.resize(if Self::HAS_STAGES { BLOCK } else { 0 });
         self.woken.shrink_to(self.slab.len());
+        self.first_end = Tick::ZERO;
         (self.revision, self.waiting) = (cx.settings.revision, vec![0; if K::PROBES_FREELY { 0 } else { K::TRIGGERS }]);
         for id in 1..=self.slab.len() as CellId {
             self.table().file(&cx.scope(memory), id);
@@ -263,7 +301,10 @@ impl<K: Joined, const LINKS: usize> Filing<K> for Joins<K, LINKS> {
 
     #[inline(never)]
     fn admit(&mut self, cx: &Context<'_, K>, memory: &K::Memory, list: &mut Vec<RunOf<K>>) {
-        std::mem::take(list).into_iter().for_each(|run| _ = self.slab.insert(run));
+        for run in std::mem::take(list) {
+            self.slab.reserve(1);
+            self.slab.links().insert(run, 0);
+        }
         self.rebuild(cx, memory);
     }
 
