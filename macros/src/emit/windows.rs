@@ -19,6 +19,10 @@ impl Generator<'_> {
         window.summary.function == Function::Sum && declared.kind == Kind::Integer && declared.bytes <= 8
     }
 
+    fn has_no_ring(&self, window: &Window) -> bool {
+        self.is_exact(window) && !matches!(window.length, WindowLength::Span(_))
+    }
+
     /// Whether a `Min` or `Max` always has a number.
     fn is_plain(&self, window: &Window) -> bool {
         kind_of(self.matcher, window.summary.value).is_number() && !window.is_optional(&self.matcher.names)
@@ -34,6 +38,7 @@ impl Generator<'_> {
                 let member = if kind_of(self.matcher, value) == Kind::Float { quote!(__mr::FloatBits) } else { stored };
                 return quote!(__mr::window::DistinctValues<#stamp, #member>);
             }
+            Function::Sum if self.has_no_ring(window) => return quote!(__mr::window::LatestTotals<#stored>),
             Function::Sum if self.is_exact(window) => {
                 return quote!(__mr::window::Totals<#stamp, <#stored as __mr::window::Whole>::Total>);
             }
@@ -104,7 +109,8 @@ impl Generator<'_> {
             Function::CountDistinct => (self.set_member_type(value), self.set_member(value)),
             _ => (self.viewed_type(value), self.optional_reference(value)),
         };
-        let summary = quote!(__windows.#field.slide::<#ty>(#extent, #fits, #current));
+        let ty = (!self.has_no_ring(window)).then(|| quote!(::<#ty>));
+        let summary = quote!(__windows.#field.slide #ty(#extent, #fits, #current));
         let result = match window.summary.function {
             Function::Sum if self.is_exact(window) => summary,
             Function::Sum => quote!(#summary.fitted()),
@@ -242,7 +248,10 @@ impl Generator<'_> {
             let field = numbered("window", index);
             match span.map(|span| self.span(span)) {
                 Some(span) => quote!(__mr::window::Since::end(&__windows.#field.ring, #span)),
-                None => quote!(__mr::window::Latest::end(&__windows.#field.ring)),
+                None => {
+                    let ring = (!self.has_no_ring(&self.windows()[index])).then(|| quote!(.ring));
+                    quote!((!__windows.#field #ring.is_empty()).then_some(__mr::Tick::MAX))
+                }
             }
         };
         self.machine.spans.sliding.iter().enumerate().map(end).collect()

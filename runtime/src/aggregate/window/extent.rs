@@ -2,7 +2,6 @@
 
 use super::Ring;
 use crate::time::Tick;
-use std::hint::select_unpredictable;
 
 /// What a window covers at the current event.
 pub trait Extent: Copy {
@@ -15,8 +14,8 @@ pub trait Extent: Copy {
     /// The current event's stamp.
     fn stamp(self) -> Self::Stamp;
 
-    /// Whether a window with so many entries is sure to lose one as it gains one.
-    fn is_full(self, len: usize) -> bool;
+    /// How many entries a window has that is sure to lose one as it gains one.
+    fn full_len(self) -> Option<u64>;
 
     /// The position of the oldest entry that is covered, given that it is at least `head`. The window ends before `tail`.
     /// `stamp` gives the stamps up to `current`, the position that has the current event's.
@@ -25,19 +24,13 @@ pub trait Extent: Copy {
 
 /// The latest so many events.
 #[derive(Clone, Copy)]
-pub struct Latest(u64);
+pub struct Latest(pub(super) u64);
 
 impl Latest {
     /// A window holds the current event, whatever its count says.
     #[inline(always)]
     pub fn new<N: TryInto<u64> + PartialOrd + Default>(count: N) -> Self {
         Self(if count > N::default() { count.try_into().unwrap_or(u64::MAX) } else { 1 })
-    }
-
-    /// The last instant at which the window holds something.
-    #[inline]
-    pub fn end<K: Tick, V>(ring: &Ring<(), V>) -> Option<K> {
-        (!ring.is_empty()).then_some(K::MAX)
     }
 }
 
@@ -49,8 +42,8 @@ impl Extent for Latest {
     fn stamp(self) {}
 
     #[inline(always)]
-    fn is_full(self, len: usize) -> bool {
-        len as u64 == self.0
+    fn full_len(self) -> Option<u64> {
+        Some(self.0)
     }
 
     #[inline(always)]
@@ -90,19 +83,19 @@ impl<K: Tick> Extent for Since<K> {
     }
 
     #[inline(always)]
-    fn is_full(self, _: usize) -> bool {
-        false
+    fn full_len(self) -> Option<u64> {
+        None
     }
 
     #[inline(always)]
     fn head(self, mut head: u64, current: u64, _: u64, stamp: impl Fn(u64) -> K) -> u64 {
-        // How many entries leave cannot be predicted, but they are seldom many. So the first few are bisected with no branch.
-        for step in [2, 1] {
-            head = select_unpredictable(
-                stamp(if step == 1 { head } else { current.min(head + step - 1) }) < self.first,
-                head + step,
-                head,
-            );
+        // How many entries leave cannot be predicted, but they are seldom many. So the first few are counted with no branch.
+        if current - head >= Self::USUALLY_LEAVING {
+            let left: u64 = (0..Self::USUALLY_LEAVING).map(|step| u64::from(stamp(head + step) < self.first)).sum();
+            head += left;
+            if left < Self::USUALLY_LEAVING {
+                return head;
+            }
         }
         while stamp(head) < self.first {
             head += 1;

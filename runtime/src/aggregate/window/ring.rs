@@ -41,8 +41,9 @@ impl<K, V> Ring<K, V> {
         (self.tail - self.head) as usize
     }
 
+    /// Whether it has no entry.
     #[inline(always)]
-    pub(super) fn is_empty(&self) -> bool {
+    pub fn is_empty(&self) -> bool {
         self.head == self.tail
     }
 
@@ -65,12 +66,14 @@ impl<K, V> Ring<K, V> {
 
 impl<K: Copy + Default, V: Default> Ring<K, V> {
     /// Adds the current event if it `fits`, and drops what the extent no longer covers. Returns the positions that left,
-    /// whose values can still be read unless they own memory.
+    /// whose values can be read until they are [released](Self::release).
     #[inline(always)]
     pub(super) fn slide(&mut self, extent: impl Extent<Stamp = K>, fits: bool, value: V) -> Range<u64> {
         let (head, current) = (self.head, self.tail);
-        let is_roomy = (self.len() + 1..=SLACK * self.len()).contains(&self.capacity());
-        if extent.is_full(self.len()) && is_roomy && !std::mem::needs_drop::<V>() {
+        if let Some(len) = extent.full_len()
+            && current - head == len
+            && (len + 1..=len.saturating_mul(SLACK as u64)).contains(&(self.capacity() as u64))
+        {
             *self.entry_mut(current) = (extent.stamp(), value);
             (self.head, self.tail) = (head + u64::from(fits), current + u64::from(fits));
             return head..self.head;
@@ -85,11 +88,27 @@ impl<K: Copy + Default, V: Default> Ring<K, V> {
         let mask = entries.len().checked_sub(1).expect("there is room");
         entries[current as usize & mask] = (extent.stamp(), value);
         let left = head..extent.head(head, current, tail, |position| entries[position as usize & mask].0);
-        if std::mem::needs_drop::<V>() {
-            left.clone().for_each(|position| entries[position as usize & mask].1 = V::default());
-        }
         (self.head, self.tail) = (left.end, tail);
         left
+    }
+
+    /// Frees what the values own that have just left.
+    #[inline(always)]
+    pub(super) fn release(&mut self, left: Range<u64>) {
+        if std::mem::needs_drop::<V>() {
+            left.for_each(|position| self.entry_mut(position).1 = V::default());
+        }
+    }
+
+    /// How many of the values that have just left pass a test. The first few are counted with no branch.
+    #[inline(always)]
+    pub(super) fn count<E: Extent>(&self, _: E, left: Range<u64>, passes: impl Fn(&V) -> bool) -> usize {
+        if self.capacity() == 0 {
+            return 0;
+        }
+        let usual = left.start..left.start + E::USUALLY_LEAVING;
+        let one = |position: u64| usize::from(passes(&self.entry(position).1) & (position < left.end));
+        usual.clone().map(one).sum::<usize>() + (usual.end..left.end).map(one).sum::<usize>()
     }
 
     #[cfg(feature = "serde")]

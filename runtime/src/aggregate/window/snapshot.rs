@@ -1,12 +1,13 @@
 //! Sliding windows in a snapshot. Every kind is a list of its events, oldest first, each with a stamp and a value.
 
-use super::members::widened;
+use super::distinct::Member;
 use super::totals::joined;
-use super::{Counted, DistinctValues, Mean, Merge, Ring, Stacks, Totals, Values};
+use super::{Counted, DistinctValues, LatestTotals, Mean, Merge, Ring, Stacks, Totals, Values, Whole};
 use crate::aggregate::Summand;
 use crate::aggregate::snapshot::Cell;
-use crate::snapshot::{Reader, Result, Value, Writer, check};
+use crate::snapshot::{Reader, Result, SnapshotError, Value, Writer, check};
 use crate::time::Tick;
+use std::collections::HashSet;
 use std::hash::Hash;
 
 /// A window's state, which is saved at the working tick `now`.
@@ -51,16 +52,21 @@ macro_rules! tick_stamps {
 
 tick_stamps!(u64 u128);
 
+/// `summarised` is how many of the oldest entries each stand for all from there to the last of them.
+fn begin_list(writer: &mut Writer, len: usize, summarised: u64) -> Result<()> {
+    writer.array(1 + 2 * len)?;
+    writer.number(summarised);
+    Ok(())
+}
+
 impl<K: Stamp, V: Default> Ring<K, V> {
-    /// `summarised` is how many of the oldest entries each stand for all from there to the last of them.
     fn save(
         &self,
         (writer, now): (&mut Writer, u128),
         summarised: u64,
         mut write: impl FnMut(&mut Writer, u64, &V) -> Result<()>,
     ) -> Result<()> {
-        writer.array(1 + 2 * self.len())?;
-        writer.number(summarised);
+        begin_list(writer, self.len(), summarised)?;
         (self.head()..self.tail()).try_for_each(|position| {
             let (stamp, value) = self.entry(position);
             stamp.save(writer, now);
@@ -72,15 +78,15 @@ impl<K: Stamp, V: Default> Ring<K, V> {
     fn load(
         &mut self,
         (reader, now): (&mut Reader<'_>, u128),
-        mut read: impl FnMut(&mut Reader<'_>, u64) -> Result<V>,
+        mut read: impl FnMut(&mut Reader<'_>) -> Result<V>,
     ) -> Result<u64> {
         let len = reader.array()? as u64;
         check(len % 2 == 1, "a list has the wrong length")?;
         let (summarised, mut latest) = (reader.number_up_to(len / 2)?, K::default());
-        for position in 0..len / 2 {
+        for _ in 0..len / 2 {
             let stamp = K::load(reader, now)?;
             check(std::mem::replace(&mut latest, stamp) <= stamp, "a window's events are out of order")?;
-            self.push(stamp, read(reader, position)?);
+            self.push(stamp, read(reader)?);
         }
         Ok(summarised)
     }
@@ -92,7 +98,7 @@ impl<K: Stamp> Window for Counted<K> {
     }
 
     fn load(&mut self, reader: &mut Reader<'_>, now: u128) -> Result<()> {
-        self.ring.load((reader, now), |reader, _| reader.read()).map(drop)
+        self.ring.load((reader, now), |reader| reader.read()).map(drop)
     }
 }
 
@@ -103,7 +109,7 @@ impl<K: Stamp, T: Value> Window for Values<K, T> {
     }
 
     fn load(&mut self, reader: &mut Reader<'_>, now: u128) -> Result<()> {
-        self.ring.load((reader, now), |reader, _| Ok(reader.optional()?.map(|it| self.values.push(it)).is_some()))?;
+        self.ring.load((reader, now), |reader| Ok(reader.optional()?.map(|it| self.values.push(it)).is_some()))?;
         self.count = self.values.len();
         Ok(())
     }
@@ -111,21 +117,21 @@ impl<K: Stamp, T: Value> Window for Values<K, T> {
 
 impl<K: Stamp, T: Value + Hash + Eq> Window for DistinctValues<K, T> {
     fn save(&self, writer: &mut Writer, now: u128) -> Result<()> {
-        let (head, mut values) = (self.ring.head(), vec![None; self.ring.len()]);
-        let latest = self.latest.iter().map(|(value, &low)| (value, widened(low, self.ring.tail())));
-        for (value, position) in latest.filter(|(_, position)| *position >= head) {
-            values[(position - head) as usize] = Some(value);
-        }
-        self.ring.save((writer, now), 0, |writer, position, _| writer.optional(values[(position - head) as usize]))
+        self.ring.save((writer, now), 0, |writer, _, member| {
+            writer.optional(member.as_ref().filter(|member| member.is_latest()).map(|member| &member.value))
+        })
     }
 
     fn load(&mut self, reader: &mut Reader<'_>, now: u128) -> Result<()> {
-        self.ring.load((reader, now), |reader, position| {
-            let Some(value) = reader.optional()? else { return Ok(false) };
-            check(self.latest.insert(value, position as u32).is_none(), "a distinct value is there twice")
-                .map(|()| true)
-        })?;
-        self.count = self.latest.len();
+        self.ring.load((reader, now), |reader| Ok(reader.optional()?.map(Member::unchained)))?;
+        let mut values = HashSet::new();
+        for member in (self.ring.head()..self.ring.tail()).filter_map(|position| self.ring.entry(position).1.as_ref()) {
+            check(values.insert(&member.value), "a distinct value is there twice")?;
+        }
+        self.count = values.len();
+        if self.count != 0 {
+            self.rechain();
+        }
         Ok(())
     }
 }
@@ -167,9 +173,30 @@ impl<K: Stamp, Total: Running> Window for Totals<K, Total> {
     }
 
     fn load(&mut self, reader: &mut Reader<'_>, now: u128) -> Result<()> {
-        let summarised = self.ring.load((reader, now), |reader, _| {
+        let summarised = self.ring.load((reader, now), |reader| {
             let after = self.total.plus(reader.wide()?);
             Ok(std::mem::replace(&mut self.total, after))
+        })?;
+        check(summarised == 0, "a window of integers has partial sums")
+    }
+}
+
+impl<T: Whole<Total: Running> + TryFrom<i128>> Window for LatestTotals<T> {
+    fn save(&self, writer: &mut Writer, now: u128) -> Result<()> {
+        let ((newer, older), zero) = (self.values.split_at(self.oldest), T::Total::default());
+        begin_list(writer, self.values.len(), 0)?;
+        older.iter().chain(newer).try_for_each(|value| {
+            ().save(writer, now);
+            value.add_to(zero).since(zero).save(writer)
+        })
+    }
+
+    fn load(&mut self, reader: &mut Reader<'_>, now: u128) -> Result<()> {
+        let summarised = Ring::<(), ()>::default().load((reader, now), |reader| {
+            let value = T::try_from(reader.wide()?);
+            value
+                .map(|value| self.push(value))
+                .map_err(|_| SnapshotError::damaged("a window's value does not fit its type"))
         })?;
         check(summarised == 0, "a window of integers has partial sums")
     }
@@ -182,7 +209,7 @@ impl<K: Stamp, S: Merge + Cell> Window for Stacks<K, S> {
     }
 
     fn load(&mut self, reader: &mut Reader<'_>, now: u128) -> Result<()> {
-        self.middle = self.ring.load((reader, now), |reader, _| {
+        self.middle = self.ring.load((reader, now), |reader| {
             let mut summary = S::default();
             summary.load(reader).map(|()| summary)
         })?;

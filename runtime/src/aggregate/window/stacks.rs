@@ -36,7 +36,8 @@ impl<K: Copy + Default, S: Merge> Stacks<K, S> {
     {
         let own = crate::aggregate::including(&S::default(), value.filter(|_| fits));
         self.newer.merge(&own);
-        self.ring.slide(extent, fits, own);
+        let left = self.ring.slide(extent, fits, own);
+        self.ring.release(left);
         if !fits && self.ring.is_empty() {
             return S::default();
         }

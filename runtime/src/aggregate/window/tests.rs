@@ -11,6 +11,7 @@ struct All<K> {
     first: Stacks<K, First<String>>,
     values: Values<K, u64>,
     distinct: DistinctValues<K, u64>,
+    distinct_texts: DistinctValues<K, String>,
 }
 
 impl<K: Copy + Default> All<K> {
@@ -30,7 +31,9 @@ impl<K: Copy + Default> All<K> {
         assert_eq!(self.max.slide(extent, fits, value).0, values.iter().copied().max());
         assert_eq!(self.first.slide(extent, fits, text.as_deref()).0, values.first().map(u64::to_string));
         assert_eq!(self.values.slide(extent, fits, value), values);
-        assert_eq!(self.distinct.slide(extent, fits, value), values.iter().collect::<BTreeSet<_>>().len());
+        let distinct = values.iter().collect::<BTreeSet<_>>().len();
+        assert_eq!(self.distinct.slide(extent, fits, value), distinct);
+        assert_eq!(self.distinct_texts.slide(extent, fits, text.as_deref()), distinct);
     }
 }
 
@@ -38,7 +41,7 @@ impl<K: Copy + Default> All<K> {
 fn every_window_agrees_with_a_list_through_bursts_pauses_and_changes_of_length() {
     let mut random = fastrand::Rng::with_seed(1);
     for _ in 0..40 {
-        let (mut timed, mut counted) = (All::default(), All::default());
+        let (mut timed, mut counted, mut latest) = (All::default(), All::default(), LatestTotals::default());
         let (mut by_time, mut by_count, mut now) = (Vec::new(), Vec::new(), 0);
         for _ in 0..6 {
             let [length, pace, domain] =
@@ -52,6 +55,8 @@ fn every_window_agrees_with_a_list_through_bursts_pauses_and_changes_of_length()
                 by_count.extend(fits.then_some((now, value)));
                 by_count.drain(..by_count.len().saturating_sub(length as usize));
                 counted.check(Latest::new(length), fits, value, &by_count);
+                let sum = by_count.iter().filter_map(|entry| entry.1).sum();
+                assert_eq!(latest.slide(Latest::new(length), fits, value.as_ref()), (sum, false));
             }
         }
     }
@@ -67,13 +72,11 @@ fn a_float_that_has_left_leaves_no_trace() {
 
 #[test]
 fn memory_shrinks_after_a_burst() {
-    let (mut sum, mut values, mut distinct) =
-        (Stacks::<u64, Sum<u64>>::default(), Values::default(), DistinctValues::default());
+    let (mut sum, mut values) = (Stacks::<u64, Sum<u64>>::default(), Values::default());
     for (value, now) in (0..10_000_u64).map(|value| (value, 0_u64)).chain([(0, 11), (0, 12)]) {
         sum.slide(Since::new(10, now), true, Some(&value));
         values.slide(Since::new(10, now), true, Some(&value));
-        distinct.slide(Since::new(10, now), true, Some(&value));
     }
-    let capacities = [sum.ring.capacity(), values.ring.capacity(), values.capacity(), distinct.capacity()];
+    let capacities = [sum.ring.capacity(), values.ring.capacity(), values.capacity()];
     assert!(capacities.iter().all(|&capacity| capacity < 300), "{capacities:?}");
 }

@@ -1,6 +1,7 @@
 //! A window's sum of integers, which is exactly the difference of two running totals.
 
-use super::{Extent, Ring};
+use super::{Extent, Latest, Ring};
+use std::hint::select_unpredictable;
 
 /// An integer of up to 64 bits.
 pub trait Whole: Copy + Default {
@@ -62,7 +63,7 @@ macro_rules! wide {
 
 wide!(u64 usize i64 isize);
 
-/// A window's `Sum`.
+/// A window's `Sum` by time.
 #[derive(Clone, Default)]
 pub struct Totals<K, Total> {
     /// The total before each event.
@@ -88,5 +89,64 @@ impl<K: Copy + Default, Total: Copy + Default> Totals<K, Total> {
         }
         let sum = T::between(self.ring.entry(self.ring.head()).1, total, self.ring.len());
         (sum.unwrap_or_default(), sum.is_none())
+    }
+}
+
+/// The same by count. A value takes the place of the one that leaves, so an event touches one entry.
+#[derive(Clone, Default)]
+pub struct LatestTotals<T: Whole> {
+    /// In order from `oldest` on, and then from the first.
+    pub(super) values: Vec<T>,
+    pub(super) oldest: usize,
+    /// The totals of the values that have left, and of those that have come.
+    left: T::Total,
+    come: T::Total,
+}
+
+impl<T: Whole> LatestTotals<T> {
+    /// As [`Totals::slide`].
+    #[inline(always)]
+    pub fn slide(&mut self, Latest(count): Latest, fits: bool, value: Option<&T>) -> (T, bool) {
+        let value = value.copied().unwrap_or_default();
+        let len = self.values.len();
+        if len as u64 == count
+            && let Some(place) = self.values.get_mut(self.oldest)
+        {
+            let (old, next) = (*place, self.oldest + usize::from(fits));
+            let new = select_unpredictable(fits, value, old);
+            (*place, self.left, self.come) = (new, old.add_to(self.left), new.add_to(self.come));
+            self.oldest = select_unpredictable(next == len, 0, next);
+            return self.sum(len);
+        }
+        self.refill(count, fits.then_some(value))
+    }
+
+    #[inline(always)]
+    fn sum(&self, len: usize) -> (T, bool) {
+        let sum = T::between(self.left, self.come, len);
+        (sum.unwrap_or_default(), sum.is_none())
+    }
+
+    /// Slides a window that is not full, or whose count has changed.
+    #[inline(never)]
+    fn refill(&mut self, count: u64, value: Option<T>) -> (T, bool) {
+        self.values.rotate_left(std::mem::take(&mut self.oldest));
+        value.into_iter().for_each(|value| self.push(value));
+        if let Some(excess) = (self.values.len() as u64).checked_sub(count) {
+            self.left = self.values.drain(..excess as usize).fold(self.left, |left, old| old.add_to(left));
+            self.values.shrink_to_fit();
+        }
+        self.sum(self.values.len())
+    }
+
+    /// Adds a value to a window that begins at the first.
+    pub(super) fn push(&mut self, value: T) {
+        self.values.push(value);
+        self.come = value.add_to(self.come);
+    }
+
+    /// Whether it has had no event.
+    pub fn is_empty(&self) -> bool {
+        self.values.is_empty()
     }
 }
