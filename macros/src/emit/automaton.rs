@@ -11,8 +11,18 @@ impl Generator<'_> {
     /// The bits of the tests that the event fits.
     fn class(&self, automaton: &Automaton) -> Class {
         let of_starts = self.machine.reaction(ORIGIN).tests();
+        // Only a list can tell what an overflow ends, unless there is no run and one question.
+        let is_alone = automaton.states.len() == 1 && self.machine.reaction(ORIGIN).questions.len() == 1;
+        let on_overflow = if is_alone {
+            quote!({
+                __cx.overflow(__overflow);
+                false
+            })
+        } else {
+            quote!({ return false })
+        };
         let bits = automaton.tests.iter().enumerate().map(|(bit, &test)| {
-            let (starts, call) = (of_starts.contains(&test), self.call_test(test, &quote!({ return false })));
+            let (starts, call) = (of_starts.contains(&test), self.call_test(test, &on_overflow));
             let asked = quote!((__MATCHREGEX_ASKED[__state] >> #bit & 1 != 0 || #starts && __may_start) && #call);
             let parts = self.machine.tests.list[test].condition.conjuncts().iter().collect();
             ClassBit { bit, parts, holds: self.unasked_or(test, || self.speculate(test), &asked) }

@@ -175,7 +175,7 @@ impl Generator<'_> {
         }
     }
 
-    /// Calls a test for `__row`. `on_overflow` is a block that diverges.
+    /// Calls a test for `__row`. `on_overflow` is a block that diverges, or gives the answer.
     pub(super) fn call_test(&self, test: TestId, on_overflow: &TokenStream) -> TokenStream {
         let function = numbered("__matchregex_test_", test);
         let call = quote!(#function(__scope, __now, __row));

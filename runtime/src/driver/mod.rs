@@ -179,7 +179,7 @@ impl<K: Clocked> Core<K> {
             settings,
             key: &entry.key,
             tick,
-            offset: own.unwrap_or(self.state.clock).to_working(Tick::ZERO),
+            offset: K::PROFILE.unit.map_or(Tick::ZERO, |_| own.unwrap_or(self.state.clock).to_working(Tick::ZERO)),
             slot,
             deadlines: own.is_none().then_some(&mut self.deadlines),
             sink,

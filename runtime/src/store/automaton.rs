@@ -98,6 +98,7 @@ impl<K: Determinised<N>, const N: usize> Packing<K> for Automaton<K::Row, K::Res
     type Head = Registers<K::Row, K::Rest, N>;
 
     const PLAN: Plan = Plan::Automaton;
+    const KEEPS_NO_RUNS: bool = K::STATES.len() == 1;
 
     #[inline]
     fn clear(head: &mut Self::Head) {

@@ -12,6 +12,8 @@ pub trait Packing<K: Kernel>: Default + Clone {
     type Head: Default + Clone;
 
     const PLAN: Plan;
+    /// Whether no run outlives its first event.
+    const KEEPS_NO_RUNS: bool = false;
 
     /// Drops the head's runs.
     fn clear(head: &mut Self::Head);
@@ -166,7 +168,11 @@ impl<K: Kernel, P: Packing<K>, L: Store<K, Head = H>, H: Listed<RunOf<K>>> Store
         head: &mut Self::Head,
         now: &Arrival<'_, K>,
     ) -> bool {
-        let Head::Packed(head) = head else { return false };
+        let head = match head {
+            _ if P::KEEPS_NO_RUNS => &mut P::Head::default(),
+            Head::Packed(head) => head,
+            Head::Listed(_) => return false,
+        };
         !trace::is_on::<K>() && self.packing.step(cx, memory, head, now)
     }
 
