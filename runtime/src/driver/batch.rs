@@ -20,14 +20,23 @@ const FEW_MISSES: usize = 4;
 const LEAD: usize = 12;
 
 impl<K: Clocked> Core<K> {
+    /// Whether no event's partition need be counted, and none of so many new ones would be refused.
+    #[inline(always)]
+    pub fn is_unwatched(&self, settings: &Settings<K>, new_keys: usize) -> bool {
+        self.upkeep.ends.is_none()
+            && self.census.is_none()
+            && self.state.table.len() + new_keys <= settings.max_partitions
+    }
+
     /// Within a block, no partition is removed or refused.
     #[inline(always)]
     pub fn suits_blocks(&self, settings: &Settings<K>, events: usize) -> bool {
-        let is_clear = self.upkeep.ends.is_none()
-            && self.census.is_none()
-            && self.state.table.len() + events < settings.max_partitions;
         let can_step = !Self::USES_VECTORS || settings.vectors.is_some();
-        K::PROFILE.can_peek && !K::HAS_OWN_CLOCKS && events >= SHORT && is_clear && can_step
+        K::PROFILE.can_peek
+            && !K::HAS_OWN_CLOCKS
+            && events >= SHORT
+            && self.is_unwatched(settings, events + 1)
+            && can_step
     }
 
     /// Whether the passes over the last block saved nothing: there was no event to skip, and no partition to wait for.
@@ -60,8 +69,7 @@ impl<K: Clocked> Core<K> {
         if const { K::PROFILE.has_deadlines && K::PROFILE.is_keyed && Self::USES_VECTORS } {
             self.drop_needless_deadlines(settings, self.working(last_tick));
         }
-        let Some(stepped) = self.step_block(settings, block, picks, sink) else { return 0 };
-        let taken = match stepped {
+        let taken = match self.step_block(settings, block, picks, sink) {
             Ok(taken) => taken,
             Err(instant) => return self.stop_after(settings, block, instant, sink),
         };
@@ -97,7 +105,7 @@ impl<K: Clocked> Core<K> {
         is_taken
     }
 
-    /// Steps the picks, unless the processor lacks the instructions for that.
+    /// Steps the picks in a function of its own.
     #[inline(always)]
     pub(super) fn step_block(
         &mut self,
@@ -105,16 +113,17 @@ impl<K: Clocked> Core<K> {
         block: impl Batch<K>,
         picks: &Picks<K>,
         sink: &mut impl Sink<K::Output>,
-    ) -> Option<Result<usize, TickOf<K>>> {
-        match settings.vectors {
-            _ if !Self::USES_VECTORS => Some(out_of_line(
+    ) -> Result<usize, TickOf<K>> {
+        if Self::USES_VECTORS {
+            settings.vectors.expect("lanes take no block without vectors").run(
                 #[inline(always)]
                 || self.step_picks(settings, block, picks, sink),
-            )),
-            vectors => Some(vectors?.run(
+            )
+        } else {
+            out_of_line(
                 #[inline(always)]
                 || self.step_picks(settings, block, picks, sink),
-            )),
+            )
         }
     }
 
@@ -236,6 +245,7 @@ impl<K: Clocked> Core<K> {
         sink: &mut dyn Sink<K::Output>,
     ) -> usize {
         for index in 0..events.len() {
+            events.prefetch_rows::<2>(index + BLOCK / 2, u64::MAX);
             self.take(settings, events.item(index), timing.copied(), sink);
             if self.errors.is_some() {
                 return index;

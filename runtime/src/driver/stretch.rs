@@ -46,9 +46,9 @@ impl<K: Clocked> Core<K> {
         buffers: &mut Buffers<K>,
         sink: &mut impl Sink<K::Output>,
     ) -> Attempt {
-        let is_clear =
-            self.upkeep.ends.is_none() && self.census.is_none() && self.state.table.len() < settings.max_partitions;
-        let Some(vectors) = settings.vectors.filter(|_| is_clear) else { return Attempt::Declined(BLOCK) };
+        let Some(vectors) = settings.vectors.filter(|_| self.is_unwatched(settings, 1)) else {
+            return Attempt::Declined(BLOCK);
+        };
         let (left, history) = (events.len() - at, Scan::<K, B>::HISTORY);
         let may_scan =
             Self::CAN_SCAN && left >= 64 && self.state.position >= self.upkeep.scan_from && !trace::is_on::<K>();
@@ -192,8 +192,7 @@ impl<K: Clocked> Core<K> {
             self.pick(settings, block, picks);
             picks.all[..picks.len].iter_mut().for_each(|pick| pick.slot = slot as u32);
             self.state.position = first + taken as u64;
-            let stepped = self.step_block(settings, block, picks, sink);
-            taken += stepped.and_then(Result::ok).expect("there are vectors, and no deadlines");
+            taken += self.step_block(settings, block, picks, sink).ok().expect("there are no deadlines");
         }
         self.state.position = first;
         self.pass_stretch(settings, slot, events, taken);

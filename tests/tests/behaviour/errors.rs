@@ -56,6 +56,29 @@ fn a_failed_batch_emits_what_came_before_and_tells_where_to_go_on() {
     }
 }
 
+/// Where every event matters and its key is at hand, a long batch goes event by event after its first blocks.
+#[test]
+fn a_long_batch_fails_at_the_right_event_however_it_is_taken() {
+    matchregex! {
+        struct Totalled {
+            input: (key: u32, at: u64, n: i8);
+            partition_by: key;
+            time: at in s;
+            pattern: positive;
+            predicates: { positive = Over(2, Sum(n)) > 0 };
+            output: u64 = at;
+        }
+    }
+    for (bad, is_late) in [(6_000, true), (6_000, false), (9_999, true), (9_999, false)] {
+        let mut events: Vec<_> = (0..10_000).map(|index| (index % 3, 5 + u64::from(index), 1)).collect();
+        events[bad] = if is_late { (0, 0, 1) } else { (0, events[bad].1, i8::MAX) };
+        let (outputs, error) = failure(&mut Totalled::new(), &events);
+        assert_eq!(outputs, Vec::from_iter(events[..bad].iter().map(|event| event.1)));
+        assert!(matches!((&error, is_late), (Error::Late { .. }, true) | (Error::Overflow { .. }, false)), "{error}");
+        assert_eq!(error.consumed(), bad + usize::from(!is_late));
+    }
+}
+
 #[test]
 fn a_corrupt_timestamp_can_be_kept_from_moving_the_clock() {
     let mut matcher = Answered::new().with_max_jump(Duration::from_secs(60));
