@@ -4,6 +4,7 @@ use super::event::time_of;
 use super::feed::share_clock;
 use super::{Clocked, Core, Driver, Parts};
 use crate::kernel::{Inputs, Runs, TickOf, trace};
+use crate::processor::prefetch_beyond;
 use crate::store::Store;
 use crate::time::{JumpLimit, Tick, Time, Timing};
 use crate::{Error, Operator, Sink};
@@ -19,6 +20,7 @@ impl<K: Clocked> Operator for Driver<K> {
 
     #[inline(always)]
     fn push_to(&mut self, event: &K::Input<'_>, sink: &mut impl Sink<K::Output>) -> Result<(), Error> {
+        prefetch_beyond(event);
         self.core.take(&self.settings, event, Timing::Alone, sink);
         self.core.errors.result(1)
     }
@@ -30,6 +32,7 @@ impl<K: Clocked> Operator for Driver<K> {
         following: &[&K::Input<'a>],
         sink: &mut impl Sink<K::Output>,
     ) -> Result<(), Error> {
+        prefetch_beyond(event);
         self.core.take(&self.settings, event, Timing::Before(following), sink);
         self.core.errors.result(1)
     }

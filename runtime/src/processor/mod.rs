@@ -26,6 +26,12 @@ pub fn prefetch<T>(_address: *const T) {
     }
 }
 
+/// Events often come from a buffer, and the processor's own prefetching stops at the end of each page.
+#[inline(always)]
+pub fn prefetch_beyond<E>(event: &E) {
+    prefetch(std::ptr::from_ref(event).wrapping_byte_add(2048));
+}
+
 /// Proof that an x86-64 has AVX2 and its contemporaries. Other processors need none.
 #[derive(Clone, Copy)]
 pub struct Vectors(());

@@ -1,9 +1,10 @@
 //! Removes the overlaps of equal payloads.
 
+use super::Interval;
 use super::expiring::{Expiring, Lifetimes};
 use super::timed::Timed;
-use super::{Interval, prefetch_beyond};
 use crate::operator::{push_each, push_first};
+use crate::processor::prefetch_beyond;
 use crate::time::{Tick, Time};
 use crate::{Edge, Error, Keyed, Operator, Sink};
 use std::hash::{Hash, Hasher};

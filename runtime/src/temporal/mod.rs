@@ -12,7 +12,7 @@ macro_rules! takes_intervals {
 
         #[inline(always)]
         fn push_to(&mut self, event: &Self::Input<'_>, sink: &mut impl Sink<Self::Output>) -> Result<(), Error> {
-            $crate::temporal::prefetch_beyond(event);
+            $crate::processor::prefetch_beyond(event);
             self.timed.arrive::<(), _>(event.first, || $crate::time::Timing::Alone, sink)?;
             self.take(event, None, sink)
         }
@@ -24,7 +24,7 @@ macro_rules! takes_intervals {
             following: &[&Self::Input<'a>],
             sink: &mut impl Sink<Self::Output>,
         ) -> Result<(), Error> {
-            $crate::temporal::prefetch_beyond(event);
+            $crate::processor::prefetch_beyond(event);
             self.timed.arrive(event.first, || $crate::time::Timing::Before(following), sink)?;
             self.take(event, None, sink)
         }
@@ -167,12 +167,6 @@ mod signal;
 mod snapshot;
 mod subtraction;
 mod timed;
-
-/// Events often come from a buffer, and the processor's own prefetching stops at the end of each page.
-#[inline(always)]
-fn prefetch_beyond<E>(event: &E) {
-    crate::processor::prefetch(std::ptr::from_ref(event).wrapping_byte_add(2048));
-}
 
 pub use alter::{AlterDuration, Forever, alter_duration, unchanged};
 pub use anti_join::{LeftAntiJoin, left_anti_join};
