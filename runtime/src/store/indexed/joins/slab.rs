@@ -136,6 +136,7 @@ impl<R: Default, const LINKS: usize> Slab<R, LINKS> {
 
     #[inline(always)]
     pub fn links(&mut self) -> Links<'_, R, LINKS> {
+        assert!(!self.buckets.is_empty());
         Links { cells: &mut self.cells, buckets: &mut self.buckets, usage: &mut self.usage }
     }
 
@@ -190,7 +191,7 @@ impl<R: Default, const LINKS: usize> Links<'_, R, LINKS> {
 
     #[inline(always)]
     fn bucket(&self, hash: u32) -> usize {
-        hash as usize & self.buckets.len().wrapping_sub(1)
+        hash as usize & (self.buckets.len() - 1)
     }
 
     /// Adds a run in a cell that has been reserved. Each of its links must then be set.
@@ -246,7 +247,7 @@ impl<R: Default, const LINKS: usize> Links<'_, R, LINKS> {
             }
             match before & BUCKET {
                 0 => self.link(before).next = next,
-                _ => self.buckets[(before & !BUCKET) as usize] = next,
+                _ => self.buckets[self.bucket(before)] = next,
             }
         }
     }
