@@ -14,6 +14,8 @@ const BUCKET: u32 = 1 << 31;
 const CACHED_BYTES: usize = 1 << 19;
 /// Room for the starts of a block, which a join in stages adds before it ends any run.
 const SPARE_CELLS: usize = 512;
+/// At most so many cells are added beyond those that are needed.
+const GROWTH: usize = 64;
 
 #[derive(Clone, Copy, Default)]
 struct Link {
@@ -32,7 +34,7 @@ pub struct Cell<R, const LINKS: usize> {
 }
 
 impl<R, const LINKS: usize> Cell<R, LINKS> {
-    /// A cell that is on no chain can lead to another, as free ones and matches do.
+    /// A cell that is on no chain can lead to another, as matches do.
     #[inline(always)]
     pub fn next(&mut self) -> &mut CellId {
         &mut self.links[0].next
@@ -41,8 +43,7 @@ impl<R, const LINKS: usize> Cell<R, LINKS> {
 
 #[derive(Clone, Default)]
 struct Usage {
-    free: CellId,
-    len: u32,
+    len: usize,
     serial: u64,
 }
 
@@ -51,6 +52,8 @@ pub struct Slab<R, const LINKS: usize> {
     cells: Vec<Cell<R, LINKS>>,
     /// A power of two.
     buckets: Vec<u32>,
+    /// A place for each cell but the first. Those from `len` on name the free ones.
+    free: Vec<CellId>,
     usage: Usage,
 }
 
@@ -58,6 +61,7 @@ pub struct Slab<R, const LINKS: usize> {
 pub struct Links<'s, R, const LINKS: usize> {
     cells: &'s mut [Cell<R, LINKS>],
     buckets: &'s mut [u32],
+    free: &'s mut [CellId],
     usage: &'s mut Usage,
 }
 
@@ -76,7 +80,7 @@ impl<'b> Backlog<'b> {
 
 impl<R: Default, const LINKS: usize> Default for Slab<R, LINKS> {
     fn default() -> Self {
-        Self { cells: vec![Self::empty_cell()], buckets: vec![0], usage: Usage::default() }
+        Self { cells: vec![Self::empty_cell()], buckets: vec![0], free: Vec::new(), usage: Usage::default() }
     }
 }
 
@@ -103,7 +107,7 @@ impl<R: Default, const LINKS: usize> Slab<R, LINKS> {
 
     #[inline(always)]
     pub fn len(&self) -> usize {
-        self.usage.len as usize
+        self.usage.len
     }
 
     /// Whether it outgrows the nearer caches.
@@ -120,24 +124,23 @@ impl<R: Default, const LINKS: usize> Slab<R, LINKS> {
     /// Makes sure of so many free cells.
     #[inline(always)]
     pub fn reserve(&mut self, runs: usize) {
-        while if runs == 1 { self.usage.free == 0 } else { self.cells.len() <= self.len() + runs } {
-            self.grow();
+        if self.free.len() < self.len() + runs {
+            self.grow(self.len() + runs + self.len().min(GROWTH));
         }
     }
 
     #[cold]
     #[inline(never)]
-    fn grow(&mut self) {
-        assert!((self.cells.len() + 1) * LINKS < BUCKET as usize, "a partition has too many runs to number");
-        let mut cell = Self::empty_cell();
-        *cell.next() = std::mem::replace(&mut self.usage.free, self.cells.len() as CellId);
-        self.cells.push(cell);
+    fn grow(&mut self, runs: usize) {
+        assert!((runs + 1) * LINKS < BUCKET as usize, "a partition has too many runs to number");
+        self.free.extend(self.cells.len() as CellId..=runs as CellId);
+        self.cells.resize_with(runs + 1, Self::empty_cell);
     }
 
     #[inline(always)]
     pub fn links(&mut self) -> Links<'_, R, LINKS> {
         assert!(!self.buckets.is_empty());
-        Links { cells: &mut self.cells, buckets: &mut self.buckets, usage: &mut self.usage }
+        Links { cells: &mut self.cells, buckets: &mut self.buckets, free: &mut self.free, usage: &mut self.usage }
     }
 
     /// Sets the links of a backlog that has room, and starts to load the first cells of the hashes that are `sought`.
@@ -174,7 +177,7 @@ impl<R: Default, const LINKS: usize> Slab<R, LINKS> {
         let mut is_first = true;
         self.cells.retain(|cell| std::mem::take(&mut is_first) || cell.serial != 0);
         self.cells.shrink_to(4 * self.cells.len());
-        (self.buckets, self.usage.free) = (vec![0; Self::buckets_for(self.len().max(runs))], 0);
+        (self.buckets, self.free) = (vec![0; Self::buckets_for(self.len().max(runs))], vec![0; self.len()]);
     }
 }
 
@@ -197,10 +200,10 @@ impl<R: Default, const LINKS: usize> Links<'_, R, LINKS> {
     /// Adds a run in a cell that has been reserved. Each of its links must then be set.
     #[inline(always)]
     pub fn insert(&mut self, run: R, seen: u64) -> CellId {
-        let (id, usage) = (self.usage.free, &mut *self.usage);
-        let cell = &mut self.cells[id as usize];
-        *usage = Usage { free: *cell.next(), len: usage.len + 1, serial: usage.serial + 1 };
-        (cell.serial, cell.seen, cell.run) = (usage.serial, seen, run);
+        let (id, serial) = (self.free[self.usage.len], self.usage.serial + 1);
+        *self.usage = Usage { len: self.usage.len + 1, serial };
+        let cell = self.cell(id);
+        (cell.serial, cell.seen, cell.run) = (serial, seen, run);
         id
     }
 
@@ -255,12 +258,13 @@ impl<R: Default, const LINKS: usize> Links<'_, R, LINKS> {
     /// Frees a cell that is on no chain.
     #[inline(always)]
     pub fn free(&mut self, id: CellId) {
-        let (free, cell) = (std::mem::replace(&mut self.usage.free, id), self.cell(id));
+        let cell = self.cell(id);
         if std::mem::needs_drop::<R>() {
             cell.run = R::default();
         }
-        (cell.serial, *cell.next()) = (0, free);
+        cell.serial = 0;
         self.usage.len -= 1;
+        self.free[self.usage.len] = id;
     }
 
     /// The first link of a hash's chain, or zero. Other hashes may share the chain.
