@@ -66,8 +66,9 @@ impl Generator<'_> {
         };
         let (probes_freely, discards_all) =
             (list.iter().all(|trigger| !trigger.can_panic), self.machine.discard == Discard::All);
-        let follow = |stays, is_fresh| self.follow(&quote!(takes), &stays, &quote!(), &Self::take_values(is_fresh));
-        let (advance, begin) = (follow(quote!((__it.open, false)), false), follow(quote!((0, false)), true));
+        let follow =
+            |is_fresh| self.follow(&quote!(takes), &quote!((0, false)), &quote!(), &Self::take_values(is_fresh));
+        let (advance, begin) = (follow(false), follow(true));
         let (fits, values) = (Self::first_fits(&quote!(__may_start)), self.current_values());
         let locals = quote! {
             let (__spans, __values) = (&__cx.settings.spans, #values);
@@ -93,12 +94,11 @@ impl Generator<'_> {
                 fn at_step(__trigger: usize, __step: u16, __visit: impl __mr::FnOnce(u16)) { #at_step }
 
                 #inline
-                fn advance(#cx, #now, (__step, __run): (u16, &mut __mr::RunOf<Self>), __it: __mr::Reaction<u128>) -> bool {
+                fn advance(#cx, #now, (__step, __run): (u16, &mut __mr::RunOf<Self>), __fits: u128) {
                     #locals
-                    let (__fits, __step) = (__it.fits, &<Self as __mr::Kernel>::STEPS[usize::from(__step)]);
-                    let __lives = #advance;
+                    let __step = &<Self as __mr::Kernel>::STEPS[usize::from(__step)];
+                    #advance;
                     #arm
-                    __lives
                 }
 
                 #inline

@@ -56,10 +56,10 @@ impl<B> Block<B> {
     }
 }
 
-/// An event that meets a trigger.
+/// An event that meets a trigger. Without padding, an array of these is cleared at once.
 #[derive(Clone, Copy, Default)]
 struct Probe {
-    index: u8,
+    index: u32,
     hash: u32,
 }
 
@@ -166,7 +166,7 @@ impl<K: Joined, const LINKS: usize> Joins<K, LINKS> {
                     for &trigger in triggers_at::<K>(STAGE) {
                         if let Some(hash) = table.probe(scope, now, trigger) {
                             table.links.prefetch_bucket(hash);
-                            (probes[len], len) = (Probe { index, hash }, len + 1);
+                            (probes[len], len) = (Probe { index: index.into(), hash }, len + 1);
                         }
                     }
                 },
@@ -188,10 +188,10 @@ impl<K: Joined, const LINKS: usize> Table<'_, '_, K, LINKS> {
     ) -> usize {
         let (is_last, mut matches, mut early) = (K::STAGES >> STAGE == 1, 0, 0);
         for (place, &Probe { index, hash }) in probes.iter().enumerate() {
-            block.prefetch_next(index);
+            block.prefetch_next(index as u8);
             block.read(
                 cx,
-                index,
+                index as u8,
                 #[inline(always)]
                 |cx, now| {
                     let (scope, spans) = (&cx.scope(memory), &cx.settings.spans);

@@ -27,13 +27,8 @@ pub trait Joined: Triggered {
     /// Visits the step, as a constant if they are few, unless no run there has the trigger.
     fn at_step(trigger: Trigger, step: StepId, visit: impl FnOnce(StepId));
 
-    /// Gives a run at the step the event that it reacts to. Returns whether it lives on, or is a match.
-    fn advance(
-        cx: &mut Context<'_, Self>,
-        now: &Arrival<'_, Self>,
-        at: (StepId, &mut RunOf<Self>),
-        it: Reaction<u128>,
-    ) -> bool;
+    /// Has a run at the step take the event, by the first of the answers that fit.
+    fn advance(cx: &mut Context<'_, Self>, now: &Arrival<'_, Self>, at: (StepId, &mut RunOf<Self>), fits: u128);
 
     /// The run that the event starts.
     fn begin(cx: &mut Context<'_, Self>, memory: &mut Self::Memory, now: &Arrival<'_, Self>) -> Option<RunOf<Self>>;
@@ -229,26 +224,40 @@ impl<K: Joined, const LINKS: usize> Table<'_, '_, K, LINKS> {
             cx.overflow(overflow);
             Reaction::default()
         });
-        if reaction.fits == 0 && reaction.open == open {
+        if reaction.fits == 0 {
+            if reaction.open != open {
+                self.close_passages(scope, now, id, (step, reaction.open));
+            }
             return;
         }
         self.has_outdated |= K::PROFILE.has_deadlines;
-        if reaction.fits == 0 && reaction.open != 0 && open & K::STEPS[usize::from(step)].adjacent == 0 {
-            // It keeps its triggers, and the stage's later events must find it.
-            self.links.cell(id).run.open = reaction.open;
-            return;
-        }
         self.unfile(id);
         let cell = self.links.cell(id);
-        if !K::advance(cx, now, (step, &mut cell.run), reaction) {
-            self.links.free(id);
-            self.has_outdated = true;
-        } else if cell.run.open == 0 {
+        K::advance(cx, now, (step, &mut cell.run), reaction.fits);
+        if cell.run.open == 0 {
             *cell.next() = std::mem::replace(matches, id);
         } else {
             cell.seen = now.position;
             self.file(scope, id);
             self.queue_deadlines(&cx.settings.spans, cx.tick, id);
+        }
+    }
+
+    /// Leaves a run at the step with fewer passages open, or ends it if they are none.
+    #[inline(always)]
+    fn close_passages(&mut self, scope: &Scope<'_, K>, now: &Arrival<'_, K>, id: CellId, (step, open): (StepId, Open)) {
+        self.has_outdated |= open == 0 || K::PROFILE.has_deadlines;
+        if open == 0 {
+            self.unfile(id);
+            self.links.free(id);
+        } else if K::STEPS[usize::from(step)].adjacent == 0 {
+            // It keeps its triggers, so a stage's later events find it.
+            self.links.cell(id).run.open = open;
+        } else {
+            self.unfile(id);
+            let cell = self.links.cell(id);
+            (cell.run.open, cell.seen) = (open, now.position);
+            self.file(scope, id);
         }
     }
 }
