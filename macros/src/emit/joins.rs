@@ -102,17 +102,19 @@ impl Generator<'_> {
                 }
 
                 #inline
-                fn begin(#cx, __memory: &mut Self::Memory, #now) -> __mr::Option<__mr::RunOf<Self>> {
+                fn first_fits(#cx, __memory: &mut Self::Memory, #now) -> u128 {
                     let __may_start = __matchregex_may_start(__cx, __memory, __now);
                     let __scope = &__cx.scope(__memory);
-                    #locals
                     let __fits = #fits;
-                    if __fits == 0 { return __mr::None }
-                    let (__step, mut __fresh) = (&<Self as __mr::Kernel>::STEPS[0], <__mr::RunOf<Self> as __mr::Default>::default());
-                    let __run = &mut __fresh;
-                    let __lives = #begin;
+                    __fits.into()
+                }
+
+                #inline
+                fn begin(#cx, #now, __run: &mut __mr::RunOf<Self>, __fits: u128) {
+                    #locals
+                    let __step = &<Self as __mr::Kernel>::STEPS[0];
+                    #begin;
                     #arm
-                    __lives.then_some(__fresh)
                 }
 
                 #inline

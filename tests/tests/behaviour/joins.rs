@@ -21,7 +21,7 @@ fn events(items: u32, starts: u32) -> Vec<Event> {
         let kind = if id < starts { 0 } else { [0, 0, 0, 1, 1, 1, 2, 2, 2, 3][random.usize(..10)] };
         Event { id, at, kind, item: random.u32(..items), next: random.u32(..items) }
     };
-    (0..starts + 2_500).map(event).collect()
+    (0..2 * starts + 2_500).map(event).collect()
 }
 
 /// Each output, and each error with the event that it came from.
@@ -85,6 +85,7 @@ agrees! {
         stages: 3;
         pattern: a -> b -> c;
         predicates: { a = kind == 0, b = kind == 1 && item == a.next + shift, c = kind == 2 && item == b.next };
+        within: 13 s;
         after_match: skip_to_next;
         output: [u32; 3] = [a.id, b.id, id];
     }
@@ -92,7 +93,7 @@ agrees! {
         stages: 4;
         pattern: a -> b{2} -> not d -> c;
         predicates: { a = kind < 2, b = item == a.item, c = kind == 2 && item == a.item || kind > 0 && next == b.next, d = kind == 3 && item == a.item + shift };
-        within: 15 s;
+        within: 900 ms;
         after_match: no_skip;
         output: [u32; 3] = [a.id, b.id, Now() as u32];
     }
@@ -104,7 +105,6 @@ agrees! {
             e = kind == 2 && next == b.next, f = kind != 0 && item == a.next,
         };
         halt: kind == 3 && id % 500 == shift;
-        within: 900 ms;
         after_match: skip_to_next;
         output: [u32; 3] = [a.id, Count() as u32, id];
     }

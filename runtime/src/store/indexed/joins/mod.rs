@@ -105,10 +105,12 @@ impl<K: Joined, const LINKS: usize> Joins<K, LINKS> {
         }
     }
 
-    #[inline(always)]
-    fn add(&mut self, cx: &Context<'_, K>, memory: &K::Memory, run: RunOf<K>, seen: u64) {
+    /// Puts a run of a list into a cell, on no chain.
+    fn insert(&mut self, run: RunOf<K>) -> CellId {
         self.slab.reserve(1);
-        self.table().add(cx, memory, run, seen);
+        let id = self.slab.links().insert(0);
+        self.slab[id].run = run;
+        id
     }
 
     /// Files the runs afresh if the params have changed.
@@ -214,8 +216,9 @@ impl<K: Joined, const LINKS: usize> Filing<K> for Joins<K, LINKS> {
         let mut table = self.table();
         let (matches, has_outdated) = (table.step(cx, memory, now), table.has_outdated);
         // What starts a run must not see this event's matches.
-        if let Some(run) = K::begin(cx, memory, now) {
-            self.add(cx, memory, run, now.position);
+        if let fits @ 1.. = K::first_fits(cx, memory, now) {
+            self.slab.reserve(1);
+            self.table().begin(cx, memory, now, fits);
         }
         if self.table().report(cx, memory, now, matches) {
             self.clear();
@@ -267,7 +270,10 @@ impl<K: Joined, const LINKS: usize> Filing<K> for Joins<K, LINKS> {
         }
         for run in runs.list.drain(..) {
             match run.mark {
-                0 => self.add(cx, memory, run, 0),
+                0 => {
+                    let id = self.insert(run);
+                    self.table().enter(cx, memory, id);
+                }
                 id => {
                     self.slab[id].run = run;
                     self.table().file(&cx.scope(memory), id);
@@ -288,7 +294,6 @@ impl<K: Joined, const LINKS: usize> Filing<K> for Joins<K, LINKS> {
     fn rebuild(&mut self, cx: &Context<'_, K>, memory: &K::Memory) {
         self.slab.resize(if Self::HAS_STAGES { BLOCK } else { 0 });
         self.woken.shrink_to(self.slab.len());
-        self.first_end = Tick::ZERO;
         (self.revision, self.waiting) = (cx.settings.revision, vec![0; if K::PROBES_FREELY { 0 } else { K::TRIGGERS }]);
         for id in 1..=self.slab.len() as CellId {
             self.table().file(&cx.scope(memory), id);
@@ -301,10 +306,7 @@ impl<K: Joined, const LINKS: usize> Filing<K> for Joins<K, LINKS> {
 
     #[inline(never)]
     fn admit(&mut self, cx: &Context<'_, K>, memory: &K::Memory, list: &mut Vec<RunOf<K>>) {
-        for run in std::mem::take(list) {
-            self.slab.reserve(1);
-            self.slab.links().insert(run, 0);
-        }
+        std::mem::take(list).into_iter().for_each(|run| _ = self.insert(run));
         self.rebuild(cx, memory);
     }
 

@@ -197,13 +197,17 @@ impl<R: Default, const LINKS: usize> Links<'_, R, LINKS> {
         hash as usize & (self.buckets.len() - 1)
     }
 
-    /// Adds a run in a cell that has been reserved. Each of its links must then be set.
+    /// Adds a default run in a cell that has been reserved. Each of its links must then be set.
     #[inline(always)]
-    pub fn insert(&mut self, run: R, seen: u64) -> CellId {
+    pub fn insert(&mut self, seen: u64) -> CellId {
         let (id, serial) = (self.free[self.usage.len], self.usage.serial + 1);
         *self.usage = Usage { len: self.usage.len + 1, serial };
         let cell = self.cell(id);
-        (cell.serial, cell.seen, cell.run) = (serial, seen, run);
+        (cell.serial, cell.seen) = (serial, seen);
+        // One that owns memory was reset as its cell was freed.
+        if !std::mem::needs_drop::<R>() {
+            cell.run = R::default();
+        }
         id
     }
 
@@ -311,5 +315,24 @@ impl<R: Default, const LINKS: usize> Links<'_, R, LINKS> {
         }
         let oldest = Self::sort(self.cells, id, buffer);
         (oldest, *self.cell(oldest).next())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_walk_outlasts_the_move_of_a_cell_that_is_twice_on_its_chain() {
+        let mut slab = Slab::<(), 2>::default();
+        slab.resize(8);
+        slab.reserve(2);
+        let mut links = slab.links();
+        let (older, newer) = (links.insert(0), links.insert(0));
+        [(older, 0), (older, 1), (newer, 0), (newer, 1)].into_iter().for_each(|link| links.set(link, 5));
+        let (first, next) = links.follow(links.first(5));
+        links.unlink(newer);
+        (0..2).for_each(|place| links.set((newer, place), 6));
+        assert_eq!((first, links.follow(next)), (newer, (older, 0)));
     }
 }

@@ -137,8 +137,8 @@ impl<K: Joined, const LINKS: usize> Joins<K, LINKS> {
                 index,
                 #[inline(always)]
                 |cx, now| {
-                    if let Some(run) = K::begin(cx, memory, now) {
-                        table.add(cx, memory, run, now.position);
+                    if let fits @ 1.. = K::first_fits(cx, memory, now) {
+                        table.begin(cx, memory, now, fits);
                     }
                 },
             );

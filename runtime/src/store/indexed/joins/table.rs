@@ -30,8 +30,11 @@ pub trait Joined: Triggered {
     /// Has a run at the step take the event, by the first of the answers that fit.
     fn advance(cx: &mut Context<'_, Self>, now: &Arrival<'_, Self>, at: (StepId, &mut RunOf<Self>), fits: u128);
 
-    /// The run that the event starts.
-    fn begin(cx: &mut Context<'_, Self>, memory: &mut Self::Memory, now: &Arrival<'_, Self>) -> Option<RunOf<Self>>;
+    /// The answers by which the event starts a run.
+    fn first_fits(cx: &mut Context<'_, Self>, memory: &mut Self::Memory, now: &Arrival<'_, Self>) -> u128;
+
+    /// Has a default run take its first event.
+    fn begin(cx: &mut Context<'_, Self>, now: &Arrival<'_, Self>, run: &mut RunOf<Self>, fits: u128);
 
     fn report(cx: &mut Context<'_, Self>, memory: &mut Self::Memory, now: &Arrival<'_, Self>, run: &RunOf<Self>);
 }
@@ -59,7 +62,7 @@ fn hash(seed: &Seed, trigger: Trigger, sides: impl FnOnce(&mut KeyHasher)) -> u3
 }
 
 impl<K: Joined, const LINKS: usize> Table<'_, '_, K, LINKS> {
-    /// A run's triggers, each with its hash.
+    /// A run's triggers, each with its hash. They are read before any link is written, while the step is still a constant.
     #[inline(always)]
     fn keys(seed: &Seed, scope: &Scope<'_, K>, run: &RunOf<K>) -> Keys<LINKS> {
         let (triggers, mut keys) = (triggers_of::<K>(run, None), [None; LINKS]);
@@ -78,7 +81,8 @@ impl<K: Joined, const LINKS: usize> Table<'_, '_, K, LINKS> {
     }
 
     #[inline(always)]
-    fn file_under(&mut self, id: CellId, keys: Keys<LINKS>) {
+    pub fn file(&mut self, scope: &Scope<'_, K>, id: CellId) {
+        let keys = Self::keys(self.seed, scope, &self.links.cell(id).run);
         for (place, key) in keys.into_iter().enumerate() {
             let Some((trigger, hash)) = key else {
                 self.links.clear(id, place);
@@ -92,12 +96,6 @@ impl<K: Joined, const LINKS: usize> Table<'_, '_, K, LINKS> {
                 self.waiting[trigger] += 1;
             }
         }
-    }
-
-    #[inline(always)]
-    pub fn file(&mut self, scope: &Scope<'_, K>, id: CellId) {
-        let keys = Self::keys(self.seed, scope, &self.links.cell(id).run);
-        self.file_under(id, keys);
     }
 
     #[inline(always)]
@@ -118,12 +116,18 @@ impl<K: Joined, const LINKS: usize> Table<'_, '_, K, LINKS> {
         });
     }
 
-    /// Adds a run, for which a cell has been reserved.
+    /// Starts a run, for which a cell has been reserved.
     #[inline(always)]
-    pub fn add(&mut self, cx: &Context<'_, K>, memory: &K::Memory, run: RunOf<K>, seen: u64) {
-        let keys = Self::keys(self.seed, &cx.scope(memory), &run);
-        let id = self.links.insert(run, seen);
-        self.file_under(id, keys);
+    pub fn begin(&mut self, cx: &mut Context<'_, K>, memory: &K::Memory, now: &Arrival<'_, K>, fits: u128) {
+        let id = self.links.insert(now.position);
+        K::begin(cx, now, &mut self.links.cell(id).run, fits);
+        self.enter(cx, memory, id);
+    }
+
+    /// Files a new run, and queues its deadlines and its age.
+    #[inline(always)]
+    pub fn enter(&mut self, cx: &Context<'_, K>, memory: &K::Memory, id: CellId) {
+        self.file(&cx.scope(memory), id);
         self.queue_deadlines(&cx.settings.spans, cx.tick, id);
         if let Some(ages) = &mut self.ages {
             ages.push_back((self.links.cell(id).serial, id));
