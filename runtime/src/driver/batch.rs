@@ -129,16 +129,15 @@ impl<K: Clocked> Core<K> {
 
     /// Returns how many of the block's events were taken, or the instant of a deadline that interrupted it.
     #[inline(always)]
-    fn step_picks<B: Batch<K>>(
+    fn step_picks(
         &mut self,
         settings: &Settings<K>,
-        block: B,
+        block: impl Batch<K>,
         picks: &Picks<K>,
         sink: &mut impl Sink<K::Output>,
     ) -> Result<usize, TickOf<K>> {
         let (first, is_large) = (self.state.position + 1, self.is_large());
         let has_text = size_of::<K::Digests>() != 0;
-        let mut next_events = Preload::new(block.beyond(), picks.len);
         let mut next_texts = has_text.then(|| Preload::new(next_texts(&settings.params, block), picks.len));
         for pick in 0..picks.len.min(BLOCK) {
             if is_large
@@ -150,9 +149,6 @@ impl<K: Clocked> Core<K> {
             let Pick { slot, class, index } = picks.all[pick];
             let (index, slot) = (usize::from(index), if K::PROFILE.is_keyed { slot as Slot } else { 0 });
             let input = block.item(index);
-            if !B::IS_COLUMNS {
-                next_events.step();
-            }
             next_texts.iter_mut().for_each(Preload::step);
             let interrupted = input.with_event(
                 &settings.params,
@@ -245,7 +241,7 @@ impl<K: Clocked> Core<K> {
         sink: &mut dyn Sink<K::Output>,
     ) -> usize {
         for index in 0..events.len() {
-            events.prefetch_rows::<2>(index + BLOCK / 2, u64::MAX);
+            events.prefetch_ahead(index);
             self.take(settings, events.item(index), timing.copied(), sink);
             if self.errors.is_some() {
                 return index;

@@ -120,6 +120,7 @@ impl<K: Clocked> Core<K> {
             block,
             #[inline(always)]
             |index, event| {
+                block.prefetch_ahead(index);
                 let pick = &mut picks.all[len % BLOCK];
                 (pick.index, pick.class) = (index as u8, K::class(&settings.params, event));
                 len += usize::from(Self::is_relevant(settings, event));

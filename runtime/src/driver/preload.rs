@@ -1,4 +1,4 @@
-//! Loads what the next block will read while this one is stepped, so that memory and processor work at once.
+//! Loads the texts of the next block's keys while this one is stepped, so that memory and processor work at once.
 
 use crate::kernel::{Batch, Events, Item};
 use crate::processor::prefetch;

@@ -6,6 +6,8 @@ use std::ops::Range;
 
 /// A batch is taken so many events at a time, so a byte can number them.
 pub const BLOCK: usize = 256;
+/// Of a larger input, little may be read.
+const LARGEST_PREFETCHED: usize = 128;
 
 /// One event, where it lies.
 pub trait Item<K: Events>: Copy {
@@ -46,8 +48,9 @@ pub trait Batch<K: Events>: Copy {
         false
     }
 
-    /// The addresses of as many events after these, if they lie in one piece; or else none.
-    fn beyond(&self) -> Range<usize>;
+    /// Starts to load the event a block after this one, which may lie past the end. Columns stream well by themselves.
+    #[inline(always)]
+    fn prefetch_ahead(&self, _index: usize) {}
 
     /// Starts to load some attributes, a bit for each, of `ROWS` rows. Those may lie past its end.
     fn prefetch_rows<const ROWS: usize>(&self, from: usize, attributes: u64);
@@ -100,15 +103,16 @@ impl<'s, 'a, K: Events> Batch<K> for Inputs<'s, 'a, K> {
     }
 
     #[inline(always)]
-    fn beyond(&self) -> Range<usize> {
-        let end = self.0.as_ptr_range().end.addr();
-        end..end.saturating_add(size_of_val(self.0))
+    fn prefetch_ahead(&self, index: usize) {
+        if size_of::<K::Input<'_>>() <= LARGEST_PREFETCHED {
+            prefetch_items::<_, 1>(self.0, index + BLOCK);
+        }
     }
 
     #[inline(always)]
     fn prefetch_rows<const ROWS: usize>(&self, from: usize, _: u64) {
-        // One row came with its neighbours, and of a large one little may be read.
-        if ROWS > 1 && size_of::<K::Input<'_>>() <= 128 {
+        // One row came with its neighbours.
+        if ROWS > 1 && size_of::<K::Input<'_>>() <= LARGEST_PREFETCHED {
             prefetch_items::<_, ROWS>(self.0, from);
         }
     }

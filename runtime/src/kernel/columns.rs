@@ -199,11 +199,6 @@ impl<K: ReadsColumns<C>, C: Sliced> Batch<K> for Columns<C> {
     }
 
     #[inline(always)]
-    fn beyond(&self) -> Range<usize> {
-        0..0
-    }
-
-    #[inline(always)]
     fn prefetch_rows<const ROWS: usize>(&self, from: usize, attributes: u64) {
         self.columns.prefetch::<ROWS>(from, attributes);
     }

@@ -45,15 +45,6 @@ impl<B> Block<B> {
             },
         );
     }
-
-    /// Starts to load the event that has this place in the next block.
-    #[inline(always)]
-    fn prefetch_next<K: Joined>(&self, index: u8)
-    where
-        B: Batch<K>,
-    {
-        self.events.prefetch_rows::<2>(usize::from(index) + BLOCK, u64::MAX);
-    }
 }
 
 /// An event that meets a trigger. Without padding, an array of these is cleared at once.
@@ -131,7 +122,7 @@ impl<K: Joined, const LINKS: usize> Joins<K, LINKS> {
         self.slab.reserve(indexes.len());
         let mut table = Table { backlog: Some(&mut backlog), ..self.table() };
         for &index in indexes {
-            block.prefetch_next(index);
+            block.events.prefetch_ahead(index.into());
             block.read(
                 &mut cx,
                 index,
@@ -188,7 +179,7 @@ impl<K: Joined, const LINKS: usize> Table<'_, '_, K, LINKS> {
     ) -> usize {
         let (is_last, mut matches, mut early) = (K::STAGES >> STAGE == 1, 0, 0);
         for (place, &Probe { index, hash }) in probes.iter().enumerate() {
-            block.prefetch_next(index as u8);
+            block.events.prefetch_ahead(index as usize);
             block.read(
                 cx,
                 index as u8,
