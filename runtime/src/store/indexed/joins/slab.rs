@@ -177,7 +177,12 @@ impl<R: Default, const LINKS: usize> Slab<R, LINKS> {
         let mut is_first = true;
         self.cells.retain(|cell| std::mem::take(&mut is_first) || cell.serial != 0);
         self.cells.shrink_to(4 * self.cells.len());
-        (self.buckets, self.free) = (vec![0; Self::buckets_for(self.len().max(runs))], vec![0; self.len()]);
+        let (buckets, runs) = (Self::buckets_for(self.len().max(runs)), self.len());
+        for (vector, len) in [(&mut self.buckets, buckets), (&mut self.free, runs)] {
+            vector.clear();
+            vector.resize(len, 0);
+            vector.shrink_to(2 * len);
+        }
     }
 }
 
