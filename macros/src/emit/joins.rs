@@ -26,9 +26,13 @@ impl Generator<'_> {
         let (machine, stages, inline) = (self.machine, &self.layout.stages, inline_always());
         let conditions_at = |step: usize| -> Vec<&[Condition]> {
             let of_test = |test: usize| machine.tests.list[test].condition.conjuncts();
+            let of_trigger = |&id: &usize| match &list[id].guard[..] {
+                [Condition::Any(guards)] => guards.iter().map(Condition::conjuncts).collect(),
+                guard => vec![guard],
+            };
             match step {
                 ORIGIN => machine.reaction(step).questions.iter().map(|it| it.test.map_or(&[][..], of_test)).collect(),
-                _ => of_reaction[machine.states[step].reaction].iter().map(|&id| &list[id].guard[..]).collect(),
+                _ => of_reaction[machine.states[step].reaction].iter().flat_map(of_trigger).collect(),
             }
         };
         let bits = stages.iter().flat_map(|&bit| {

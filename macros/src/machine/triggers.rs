@@ -5,11 +5,13 @@
 
 use super::repeats::{Repeat, repeats};
 use super::{Access, ColumnId, Machine, Reaction, Source, TestId};
-use crate::check::{AtomId, Condition, Cost, Kind, Matcher, ReadingId, placeholder, plain_name, reading_of, unwrapped};
+use crate::check::{
+    AtomId, Condition, Cost, Kind, Matcher, ReadingId, fill_in, placeholder, plain_name, reading_of, unwrapped,
+};
 use crate::syntax::Arrow;
 use proc_macro2::{TokenStream, TokenTree};
 use quote::ToTokens;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use syn::{BinOp, Expr};
 
 /// A condition, and the value that it must have.
@@ -119,6 +121,7 @@ impl Triggers {
                 of_reaction[id].extend(own.clone());
             }
         }
+        analysis.merge_alike(&mut of_reaction, &mut list);
         let mut repeats = repeats(matcher, machine);
         repeats.retain_mut(|repeat| {
             let (columns, from) = (repeat.columns.clone(), list.len());
@@ -127,10 +130,11 @@ impl Triggers {
             list.truncate(if is_served { list.len() } else { from });
             is_served
         });
-        let mut order: Vec<_> = (0..list.len()).collect();
-        order[1..].sort_by_key(|&id| list[id].threshold.is_none());
         let of_repeats = repeats.iter_mut().flat_map(|repeat| repeat.triggers.iter_mut().chain(&mut repeat.gate));
-        for id in of_reaction.iter_mut().flatten().chain(of_repeats) {
+        let uses: Vec<_> = of_reaction.iter_mut().flatten().chain(of_repeats).collect();
+        let mut order = Vec::from_iter(uses.iter().map(|id| **id).chain([0]).collect::<BTreeSet<_>>());
+        order[1..].sort_by_key(|&id| list[id].threshold.is_none());
+        for id in uses {
             *id = order.iter().position(|known| known == id).unwrap_or(0);
         }
         Self { list: order.iter().map(|&id| list[id].clone()).collect(), of_reaction, repeats, unindexed }
@@ -144,6 +148,32 @@ impl Analysis<'_> {
 
     fn reads_run(&self, condition: &Condition) -> bool {
         self.can_overflow(condition) || condition.atoms().any(|atom| !self.machine.needs[atom].columns.is_empty())
+    }
+
+    /// Text that two triggers share only if they differ in nothing but a harmless guard.
+    fn signature(&self, trigger: &Trigger) -> Option<String> {
+        let access = |id: ReadingId| format!("{:?}", self.machine.storage.accesses[id]).into_token_stream();
+        let sides = trigger.equalities.iter().flat_map(|sides| [&sides.event, &sides.stored]);
+        let sides: Vec<_> = sides.map(|side| fill_in(side.to_token_stream(), &access).to_string()).collect();
+        (!sides.is_empty() && !trigger.can_panic).then(|| format!("{} {sides:?}", trigger.is_match))
+    }
+
+    /// Makes one trigger of a reaction's that look up the same key, as `not cancel` and `pay` do, so that a run is filed
+    /// under it once.
+    fn merge_alike(&self, of_reaction: &mut [Vec<usize>], list: &mut Vec<Trigger>) {
+        let mut merged = HashMap::new();
+        for own in of_reaction {
+            let mut groups = BTreeMap::<_, Vec<_>>::new();
+            own.iter().for_each(|&id| groups.entry(self.signature(&list[id]).ok_or(id)).or_default().push(id));
+            for group in groups.into_values().filter(|group| group.iter().any(|&id| id != group[0])) {
+                own.retain(|id| !group.contains(id));
+                own.push(*merged.entry(group).or_insert_with_key(|group| {
+                    let guards = group.iter().map(|&id| Condition::All(list[id].guard.clone())).collect();
+                    list.push(Trigger { guard: vec![Condition::Any(guards)], ..list[group[0]].clone() });
+                    list.len() - 1
+                }));
+            }
+        }
     }
 
     /// Finds a repeat's triggers. Returns false if they cannot tell which runs go round again.
