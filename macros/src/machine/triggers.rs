@@ -5,9 +5,7 @@
 
 use super::repeats::{Repeat, repeats};
 use super::{Access, ColumnId, Machine, Reaction, Source, TestId};
-use crate::check::{
-    AtomId, Condition, Cost, Kind, Matcher, ReadingId, fill_in, placeholder, plain_name, reading_of, unwrapped,
-};
+use crate::check::{AtomId, Condition, Cost, Kind, Matcher, ReadingId, placeholder, plain_name, reading_of, unwrapped};
 use crate::syntax::Arrow;
 use proc_macro2::{TokenStream, TokenTree};
 use quote::ToTokens;
@@ -150,16 +148,16 @@ impl Analysis<'_> {
         self.can_overflow(condition) || condition.atoms().any(|atom| !self.machine.needs[atom].columns.is_empty())
     }
 
-    /// Text that two triggers share only if they differ in nothing but a harmless guard.
+    /// Text that two triggers share only if they equate the same plain reads, and differ in nothing but a harmless guard.
     fn signature(&self, trigger: &Trigger) -> Option<String> {
-        let access = |id: ReadingId| format!("{:?}", self.machine.storage.accesses[id]).into_token_stream();
         let sides = trigger.equalities.iter().flat_map(|sides| [&sides.event, &sides.stored]);
-        let sides: Vec<_> = sides.map(|side| fill_in(side.to_token_stream(), &access).to_string()).collect();
-        (!sides.is_empty() && !trigger.can_panic).then(|| format!("{} {sides:?}", trigger.is_match))
+        let reads: Vec<_> =
+            sides.map(|side| Some(self.machine.storage.accesses[reading_of(side)?])).collect::<Option<_>>()?;
+        (!reads.is_empty() && !trigger.can_panic).then(|| format!("{} {reads:?}", trigger.is_match))
     }
 
-    /// Makes one trigger of a reaction's that look up the same key, as `not cancel` and `pay` do, so that a run is filed
-    /// under it once.
+    /// Merges a reaction's triggers that look up the same key, as those of `not cancel` and `pay` may. A run is then
+    /// filed under it once.
     fn merge_alike(&self, of_reaction: &mut [Vec<usize>], list: &mut Vec<Trigger>) {
         let mut merged = HashMap::new();
         for own in of_reaction {

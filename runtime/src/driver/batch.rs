@@ -42,10 +42,12 @@ impl<K: Clocked> Core<K> {
     /// Whether the passes over the last block saved nothing: there was no event to skip, and no partition to wait for.
     #[inline(always)]
     pub fn were_passes_needless(&self, picks: &Picks<K>) -> bool {
+        let is_hinted = self.has_hints() && !self.is_large() && picks.missed <= FEW_MISSES;
         let is_at_hand = match <K::Store as Store<K>>::PLAN {
-            Plan::Automaton => self.has_hints() && !self.is_large() && picks.missed <= FEW_MISSES,
-            Plan::List => !K::PROFILE.is_keyed && !K::Store::HAS_STAGES,
-            _ => false,
+            Plan::Automaton => is_hinted,
+            Plan::List => is_hinted || !K::PROFILE.is_keyed && !K::Store::HAS_STAGES,
+            // A block enters the code for vectors only once.
+            Plan::Lanes => false,
         };
         is_at_hand && picks.len == BLOCK
     }

@@ -192,7 +192,9 @@ impl<K: Clocked> Core<K> {
             self.pick(settings, block, picks);
             picks.all[..picks.len].iter_mut().for_each(|pick| pick.slot = slot as u32);
             self.state.position = first + taken as u64;
-            taken += self.step_block(settings, block, picks, sink).ok().expect("there are no deadlines");
+            taken += self
+                .step_block(settings, block, picks, sink)
+                .unwrap_or_else(|_| unreachable!("there are no deadlines"));
         }
         self.state.position = first;
         self.pass_stretch(settings, slot, events, taken);

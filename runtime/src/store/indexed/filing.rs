@@ -22,7 +22,8 @@ pub trait Filing<K: Kernel>: Default + Clone {
         false
     }
 
-    /// Moves the starts that the event, or else the instant, may affect to the empty list.
+    /// Moves the starts that the event, or else the instant, may affect to the empty list. An event comes here only if
+    /// [`try_step`](Self::try_step) has declined it.
     fn wake(&mut self, cx: &Context<'_, K>, memory: &K::Memory, now: Option<&Arrival<'_, K>>, runs: &mut RunsOf<K>);
 
     /// Takes back what a step left in the list, and discards what its matches did. Returns whether a rebuild is due,

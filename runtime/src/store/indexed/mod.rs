@@ -2,6 +2,7 @@
 //!
 //! An event or an instant pulls out only the starts that it may affect. The kernel steps those as an ordinary short
 //! list, and the survivors are filed again. Waking a run needlessly does no harm, so the index holds no semantics.
+//! Only [`Joins`] has events step runs where they lie.
 
 mod chains;
 mod cohort;

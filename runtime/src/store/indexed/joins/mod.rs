@@ -3,6 +3,7 @@
 //! A run stays in its cell from its first event to its last. Events change it there; only deadlines and traces go by way
 //! of a list.
 
+mod links;
 mod slab;
 mod stages;
 mod table;
@@ -16,7 +17,8 @@ use crate::kernel::{Arrival, BLOCK, Batch, Context, RunOf, Runs, RunsOf, TickOf,
 use crate::keyed::{Deadlines, Seed};
 use crate::store::{List, Shed, Store};
 use crate::time::Tick;
-use slab::{CellId, Slab};
+use links::CellId;
+use slab::Slab;
 use std::collections::VecDeque;
 use table::Table;
 
@@ -35,7 +37,7 @@ pub struct Joins<K: Triggered, const LINKS: usize> {
     first_end: TickOf<K>,
     /// The first is always one that a run has.
     deadlines: Deadlines<TickOf<K>, CellId>,
-    /// The cells whose runs are out in the list.
+    /// The cells whose runs are out in the list. Otherwise it is a buffer for sorting matches.
     woken: Vec<CellId>,
     /// No block before this position is taken in stages.
     unstaged_until: u64,
@@ -135,6 +137,9 @@ impl<K: Joined, const LINKS: usize> Joins<K, LINKS> {
     fn drop_lapsed(&mut self, cx: &Context<'_, K>) {
         if K::IS_WINDOWED && self.first_end < cx.tick {
             self.drop_before(&cx.settings.spans, cx.tick);
+            if K::PROFILE.has_deadlines {
+                self.trim(cx);
+            }
         }
     }
 

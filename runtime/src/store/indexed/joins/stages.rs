@@ -4,7 +4,7 @@
 //! each loop sees events of one kind. The outputs are the same, since runs never affect each other, go only forward, and
 //! match only at the last step. A run is at a step ahead of time, so it ignores the events up to the one that brought it.
 
-use super::slab::Backlog;
+use super::links::Backlog;
 use super::{Joined, Joins, Table};
 use crate::bits::Picked;
 use crate::kernel::{Arrival, BLOCK, Batch, Context, Item, StepId, trace};
@@ -95,7 +95,7 @@ impl<K: Joined, const LINKS: usize> Joins<K, LINKS> {
                 if const { K::STAGES >> $stage & 1 != 0 } {
                     let (indexes, room) = (picked.with_bit(classes, $stage), probes.as_flattened_mut());
                     let probes = self.probe_all::<$stage>(cx.reborrow(), memory, block, indexes, room);
-                    backlog = self.slab.prepare(backlog, probes.iter().map(|probe| probe.hash));
+                    backlog = self.slab.links().prepare(backlog, probes.iter().map(|probe| probe.hash));
                     let mut table = Table { backlog: Some(&mut backlog), ..self.table() };
                     early += table.offer_all::<$stage>(cx, memory, block, probes);
                 }

@@ -1,6 +1,6 @@
 //! Finds the runs of a join that an event changes, and steps them where they lie.
 
-use super::slab::{Backlog, CellId, Links};
+use super::links::{Backlog, CellId, Links};
 use crate::kernel::{Arrival, Context, Open, Reaction, RunOf, Scope, StepId, TickOf};
 use crate::keyed::{Deadlines, KeyHasher, Seed};
 use crate::store::indexed::{Trigger, Triggered, triggers_of};
