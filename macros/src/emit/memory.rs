@@ -67,6 +67,7 @@ impl Generator<'_> {
             quote!(#field: __mr::History<#state, #length>,)
         });
         let (name, tick, output, count) = (self.name, self.tick_type(), self.output_type(), self.matcher.syntax.recent);
+        let cuts = self.cut_logs();
         let fields = [
             self.reads_prev().then(|| quote!(events: u64,)),
             self.reads_recent().then(|| quote!(recent: __mr::Recent<#output, #count>,)),
@@ -76,7 +77,7 @@ impl Generator<'_> {
             self.has_log().then(|| quote!(log: __mr::Log<__MatchregexRecord>,)),
             Some(self.choice_logs())
                 .filter(|&logs| logs != 0)
-                .map(|logs| quote!(choices: __mr::Choices<__MatchregexRecord, #logs>,)),
+                .map(|logs| quote!(choices: __mr::Choices<__MatchregexRecord, #logs, #cuts>,)),
         ];
         let bars = [
             self.starts_once().then(|| quote!(&!__memory.has_started)),

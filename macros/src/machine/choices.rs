@@ -1,7 +1,7 @@
 //! Whether the forks of a pattern can be left unmade until they are reported.
 
 use super::repeats::can_record;
-use super::{Discard, Machine, holds_rows_back};
+use super::{Discard, Forks, Machine, holds_rows_back};
 use crate::automaton::ORIGIN;
 use crate::check::Matcher;
 use crate::syntax::{Arrow, Start};
@@ -9,15 +9,12 @@ use crate::syntax::{Arrow, Start};
 /// Every event is tried on each step.
 const MAX_STEPS: usize = 16;
 
-/// True for a line of three or more steps with `~>` between them, or `->` before the last, where an event that fits a step
-/// follows every run that waits for it.
+/// True for a line of three or more steps with arrows between them, where an event does the same to every run at a step.
 pub fn can_share(matcher: &Matcher<'_>, machine: &Machine) -> bool {
     let (syntax, automaton, last) = (matcher.syntax, &matcher.automaton, machine.states.len() - 1);
     let leads_on = |step: usize| match &machine.states[step].takes[..] {
         [take] if take.edge.to == step + 1 && automaton.steps[step].edges.len() == 1 => {
-            let arrow = automaton.arrow(&take.edge);
-            let is_free = automaton.passages[take.edge.passage].unless.is_empty();
-            step == ORIGIN || is_free && (arrow == Arrow::Any || arrow == Arrow::Next && step + 1 == last)
+            step == ORIGIN || automaton.arrow(&take.edge) != Arrow::Adjacent
         }
         _ => false,
     };
@@ -26,6 +23,7 @@ pub fn can_share(matcher: &Matcher<'_>, machine: &Machine) -> bool {
             && !machine.tests.list[test].condition.atoms().any(|atom| machine.needs[atom].can_overflow)
     };
     (3..=MAX_STEPS).contains(&last)
+        && machine.forks == Forks::Freely
         && machine.discard == Discard::Nothing
         && (ORIGIN..last).all(leads_on)
         && automaton.is_final(last)

@@ -450,6 +450,25 @@ mod forks {
         assert_linear(Any::new, stream, |count| 7 * count);
     }
 
+    matcher!(Cut {
+        pattern: a -> not x ~> b -> c -> not y ~> d;
+        predicates: { a = kind == 'a', b = kind == 'b', c = kind == 'c', d = kind == 'd', x = kind == 'x', y = kind == 'y' };
+        after_match: no_skip;
+        output: u64 = a.counted.0 + b.counted.0 + c.counted.0;
+    });
+
+    #[test]
+    fn choices_are_kept_once_beside_a_not_and_a_next() {
+        assert_linear(Cut::new, orders, |_| 0);
+    }
+
+    #[test]
+    fn choices_that_a_not_has_ended_cost_a_match_nothing() {
+        let ended = |count| [('a', 9), ('b', 9), ('x', 0), ('c', 9), ('y', 0)].repeat(count as usize);
+        let stream = |count| [ended(count), vec![('a', 1), ('b', 2), ('c', 4)], rising('d', count)].concat();
+        assert_linear(|| Cut::new().with_max_runs(10), stream, |count| 7 * count);
+    }
+
     #[test]
     fn a_record_counts_once_toward_the_limit() {
         let (mut matcher, mut matches) = (Any::new().with_max_runs(60), 0);

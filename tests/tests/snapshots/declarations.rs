@@ -170,6 +170,21 @@ fn forks_can_come_to_be_shared_but_not_the_reverse() {
 }
 
 #[test]
+fn forks_that_were_saved_apart_are_ended_by_a_not() {
+    let apart = matcher! {
+        pattern: a -> not x ~> b -> c -> not x ~> d; time: at in ms; within: 40 ms; after_match: no_skip;
+        predicates: { a = kind == 'a', b = kind == 'b' && id > a.id, c = kind == 'c', d = kind == 'a', x = id % 7 == 0 };
+        output: [u32; 4] = [a.id, b.id, c.id, id];
+    };
+    let shared = matcher! {
+        pattern: a -> not x ~> b -> c -> not x ~> d; time: at in ms; within: 40 ms; after_match: no_skip;
+        predicates: { a = kind == 'a', b = kind == 'b', c = kind == 'c', d = kind == 'a', x = id % 7 == 0 };
+        output: [u32; 4] = [a.id, b.id, c.id, id];
+    };
+    assert_takes_over(apart, shared);
+}
+
+#[test]
 fn a_shared_fork_must_have_the_attributes_of_its_steps_variant() {
     enum Reading {
         Warm { level: u8 },

@@ -80,7 +80,11 @@ impl Generator<'_> {
             self.typed(self.window_name(index), window.summary.value, slot, bound)
         });
         let choices = (0..self.choice_logs()).map(|index| self.choices_field(index));
-        own.into_iter().flatten().chain(earlier).chain(windows).chain(choices).collect()
+        let cuts = (0..self.choice_logs()).filter(|index| self.can_cut(index + 1)).map(|index| {
+            let slot = quote!(Choices(&mut __memory.choices.cuts[#index], |_| true));
+            Field { need: Need::Nothing, ..Field::new(format!("@cuts({})", index + 2), slot) }
+        });
+        own.into_iter().flatten().chain(earlier).chain(windows).chain(choices).chain(cuts).collect()
     }
 
     /// The log of the step after the one at `index + 1`.

@@ -1,7 +1,9 @@
 //! The forks of `a ~> b ~> c ~> d`, where no test reads a run and every match is reported.
 //!
-//! A run that waits at a step is then followed by every later event that fits the next. So the list keeps only the
+//! A run that waits at a step is then followed by every later event that fits the next, up to a [cut](cuts). So the list keeps only the
 //! starts, each middle step logs its events once, and the runs are made only as they are reported.
+
+mod cuts;
 
 use crate::kernel::{Context, Kernel, RunOf, RunsOf, StepId, trace};
 use crate::{Error, Progress};
@@ -25,18 +27,23 @@ type Fork<'r, K> = (&'r RunOf<K>, u64);
 
 /// For each step but the first and the last, the events that fitted it. Those that follow no live run may linger.
 #[derive(Clone)]
-pub struct Choices<C, const LOGS: usize> {
+pub struct Choices<C, const LOGS: usize, const CUTS: usize> {
     pub logs: [Vec<C>; LOGS],
+    /// For each log or for none, the events after which no earlier run waited for it.
+    pub cuts: [Vec<C>; CUTS],
     /// The youngest start that has a run of its own at each of these steps. Only a snapshot brings such runs.
     loaded: [u64; LOGS],
+    /// Up to the youngest of those, the youngest that still has its run at the first step.
+    loaded_first: u64,
     /// The number of runs and events past which they are next tidied.
     tidy_at: usize,
 }
 
-impl<C, const LOGS: usize> Default for Choices<C, LOGS> {
+impl<C, const LOGS: usize, const CUTS: usize> Default for Choices<C, LOGS, CUTS> {
     #[inline]
     fn default() -> Self {
-        Self { logs: std::array::from_fn(|_| Vec::new()), loaded: [0; LOGS], tidy_at: 0 }
+        let (logs, cuts) = (std::array::from_fn(|_| Vec::new()), std::array::from_fn(|_| Vec::new()));
+        Self { logs, cuts, loaded: [0; LOGS], loaded_first: 0, tidy_at: 0 }
     }
 }
 
@@ -56,7 +63,7 @@ pub fn live_runs<'r, K: Kernel>(cx: &Context<'_, K>, runs: &'r [RunOf<K>]) -> &'
     &runs[runs.partition_point(|run| K::run_end(&cx.settings.spans, &run.rest) < cx.tick)..]
 }
 
-impl<C, const LOGS: usize> Choices<C, LOGS> {
+impl<C, const LOGS: usize, const CUTS: usize> Choices<C, LOGS, CUTS> {
     /// Takes note of a list that has come from elsewhere.
     #[inline(always)]
     pub fn review<K: Choosing<Choice = C>>(&mut self, runs: &mut RunsOf<K>) {
@@ -67,28 +74,70 @@ impl<C, const LOGS: usize> Choices<C, LOGS> {
 
     #[cold]
     fn adopt<K: Choosing<Choice = C>>(&mut self, runs: &mut RunsOf<K>) {
-        (self.loaded, self.tidy_at, runs.asks) = ([0; LOGS], 0, 0);
-        for run in runs.list.iter().filter(|run| run.step > 1) {
-            self.loaded[usize::from(run.step) - 2] = start_of::<K>(run);
-        }
+        (self.tidy_at, runs.asks) = (0, 0);
+        self.note_loaded::<K>(&runs.list);
     }
 
-    /// For each log, the events that follow one of the runs, which are the youngest of the list.
-    fn reached<K: Choosing<Choice = C>>(&self, runs: &[RunOf<K>]) -> [&[C]; LOGS] {
-        let oldest = runs.first().map_or(u64::MAX, start_of::<K>);
-        let mut position = oldest;
+    #[cold]
+    fn note_loaded<K: Choosing<Choice = C>>(&mut self, runs: &[RunOf<K>]) {
+        self.loaded = [0; LOGS];
+        for run in runs.iter().filter(|run| run.step > 1) {
+            self.loaded[usize::from(run.step) - 2] = start_of::<K>(run);
+        }
+        let firsts = runs.iter().filter(|run| run.step == 1).map(start_of::<K>);
+        self.loaded_first = firsts.take_while(|&start| start <= self.youngest_loaded()).last().unwrap_or(0);
+    }
+
+    #[inline(always)]
+    fn youngest_loaded(&self) -> u64 {
+        self.loaded.into_iter().max().unwrap_or(0)
+    }
+
+    /// For each log, the position after which its events follow one of the runs, which are the youngest of the list.
+    fn fronts<K: Choosing<Choice = C>>(&self, runs: &[RunOf<K>]) -> [u64; LOGS] {
+        let first_start = |runs: &[RunOf<K>]| runs.first().map_or(u64::MAX, start_of::<K>);
+        let (oldest, loaded) = (first_start(runs), self.youngest_loaded());
+        let mut position = match loaded < oldest || self.loaded_first >= oldest {
+            true => oldest,
+            false => first_start(&runs[runs.partition_point(|run| start_of::<K>(run) <= loaded)..]),
+        };
         std::array::from_fn(|index| {
-            let log = after::<K>(&self.logs[index], position);
-            position = if self.loaded[index] >= oldest { oldest } else { log.first().map_or(u64::MAX, K::position) };
-            log
+            let first = after::<K>(&self.logs[index], position).first().map_or(u64::MAX, K::position);
+            std::mem::replace(&mut position, if self.loaded[index] >= oldest { oldest } else { first })
         })
+    }
+
+    /// For each log, the events that follow one of those runs.
+    fn reached<K: Choosing<Choice = C>>(&self, runs: &[RunOf<K>]) -> [&[C]; LOGS] {
+        let fronts = self.fronts::<K>(runs);
+        std::array::from_fn(|index| after::<K>(&self.logs[index], fronts[index]))
     }
 
     /// Whether one of the live runs, or a fork of one, waits at the step.
     pub fn has_run_at<K: Choosing<Choice = C>>(&self, step: usize, live: &[RunOf<K>]) -> bool {
-        live.first().is_some_and(|oldest| {
-            step == 1 || self.loaded[step - 2] >= start_of::<K>(oldest) || !self.reached::<K>(live)[step - 2].is_empty()
-        })
+        let log = if step == 1 { &[] } else { self.reached::<K>(live)[step - 2] };
+        self.is_waited_at::<K>(step, live, log)
+    }
+
+    /// The same, except that it may be true of a run that has lapsed. It needs no search.
+    #[inline(always)]
+    pub fn may_have_run_at<K: Choosing<Choice = C>>(&self, step: usize, runs: &[RunOf<K>]) -> bool {
+        self.is_waited_at::<K>(step, runs, if step == 1 { &[] } else { &self.logs[step - 2] })
+    }
+
+    /// Whether the youngest at a step still waits, of these runs and the events that took their forks there.
+    #[inline(always)]
+    fn is_waited_at<K: Choosing<Choice = C>>(&self, step: usize, runs: &[RunOf<K>], log: &[C]) -> bool {
+        let (Some(oldest), Some(youngest)) = (runs.first().map(start_of::<K>), runs.last().map(start_of::<K>)) else {
+            return false;
+        };
+        let position = match step {
+            1 if youngest > self.youngest_loaded() => youngest,
+            1 => self.loaded_first,
+            _ => log.last().map_or(self.loaded[step - 2], K::position),
+        };
+        let last_cut = self.cuts.get(step - 1).and_then(|cuts| cuts.last()).map_or(0, K::position);
+        position >= oldest.max(last_cut)
     }
 
     /// Visits, in order, the runs of the list. `forks` gives whether one has any fork that waits for the last step.
@@ -96,7 +145,7 @@ impl<C, const LOGS: usize> Choices<C, LOGS> {
     pub fn each_start<K: Choosing<Choice = C>>(&self, live: &[RunOf<K>], mut forks: impl FnMut(Fork<'_, K>) -> bool) {
         for run in live {
             // A later start has only some of this one's choices.
-            if !forks((run, start_of::<K>(run))) && self.loaded.iter().all(|&start| start < start_of::<K>(run)) {
+            if !forks((run, start_of::<K>(run))) && self.youngest_loaded() < start_of::<K>(run) {
                 break;
             }
         }
@@ -111,7 +160,7 @@ impl<C, const LOGS: usize> Choices<C, LOGS> {
         (run, position): Fork<'_, K>,
         mut onward: impl FnMut(Fork<'_, K>) -> bool,
     ) -> bool {
-        let (mut choices, mut has_led) = (after::<K>(&self.logs[usize::from(step) - 1], position).iter(), false);
+        let (mut choices, mut has_led) = (self.following::<K>(step.into(), position).iter(), false);
         // A loaded run that is past the step is its own only fork. One call of `onward` keeps nested code linear.
         let is_past = run.step > step;
         loop {
@@ -126,15 +175,6 @@ impl<C, const LOGS: usize> Choices<C, LOGS> {
                 return has_led || leads;
             }
             has_led = true;
-        }
-    }
-
-    /// Ends the runs that wait for the last step.
-    #[inline]
-    pub fn end_last_forks<K: Choosing<Choice = C>>(&mut self, runs: &mut RunsOf<K>) {
-        self.logs[LOGS - 1].clear();
-        if std::mem::take(&mut self.loaded[LOGS - 1]) != 0 {
-            runs.list.retain(|run| usize::from(run.step) <= LOGS);
         }
     }
 
@@ -167,11 +207,11 @@ impl<C, const LOGS: usize> Choices<C, LOGS> {
             cx.errors.record(Error::TooManyRuns { limit, ended: before - size(rest), progress: Progress::default() });
             kept = rest;
         }
-        let lengths = self.reached::<K>(kept).map(<[C]>::len);
+        let fronts = self.fronts::<K>(kept);
         list.drain(..list.len() - kept.len());
-        for (log, len) in self.logs.iter_mut().zip(lengths) {
-            log.drain(..log.len() - len);
-            log.shrink_to(KEPT_ROOM + 4 * len);
+        for (log, front) in self.logs.iter_mut().zip(fronts).chain(self.cuts.iter_mut().zip(fronts)) {
+            log.drain(..log.len() - after::<K>(log, front).len());
+            log.shrink_to(KEPT_ROOM + 4 * log.len());
         }
         self.tidy_at = (2 * (list.len() + self.len()) + 16).min(limit);
         runs.tidy_at = self.tidy_at;
