@@ -116,3 +116,36 @@ agrees! {
         output: [u32; 3] = [a.id, Count() as u32, id];
     }
 }
+
+#[test]
+fn a_join_over_several_streams_takes_each_variant_at_its_stage() {
+    enum Shop {
+        Order { order: u32 },
+        Cancel { order: u32 },
+        Pay { order: u32, payment: u32 },
+        Ship { payment: u32 },
+        Browse,
+    }
+    matchregex! {
+        struct Shipped {
+            input: Shop { Order { order: u32 }, Cancel { order: u32 }, Pay { order: u32, payment: u32 }, Ship { payment: u32 } };
+            pattern: placed -> not cancel -> paid -> sent;
+            predicates: {
+                placed = Order,
+                cancel = Cancel[order == placed.order],
+                paid = Pay[order == placed.order],
+                sent = Ship[payment == paid.payment],
+            };
+            after_match: skip_to_next;
+            output: u32 = placed.order;
+        }
+    }
+    assert_eq!(<Shipped as Joined>::STAGES.count_ones(), 3);
+    let round = |n: u32| {
+        let cancel = if n.is_multiple_of(3) { Shop::Cancel { order: n + 40 } } else { Shop::Browse };
+        [Shop::Order { order: n + 50 }, cancel, Shop::Pay { order: n + 30, payment: n + 9 }, Shop::Ship { payment: n }]
+    };
+    let (events, mut shipped) = (Vec::from_iter((0..500).flat_map(round)), Vec::new());
+    Shipped::new().push_all(&events, |order| shipped.push(order)).unwrap();
+    assert_eq!(shipped, Vec::from_iter((50..521).filter(|order| (order - 40) % 3 != 0)));
+}
