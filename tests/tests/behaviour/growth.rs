@@ -464,8 +464,10 @@ mod forks {
 
     #[test]
     fn choices_that_a_not_has_ended_cost_a_match_nothing() {
-        let ended = |count| [('a', 9), ('b', 9), ('x', 0), ('c', 9), ('y', 0)].repeat(count as usize);
-        let stream = |count| [ended(count), vec![('a', 1), ('b', 2), ('c', 4)], rising('d', count)].concat();
+        let stream = |count| {
+            let ended = [('a', 9), ('b', 9), ('x', 0), ('c', 9), ('y', 0)].repeat(count as usize);
+            [ended, vec![('a', 1), ('b', 2), ('c', 4)], rising('d', count)].concat()
+        };
         assert_linear(|| Cut::new().with_max_runs(10), stream, |count| 7 * count);
     }
 
