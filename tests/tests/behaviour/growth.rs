@@ -472,6 +472,12 @@ mod forks {
     }
 
     #[test]
+    fn the_events_of_one_run_count_as_one_toward_the_limit() {
+        let stream = [[('a', 1), ('b', 2), ('x', 0), ('c', 4)].repeat(10), vec![('d', 0)]].concat();
+        assert_eq!(run(Cut::new().with_max_runs(11), stream).0, 10 * 7);
+    }
+
+    #[test]
     fn a_record_counts_once_toward_the_limit() {
         let (mut matcher, mut matches) = (Any::new().with_max_runs(60), 0);
         let events = events([orders(20), vec![('d', 0), ('c', 0), ('d', 0)]].concat());

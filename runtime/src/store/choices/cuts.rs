@@ -15,6 +15,12 @@ fn places<T>(sorted: &[T], positions: &Range<u64>, position: impl Fn(&T) -> u64)
 }
 
 impl<C, const LOGS: usize, const CUTS: usize> Choices<C, LOGS, CUTS> {
+    /// Only the runs that came to the step at this position or later still wait there.
+    #[inline(always)]
+    pub(super) fn last_cut<K: Choosing<Choice = C>>(&self, step: usize) -> u64 {
+        self.cuts.get(step - 1).and_then(|cuts| cuts.last()).map_or(0, K::position)
+    }
+
     /// The events that follow a run which came to the step at this position.
     #[inline(always)]
     pub(super) fn following<K: Choosing<Choice = C>>(&self, step: usize, position: u64) -> &[C] {

@@ -136,8 +136,7 @@ impl<C, const LOGS: usize, const CUTS: usize> Choices<C, LOGS, CUTS> {
             1 => self.loaded_first,
             _ => log.last().map_or(self.loaded[step - 2], K::position),
         };
-        let last_cut = self.cuts.get(step - 1).and_then(|cuts| cuts.last()).map_or(0, K::position);
-        position >= oldest.max(last_cut)
+        position >= oldest.max(self.last_cut::<K>(step))
     }
 
     /// Visits, in order, the runs of the list. `forks` gives whether one has any fork that waits for the last step.
@@ -183,6 +182,18 @@ impl<C, const LOGS: usize, const CUTS: usize> Choices<C, LOGS, CUTS> {
         self.logs.iter().map(Vec::len).sum()
     }
 
+    /// What counts toward the limit, for these runs and their events: those that still wait, or all of one step if that is
+    /// more. Either way each stands for a run of its own.
+    fn fewest_runs<K: Choosing<Choice = C>>(&self, runs: &[RunOf<K>]) -> usize {
+        let mut waiting = runs.len() - runs.partition_point(|run| start_of::<K>(run) < self.last_cut::<K>(1));
+        let mut most = runs.len();
+        for (step, log) in (2..).zip(self.reached::<K>(runs)) {
+            waiting += after::<K>(log, self.last_cut::<K>(step).saturating_sub(1)).len();
+            most = most.max(log.len());
+        }
+        waiting.max(most)
+    }
+
     /// To be called after each event. It drops what has lapsed, and holds the partition to its limit.
     #[inline(always)]
     pub fn watch<K: Choosing<Choice = C>>(&mut self, cx: &mut Context<'_, K>, runs: &mut RunsOf<K>) {
@@ -194,7 +205,7 @@ impl<C, const LOGS: usize, const CUTS: usize> Choices<C, LOGS, CUTS> {
     #[inline(never)]
     fn tidy<K: Choosing<Choice = C>>(&mut self, cx: Context<'_, K>, runs: &mut RunsOf<K>) {
         let (list, limit) = (&mut runs.list, cx.settings.max_runs);
-        let size = |runs: &[RunOf<K>]| runs.len() + self.reached::<K>(runs).iter().map(|log| log.len()).sum::<usize>();
+        let size = |runs: &[RunOf<K>]| self.fewest_runs::<K>(runs);
         let mut kept = live_runs(&cx, list);
         trace::end_all::<K>(&list[..list.len() - kept.len()], "within");
         let before = size(kept);
