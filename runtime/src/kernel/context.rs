@@ -75,6 +75,12 @@ impl<'e, K: Events> Arrival<'e, K> {
         Self { event, position, tick, class: 0, answers: Cell::new((0, 0)) }
     }
 
+    /// An event whose time has been checked with its neighbours'. `offset` is as in [`Context`].
+    #[inline(always)]
+    pub(crate) fn in_batch(event: K::Event<'e>, position: u64, offset: TickOf<K>) -> Self {
+        Self::new(event, position, K::tick(&event).wrapping_plus(offset))
+    }
+
     /// A copy to pass to a call, so that this one can stay in registers.
     #[inline(always)]
     pub(crate) fn copied(&self) -> Self {

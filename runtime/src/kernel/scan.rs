@@ -132,7 +132,7 @@ impl<K: Scanned, B: Batch<K>> Scan<'_, K, B> {
             &self.settings.params,
             None,
             #[inline(always)]
-            |event| visit(&Arrival::new(event, self.first + row as u64, K::tick(&event).wrapping_plus(self.offset))),
+            |event| visit(&Arrival::in_batch(event, self.first + row as u64, self.offset)),
         );
         visited.expect("a matcher that is scanned ignores no event")
     }

@@ -66,13 +66,18 @@ pub trait Triggered: Repeating {
     fn reaches(trigger: Trigger, scope: &Scope<'_, Self>, now: &Arrival<'_, Self>, row: &Self::Row) -> bool;
 }
 
+/// The triggers of a run at the step that need not take the very next event.
+#[inline(always)]
+fn triggers_at<K: Triggered>(step: StepId) -> &'static [Trigger] {
+    K::TRIGGERS_OF[usize::from(K::STEPS[usize::from(step)].reaction)]
+}
+
 #[inline(always)]
 fn triggers_of<K: Triggered>(run: &RunOf<K>, repeat: Option<usize>) -> &'static [Trigger] {
     if let Some(own) = repeat {
         return K::REPEATS[own].triggers;
     }
-    let step = &K::STEPS[usize::from(run.step)];
-    if run.open & step.adjacent != 0 { &[0] } else { K::TRIGGERS_OF[usize::from(step.reaction)] }
+    if run.open & K::STEPS[usize::from(run.step)].adjacent != 0 { &[0] } else { triggers_at::<K>(run.step) }
 }
 
 #[inline]

@@ -8,8 +8,7 @@ use super::links::Backlog;
 use super::{Joined, Joins, Table};
 use crate::bits::Picked;
 use crate::kernel::{Arrival, BLOCK, Batch, Context, Item, StepId, trace};
-use crate::store::indexed::{Trigger, Triggered};
-use crate::time::Tick;
+use crate::store::indexed::triggers_at;
 
 /// For how many events there are no stages, once a block's have met more runs ahead of time than it has events.
 const RESPITE: u64 = 32 * BLOCK as u64;
@@ -37,11 +36,8 @@ impl<B> Block<B> {
             None,
             #[inline(always)]
             |event| {
-                let tick = K::tick(&event).wrapping_plus(cx.offset);
-                visit(
-                    &mut Context { tick, ..cx.reborrow() },
-                    &Arrival::new(event, self.first + u64::from(index), tick),
-                );
+                let now = Arrival::in_batch(event, self.first + u64::from(index), cx.offset);
+                visit(&mut Context { tick: now.tick, ..cx.reborrow() }, &now);
             },
         );
     }
@@ -62,11 +58,6 @@ fn classify<K: Joined>(params: &K::Params, events: impl Batch<K>) -> [u8; BLOCK]
         *class = events.item(index).with_event(params, None, |event| K::stages_of(params, &event)).unwrap_or(0);
     }
     classes
-}
-
-#[inline(always)]
-fn triggers_at<K: Triggered>(stage: StepId) -> &'static [Trigger] {
-    K::TRIGGERS_OF[usize::from(K::STEPS[usize::from(stage)].reaction)]
 }
 
 impl<K: Joined, const LINKS: usize> Joins<K, LINKS> {
@@ -102,6 +93,7 @@ impl<K: Joined, const LINKS: usize> Joins<K, LINKS> {
             )*};
         }
         take!(1 2 3 4 5 6 7);
+        // A test that forces the index keeps the stages too.
         if early > events.len() && cx.settings.many_runs != 0 {
             self.unstaged_until = first + RESPITE;
         }
